@@ -1,0 +1,3 @@
+//! Compiles a stock bytecode executable to an image.
+
+#![forbid(unsafe_code)]

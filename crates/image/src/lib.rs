@@ -1,0 +1,3 @@
+//! The instruction set, the image format and the verifier.
+
+#![no_std]

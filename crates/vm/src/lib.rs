@@ -1,0 +1,3 @@
+//! The OCaml virtual machine.
+
+#![no_std]
