@@ -1,0 +1,93 @@
+//! The global slots: their initial values (DATA) and their names (SYMB).
+
+use super::Flaw;
+use super::marshal::{Graph, Input, Node, float};
+
+/// An OCaml value in the executable's data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Item {
+    /// A 64-bit compiler may write integers that do not fit the target's 31 bits.
+    Int(i64),
+    /// An index into [`Executable::data`](super::Executable::data). Equal indices are one object.
+    Datum(u32),
+}
+
+/// A heap object in the executable's data. Only a forged file has cycles among them.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Datum {
+    Block {
+        tag: u8,
+        fields: Vec<Item>,
+    },
+    String(Vec<u8>),
+    Float(f64),
+    FloatArray(Vec<f64>),
+    Int32(i32),
+    Int64(i64),
+    /// A 64-bit compiler may write values that do not fit the target's 32 bits.
+    Nativeint(i64),
+}
+
+/// The predefined exceptions, which every program has in its first slots.
+const PREDEFINED_SLOTS: usize = 12;
+
+/// Reads DATA into its objects and the initial value of each slot.
+pub(super) fn globals(body: &[u8]) -> Result<(Vec<Datum>, Vec<Item>), Flaw> {
+    let mut graph = Graph::default();
+    let root = graph.load(&mut Input(body))?;
+    let slots = graph
+        .fields(root)
+        .filter(|slots| slots.len() >= PREDEFINED_SLOTS);
+    let slots = slots.ok_or_else(|| Flaw::new("the table of globals is missing"))?;
+    let data = graph.nodes.iter().map(|node| datum(&graph, node)).collect();
+    Ok((data, slots.to_vec()))
+}
+
+fn datum(graph: &Graph, node: &Node) -> Datum {
+    match *node {
+        Node::Block { tag, ref fields } => Datum::Block {
+            tag,
+            fields: graph.slice(fields).to_vec(),
+        },
+        Node::String(bytes) => Datum::String(bytes.to_vec()),
+        Node::Float(x) => Datum::Float(x),
+        Node::FloatArray { bytes, big_endian } => {
+            let (items, _) = bytes.as_chunks();
+            Datum::FloatArray(items.iter().map(|&item| float(item, big_endian)).collect())
+        }
+        Node::Int32(n) => Datum::Int32(n),
+        Node::Int64(n) => Datum::Int64(n),
+        Node::Nativeint(n) => Datum::Nativeint(n),
+    }
+}
+
+/// Reads SYMB, a `Map` from identifiers to slots.
+pub(super) fn global_names(body: &[u8], slots: usize) -> Result<Vec<Option<String>>, Flaw> {
+    let mut graph = Graph::default();
+    let root = graph.load(&mut Input(body))?;
+    names_in_map(&graph, root, slots).ok_or_else(|| Flaw::new("the symbol table is malformed"))
+}
+
+fn names_in_map(graph: &Graph, root: Item, slots: usize) -> Option<Vec<Option<String>>> {
+    let mut names = vec![None; slots];
+    let mut trees = vec![*graph.fields(root)?.get(1)?];
+    while let Some(tree) = trees.pop() {
+        let Some(fields) = graph.fields(tree) else {
+            continue;
+        };
+        let &[left, key, Item::Int(slot), right, _height] = fields else {
+            return None;
+        };
+        let name = String::from_utf8_lossy(graph.name(*graph.fields(key)?.first()?)?);
+        // No slot is named twice, which also ends the walk of a cyclic tree.
+        if names
+            .get_mut(usize::try_from(slot).ok()?)?
+            .replace(name.into_owned())
+            .is_some()
+        {
+            return None;
+        }
+        trees.extend([left, right]);
+    }
+    Some(names)
+}
