@@ -1,0 +1,6 @@
+//! What the `ocaml-riot` command does, for the command itself and for the project's test tools.
+
+#![forbid(unsafe_code)]
+
+pub mod cache;
+pub mod tool;
