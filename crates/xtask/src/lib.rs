@@ -2,6 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+pub mod debian;
+pub mod toolchains;
+
 use std::path::Path;
 
 /// The checkout that this tool was built from.
