@@ -1,0 +1,158 @@
+//! Where values lie: in blocks by their tags, and in frames by their masks.
+
+use super::Collection;
+use crate::{Arguments, Memory, Value};
+use ocaml_riot_image::block::{Header, kind, tag};
+use ocaml_riot_image::layout::{mask, site};
+
+/// A frame, and the mask of the instruction at which it stands.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame {
+    pub base: u32,
+    pub mask: u16,
+}
+
+impl Frame {
+    pub fn of_primitive(memory: Memory, call: Arguments) -> Self {
+        Self {
+            base: memory.address(call.frame),
+            mask: memory.load_unaligned(memory.address(call.next) - 3),
+        }
+    }
+
+    /// The frame that the one at `base` returns to.
+    #[inline(always)]
+    fn caller(memory: Memory, base: u32) -> Self {
+        let link = memory.load(base - 4);
+        let slots: u8 = memory.load_unaligned(link - site::FRAME as u32);
+        Self {
+            base: base - 4 * u32::from(slots),
+            mask: memory.load_unaligned(link - site::MASK as u32),
+        }
+    }
+}
+
+pub(super) enum Contents {
+    Values,
+    Frames,
+    Bytes,
+}
+
+impl Contents {
+    /// What the block whose header is at `at` holds, and where it ends.
+    #[inline(always)]
+    pub fn of(memory: Memory, at: u32) -> (Self, u32) {
+        let header = Header(memory.load(at));
+        if header.tag() < tag::SEGMENT {
+            return (Self::Values, at + 4 + 4 * header.fields());
+        }
+        let contents = match header.tag() {
+            tag::SEGMENT => Self::Frames,
+            tag::FORWARD => Self::Values,
+            tag::CUSTOM if Value(memory.load(at + 4)).as_int() >= kind::FIRST_TRACED => {
+                Self::Values
+            }
+            _ => Self::Bytes,
+        };
+        (contents, at + 4 + 4 * header.words())
+    }
+}
+
+impl Collection<'_> {
+    /// Visits, once each, the words outside the condemned blocks that may point to them.
+    #[inline(never)]
+    pub(super) fn visit_roots(&mut self, frame: Frame, visit: fn(&mut Self, u32)) {
+        let memory = self.runtime.memory;
+        let (statics_end, heap_end) = (self.runtime.stack_base, self.runtime.heap_end);
+        self.visit_frames(frame, statics_end, visit);
+
+        let mut at = statics_end - self.runtime.preamble().statics_bytes;
+        while at != statics_end {
+            let (contents, end) = Contents::of(memory, at);
+            if let Contents::Values = contents {
+                at += 4;
+                while at != end {
+                    if memory.load(at) & 1 == 0 {
+                        visit(self, at);
+                    }
+                    at += 4;
+                }
+            }
+            at = end;
+        }
+
+        let mut at = self.top;
+        loop {
+            at = self.bitmap.next_set(at, heap_end);
+            if at >= heap_end {
+                break;
+            }
+            visit(self, at);
+            at += 4;
+        }
+
+        self.visit_local_roots(frame, visit);
+    }
+
+    #[inline(always)]
+    fn visit_local_roots(&mut self, frame: Frame, visit: fn(&mut Self, u32)) {
+        // These variables have no address in the VM's terms, so each is visited in a word that
+        // has: the top of the frame's margin, which no instruction uses.
+        let spare = frame.base + self.runtime.preamble().frame_bytes - 4;
+        let mut link = self.runtime.local_roots;
+        // SAFETY: whoever chains a `LocalRoots` keeps it and its variables alive until it is unchained.
+        while let Some(roots) = unsafe { link.as_ref() } {
+            for index in 0..roots.count {
+                // SAFETY: as above, and `index` is below `count`.
+                unsafe {
+                    let variable = roots.variables.add(index).read();
+                    self.runtime.store(spare, variable.read().0);
+                    visit(self, spare);
+                    variable.write(Value(self.runtime.load(spare)));
+                }
+            }
+            link = roots.next;
+        }
+    }
+
+    /// Visits the live slots of the frames in the segment whose header is at `at`.
+    #[inline(never)]
+    pub(super) fn visit_segment(&mut self, at: u32, end: u32, visit: fn(&mut Self, u32)) {
+        let top = end - crate::SEGMENT_TRAILER_BYTES;
+        self.visit_frames(Frame::caller(self.runtime.memory, top), at + 4, visit);
+    }
+
+    /// Visits the live slots of `frame` and its callers, down to the frame at `bottom`.
+    #[inline(never)]
+    fn visit_frames(&mut self, mut frame: Frame, bottom: u32, visit: fn(&mut Self, u32)) {
+        let memory = self.runtime.memory;
+        loop {
+            let (mut bits, mut group) = (frame.mask, frame.base);
+            let mut entry = 0;
+            if bits & mask::MORE != 0 {
+                entry = self.runtime.preamble().masks + 2 * u32::from(bits & !mask::MORE);
+                bits = memory.load_unaligned(entry);
+            }
+            loop {
+                let (mut live, mut slot) = (bits & !mask::MORE, group);
+                while live != 0 {
+                    if live & 1 != 0 && memory.load(slot) & 1 == 0 {
+                        visit(self, slot);
+                    }
+                    live >>= 1;
+                    slot += 4;
+                }
+                if bits & mask::MORE == 0 {
+                    break;
+                }
+                group += 4 * mask::SLOTS as u32;
+                entry += 2;
+                bits = memory.load_unaligned(entry);
+            }
+            if frame.base == bottom {
+                return;
+            }
+            frame = Frame::caller(memory, frame.base);
+        }
+    }
+}
