@@ -3,4 +3,8 @@
 #![forbid(unsafe_code)]
 
 pub mod cache;
+pub mod memory;
+pub mod module;
+pub mod ocaml;
+pub mod program;
 pub mod tool;

@@ -1,0 +1,139 @@
+//! Drives the user's own OCaml installation, from sources to a stock bytecode executable.
+//!
+//! Sources are copied to a scratch folder and compiled there under their bare names. So nothing is
+//! written beside them, stale `.cmi` files there are never read, and the executable does not depend
+//! on where they are kept.
+
+mod dune;
+mod library;
+mod sources;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fmt, fs, path};
+
+use anyhow::{Context, Result};
+
+use self::sources::Sources;
+pub(crate) use self::sources::is_source;
+use crate::tool;
+
+/// Externals are resolved by our compiler, after dead code is gone, not by `ocamlrun`'s table.
+const LINK_FLAGS: [&str; 2] = ["-no-check-prims", "-noautolink"];
+
+/// An OCaml installation, known by its `ocamlc`.
+#[derive(Clone, Debug)]
+pub struct Ocaml {
+    ocamlc: PathBuf,
+}
+
+/// What one of OCaml's tools said when it refused the sources. It is shown as it stands.
+#[derive(Debug)]
+pub struct Rejected(pub String);
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.trim_end())
+    }
+}
+
+impl std::error::Error for Rejected {}
+
+/// A bytecode executable, and what is known of its making.
+#[derive(Debug, Default)]
+pub struct Executable {
+    pub bytes: Vec<u8>,
+    /// The folders that the file names in its debug information are relative to.
+    pub source_folders: Vec<PathBuf>,
+    /// The OCaml compiler's warnings.
+    pub warnings: String,
+}
+
+impl Ocaml {
+    /// The installation that `OCAMLC` names, or else the one on the `PATH`.
+    pub fn from_environment() -> Self {
+        let chosen = env::var_os("OCAMLC").filter(|name| !name.is_empty());
+        Self::at(chosen.unwrap_or_else(|| "ocamlc".into()))
+    }
+
+    /// The installation of `ocamlc`, which is a path or a name to look for on the `PATH`.
+    pub fn at(ocamlc: impl Into<PathBuf>) -> Self {
+        let mut ocamlc = ocamlc.into();
+        // It will run in another folder.
+        if ocamlc.components().count() > 1 {
+            ocamlc = path::absolute(&ocamlc).unwrap_or(ocamlc);
+        }
+        Self { ocamlc }
+    }
+
+    /// Compiles `files` in the order of their dependencies, and links them with the findlib
+    /// `packages` and, if they mention it, the `Riot` library.
+    pub fn compile(&self, files: &[PathBuf], packages: &[String]) -> Result<Executable> {
+        let scratch = tempfile::tempdir()?;
+        let sources = Sources::copy(self, files, scratch.path())?;
+        let mut ocamlc = self.ocamlc();
+        // Warning 24 objects to file names such as `my-app.ml`.
+        ocamlc.args(["-g", "-w", "-24", "-o", "program.bc"]);
+        ocamlc.args(LINK_FLAGS);
+        let names_library = packages.iter().any(|name| name == library::PACKAGE);
+        if names_library || sources.mention("Riot") {
+            let library = library::install(self)?.join(library::PACKAGE);
+            ocamlc.arg("-I").arg(library).arg(library::ARCHIVE);
+        }
+        ocamlc.args(self.package_arguments(packages)?);
+        let warnings = sources.compile(ocamlc)?;
+        let folders = files.iter().filter_map(|file| file.parent());
+        Ok(Executable {
+            bytes: fs::read(scratch.path().join("program.bc"))?,
+            source_folders: folders.map(Path::to_owned).collect(),
+            warnings,
+        })
+    }
+
+    /// The folders and archives of `packages` and of all that they require, in link order.
+    fn package_arguments(&self, packages: &[String]) -> Result<Vec<String>> {
+        let packages = packages.iter().filter(|name| *name != library::PACKAGE);
+        if packages.clone().next().is_none() {
+            return Ok(Vec::new());
+        }
+        let mut arguments = Vec::new();
+        for format in ["-I\n%d", "%+a"] {
+            let mut query = self.beside("ocamlfind");
+            query.args(["query", "-r", "-predicates", "byte", "-format", format]);
+            let lines = tool::run(query.args(packages.clone()))?;
+            arguments.extend(
+                lines
+                    .lines()
+                    .filter(|line| !line.is_empty())
+                    .map(String::from),
+            );
+        }
+        Ok(arguments)
+    }
+
+    /// What `ocamlc -config` prints, which tells installations apart, and the major version.
+    fn configuration(&self) -> Result<(String, u32)> {
+        let configuration = tool::run(self.ocamlc().arg("-config"))?;
+        let major = configuration
+            .lines()
+            .find_map(|line| {
+                line.strip_prefix("version: ")?
+                    .split('.')
+                    .next()?
+                    .parse()
+                    .ok()
+            })
+            .with_context(|| format!("{} is not an OCaml compiler", self.ocamlc.display()))?;
+        Ok((configuration, major))
+    }
+
+    fn ocamlc(&self) -> Command {
+        Command::new(&self.ocamlc)
+    }
+
+    /// The installation's own `tool` if it has one, or else the one on the `PATH`.
+    fn beside(&self, tool: &str) -> Command {
+        let own = self.ocamlc.with_file_name(tool);
+        Command::new(if own.is_file() { own } else { tool.into() })
+    }
+}

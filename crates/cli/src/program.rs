@@ -1,0 +1,83 @@
+//! What a command line calls PROGRAM: source files, an application's folder, or an executable.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::ocaml::{Executable, Ocaml, is_source};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Program {
+    /// OCaml source files, an application's folder, or a bytecode executable
+    #[arg(required = true, value_name = "PROGRAM")]
+    pub paths: Vec<PathBuf>,
+    /// A findlib package to link with the sources
+    #[arg(long = "package", value_name = "NAME", value_delimiter = ',')]
+    pub packages: Vec<String>,
+    /// Where dune keeps its files between builds [default: a temporary folder]
+    #[arg(long, value_name = "FOLDER")]
+    pub build_dir: Option<PathBuf>,
+}
+
+impl Program {
+    /// The program that is the one file or folder at `path`.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self {
+            paths: vec![path.into()],
+            ..Self::default()
+        }
+    }
+
+    /// The program as a stock bytecode executable, built with `ocaml` unless it is one already.
+    pub fn executable(&self, ocaml: &Ocaml) -> Result<Executable> {
+        for path in &self.paths {
+            fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        match &self.paths[..] {
+            [project] if project.join("dune-project").is_file() => {
+                let scratch = tempfile::tempdir()?;
+                ocaml.dune(project, self.build_dir.as_deref().unwrap_or(scratch.path()))
+            }
+            [folder] if folder.is_dir() => ocaml.compile(&sources_in(folder)?, &self.packages),
+            [file] if !is_source(file) => Ok(Executable {
+                bytes: fs::read(file).with_context(|| format!("cannot read {}", file.display()))?,
+                source_folders: vec![".".into(), file.with_file_name("")],
+                warnings: String::new(),
+            }),
+            files => match files.iter().find(|file| !is_source(file)) {
+                None => ocaml.compile(files, &self.packages),
+                Some(other) => bail!(
+                    "{} is not a .ml, .mli, .mll or .mly file\n\
+                     help: give source files, or one folder, or one bytecode executable",
+                    other.display()
+                ),
+            },
+        }
+    }
+}
+
+/// The sources in `folder` by name, except that `main.ml`, which may never return, comes last.
+fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
+    {
+        let entry = entry?;
+        // Editors and macOS leave hidden companions such as `.#main.ml` and `._main.ml`.
+        if is_source(&entry.path()) && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            files.push(entry.path());
+        }
+    }
+    ensure!(
+        !files.is_empty(),
+        "{} has no OCaml sources\nhelp: an application is a folder with a main.ml",
+        folder.display()
+    );
+    let is_main = |file: &Path| {
+        file.file_stem()
+            .is_some_and(|s| s.eq_ignore_ascii_case("main"))
+    };
+    files.sort_by_key(|file| (is_main(file), file.clone()));
+    Ok(files)
+}
