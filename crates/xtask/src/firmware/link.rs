@@ -1,0 +1,143 @@
+//! From generated Rust to an ELF file.
+//!
+//! Cargo builds the libraries. The leaf crate goes straight to `rustc`, in a folder of its own, so
+//! any number of programs can be built at once.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use ocaml_riot::tool;
+
+use super::Cpu;
+use crate::{root, sysroot};
+
+/// The crates that the firmware and the generated source name.
+const LIBRARIES: [&str; 2] = ["ocaml-riot-vm", "ocaml-riot-mem"];
+
+/// The workspace's `firmware` profile.
+const PROFILE: [&str; 4] = [
+    "-Copt-level=s",
+    "-Clto=fat",
+    "-Ccodegen-units=1",
+    "-Cpanic=abort",
+];
+
+/// What the generated source holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Trimmed,
+    Untrimmed,
+}
+
+/// Builds firmware for one CPU.
+pub struct Linker {
+    pub(super) cpu: Cpu,
+    sysroot: PathBuf,
+    libraries: PathBuf,
+    libgcc: PathBuf,
+}
+
+impl Linker {
+    /// Brings the libraries up to date.
+    pub fn new(cpu: Cpu) -> Result<Self> {
+        let sysroot = sysroot::for_target(cpu.target())?;
+        // Its own folder, or this would wait for the lock of the `cargo test` that it runs under.
+        let build = root().join("target/bare-metal");
+        let mut cargo = crate::command("cargo");
+        cargo.args(["build", "--profile=firmware", "--target", cpu.target()]);
+        cargo.args(LIBRARIES.map(|name| format!("--package={name}")));
+        cargo.arg("--target-dir").arg(&build);
+        cargo.env(
+            "CARGO_ENCODED_RUSTFLAGS",
+            format!("--sysroot={}", sysroot.display()),
+        );
+        tool::run(&mut cargo)?;
+
+        let (gcc, options) = cpu.gcc();
+        let mut gcc = Command::new(gcc);
+        let libgcc = tool::run(gcc.args(options.split(' ')).arg("-print-libgcc-file-name"))?;
+        Ok(Self {
+            cpu,
+            sysroot,
+            libraries: build.join(cpu.target()).join("firmware"),
+            libgcc: Path::new(libgcc.trim_end()).with_file_name(""),
+        })
+    }
+
+    pub(super) fn link(&self, source: &str, kind: Kind, elf: &Path) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let script = scratch.path().join("link.ld");
+        fs::write(&script, self.script(kind))?;
+        let mut rustc = self.compiler("rustc", source, kind, scratch.path())?;
+        rustc.arg(format!("-Clink-arg=-T{}", script.display()));
+        // A crate's own libraries precede Rust's built-in routines, whose doubles are slower.
+        rustc.arg("-L").arg(&self.libgcc).arg("-lstatic=gcc");
+        tool::run(&mut rustc)?;
+        fs::copy(scratch.path().join("firmware"), elf)
+            .with_context(|| format!("cannot write {}", elf.display()))?;
+        Ok(())
+    }
+
+    /// Runs Clippy, with the workspace's lints and warnings denied, instead of linking.
+    pub(super) fn lint(&self, source: &str, kind: Kind) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let mut clippy = self.compiler("clippy-driver", source, kind, scratch.path())?;
+        clippy.args([
+            "--emit=metadata",
+            "-Dwarnings",
+            "-Dclippy::undocumented_unsafe_blocks",
+        ]);
+        tool::run(&mut clippy).map(drop)
+    }
+
+    fn compiler(&self, name: &str, source: &str, kind: Kind, scratch: &Path) -> Result<Command> {
+        let generated = scratch.join("program.rs");
+        fs::write(&generated, source)?;
+        let mut rustc = crate::command(name);
+        rustc
+            .arg("crates/xtask/firmware/main.rs")
+            .env("OCAML_SOURCE", generated);
+        rustc
+            .args(["--edition=2024", "--crate-name=firmware"])
+            .args(PROFILE);
+        rustc
+            .args(["--target", self.cpu.target(), "--sysroot"])
+            .arg(&self.sysroot);
+        rustc.arg("--out-dir").arg(scratch);
+        rustc.arg(format!("--remap-path-prefix={}=", scratch.display()));
+        rustc.arg("-L").arg(self.libraries.join("deps"));
+        for library in LIBRARIES {
+            let name = library.replace('-', "_");
+            let file = self.libraries.join(format!("lib{name}.rlib"));
+            rustc.arg(format!("--extern={name}={}", file.display()));
+        }
+        if kind == Kind::Untrimmed {
+            rustc.arg("--cfg=untrimmed");
+        }
+        Ok(rustc)
+    }
+
+    fn script(&self, kind: Kind) -> String {
+        let (mut flash, mut ram) = (self.cpu.flash(), self.cpu.ram());
+        let mut stack = 4 << 10;
+        if kind == Kind::Untrimmed {
+            (flash.end, ram.end) = super::untrimmed::job_addresses(self.cpu);
+            stack *= 2;
+        }
+        ram.start += stack;
+        format!(
+            "MEMORY {{\n\
+             FLASH (rx) : ORIGIN = {}, LENGTH = {}\n\
+             RAM (rw) : ORIGIN = {}, LENGTH = {}\n\
+             }}\n\
+             __job = ORIGIN(FLASH) + LENGTH(FLASH);\n{}",
+            flash.start,
+            flash.len(),
+            ram.start,
+            ram.len(),
+            include_str!("../../firmware/link.ld")
+        )
+    }
+}

@@ -1,0 +1,77 @@
+//! The firmware's start-up, streams and fault handler, with hand-written Rust in the VM's place.
+
+use std::process::Output;
+use std::time::Duration;
+
+use xtask::firmware::{Cpu, Job, Linker, Untrimmed};
+use xtask::qemu;
+
+const LIMIT: Duration = Duration::from_secs(60);
+
+fn run(cpu: Cpu, body: &str, input: &str) -> Output {
+    let source = format!(
+        "use core::hint::black_box;
+         use ocaml_riot_vm::{{Stream, System}};
+         pub unsafe fn run(mut board: Board) -> i32 {{ {body} }}"
+    );
+    let elf = tempfile::NamedTempFile::new().unwrap();
+    Linker::new(cpu)
+        .unwrap()
+        .build(&source, elf.path())
+        .unwrap();
+    qemu::run(&mut qemu::command(cpu, elf.path()), input.as_bytes(), LIMIT).unwrap()
+}
+
+#[test]
+fn has_its_data_the_standard_streams_and_an_exit_status() {
+    let body = "static mut GREETING: [u8; 6] = *b\"hello \";
+        static mut BUFFER: [u8; 64] = [0; 64];
+        let buffer = unsafe { &mut *black_box(&raw mut BUFFER) };
+        board.write(Stream::Output, unsafe { &*black_box(&raw mut GREETING) });
+        let count = board.read(buffer);
+        buffer.copy_within(..count, black_box(1));
+        buffer.copy_within(black_box(4)..count + 1, 0);
+        board.write(Stream::Output, &buffer[..count + 2]);
+        board.write(Stream::Error, b\"warning\");
+        (black_box(1.5) * 28.0) as i32 + board.read(buffer) as i32";
+    for cpu in Cpu::ALL {
+        let output = run(cpu, body, "to the whole world");
+        assert_eq!(output.stdout, b"hello the whole worldorld\0", "{cpu}");
+        assert_eq!(output.stderr, b"warning", "{cpu}");
+        assert_eq!(output.status.code(), Some(42), "{cpu}");
+    }
+}
+
+#[test]
+fn a_fault_ends_the_run_with_a_message() {
+    let wild_call = "unsafe { core::mem::transmute::<usize, fn() -> i32>(0xe800_0000)() }";
+    let overflow = "fn deep() -> i32 { black_box(&[black_box(1); 16])[3] + black_box(deep as fn() -> i32)() } deep()";
+    let faults = Cpu::ALL.map(|cpu| (cpu, wild_call));
+    for (cpu, body) in faults.into_iter().chain([(Cpu::CortexM4, overflow)]) {
+        let output = run(cpu, body, "");
+        assert_eq!(output.stderr, b"hard fault\n", "{cpu}");
+        assert_eq!(output.status.code(), Some(qemu::FAULT), "{cpu}");
+    }
+}
+
+#[test]
+fn untrimmed_firmware_gets_its_job() {
+    let source = "use ocaml_riot_vm::{Stream, System};
+        pub unsafe fn run(mut board: Board, image: *const u8, ram: *mut u32, arena: u32, stress: bool) -> i32 {
+            unsafe { ram.byte_add(arena as usize).write_volatile(1) };
+            board.write(Stream::Output, unsafe { core::slice::from_raw_parts(image, 5) });
+            (arena >> 20) as i32 + i32::from(stress)
+        }";
+    for cpu in Cpu::ALL {
+        let firmware = Untrimmed::from_source(&Linker::new(cpu).unwrap(), source).unwrap();
+        let job = Job {
+            input: b"",
+            memory: Untrimmed::MAX_MEMORY,
+            stress: true,
+            limit: LIMIT,
+        };
+        let output = firmware.run(|_, _| b"image".into(), &job).unwrap();
+        assert_eq!(output.stdout, b"image", "{cpu}");
+        assert_eq!(output.status.code(), Some(15), "{cpu}");
+    }
+}
