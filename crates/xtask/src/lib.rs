@@ -2,7 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+pub mod count;
 pub mod debian;
+pub mod elf;
 pub mod firmware;
 pub mod qemu;
 pub mod sysroot;

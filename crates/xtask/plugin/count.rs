@@ -1,0 +1,242 @@
+//! A QEMU plugin that counts executed instructions. `xtask::profile` builds it and reads its report.
+//!
+//! It counts translation blocks, which run whole, and uses only calls that every version of the
+//! plugin interface has. Arguments, with addresses in decimal:
+//!
+//! - `out=FILE`: where the report goes.
+//! - `function=ADDRESS`: also time the calls of this function, with all that they call.
+//! - `bytecode=FILE`: also follow an interpreter. The file lists the addresses of its opcodes, and a
+//!   load from one of them marks the start of that instruction.
+//!
+//! Each line of the report is a word and numbers:
+//! `machine ADDRESS EXECUTIONS`, `function CALLS TOTAL LONGEST`, `bytecode FROM TO TIMES COST`.
+
+use std::cell::UnsafeCell;
+use std::collections::{HashMap, HashSet};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::fmt::Write;
+use std::{fs, ptr, slice};
+
+type Handle = *mut c_void;
+
+const NO_REGISTERS: c_int = 0;
+const READS_AND_WRITES: c_int = 3;
+
+unsafe extern "C" {
+    safe fn qemu_plugin_register_vcpu_tb_trans_cb(id: u64, callback: extern "C" fn(u64, Handle));
+    safe fn qemu_plugin_register_atexit_cb(
+        id: u64,
+        callback: extern "C" fn(u64, Handle),
+        data: Handle,
+    );
+    fn qemu_plugin_register_vcpu_tb_exec_cb(
+        block: Handle,
+        callback: extern "C" fn(c_uint, usize),
+        flags: c_int,
+        data: usize,
+    );
+    fn qemu_plugin_register_vcpu_mem_cb(
+        instruction: Handle,
+        callback: extern "C" fn(c_uint, u32, u64, Handle),
+        flags: c_int,
+        accesses: c_int,
+        data: Handle,
+    );
+    fn qemu_plugin_tb_n_insns(block: Handle) -> usize;
+    fn qemu_plugin_tb_get_insn(block: Handle, index: usize) -> Handle;
+    fn qemu_plugin_insn_vaddr(instruction: Handle) -> u64;
+    fn qemu_plugin_insn_size(instruction: Handle) -> usize;
+}
+
+/// QEMU 9 refuses version 1, and its predecessors refuse version 2.
+#[unsafe(export_name = "qemu_plugin_version")]
+static VERSION: c_int = if cfg!(qemu_9) { 2 } else { 1 };
+
+struct Block {
+    addresses: Vec<u64>,
+    end: u64,
+    executions: u64,
+}
+
+#[derive(Default)]
+struct Function {
+    address: u64,
+    /// During a call, the address that it returns to and the count when it began.
+    running: Option<(u64, u64)>,
+    calls: u64,
+    total: u64,
+    longest: u64,
+}
+
+#[derive(Default)]
+struct Bytecode {
+    opcodes: HashSet<u64>,
+    /// Bounds `opcodes`, to dismiss most accesses without hashing.
+    range: std::ops::Range<u64>,
+    /// The instruction under way, and the count when it began.
+    current: Option<(u64, u64)>,
+    /// How often one instruction followed another, and what the first cost in all.
+    steps: HashMap<(u64, u64), (u64, u64)>,
+}
+
+#[derive(Default)]
+struct Counts {
+    out: String,
+    blocks: Vec<Block>,
+    executed: u64,
+    /// The end of the last block. A call ends a block, so after one this is the return address.
+    last_end: u64,
+    function: Option<Function>,
+    bytecode: Option<Bytecode>,
+}
+
+struct Global(UnsafeCell<Option<Counts>>);
+
+// SAFETY: the guests have one CPU and one thread, so QEMU's calls never overlap.
+unsafe impl Sync for Global {}
+
+static COUNTS: Global = Global(UnsafeCell::new(None));
+
+fn counts() -> &'static mut Counts {
+    // SAFETY: calls never overlap, and each asks once.
+    unsafe { &mut *COUNTS.0.get() }.get_or_insert_default()
+}
+
+extern "C" fn translated(_id: u64, handle: Handle) {
+    let counts = counts();
+    let mut block = Block {
+        addresses: Vec::new(),
+        end: 0,
+        executions: 0,
+    };
+    // SAFETY: the handles are valid for as long as this callback runs.
+    unsafe {
+        for index in 0..qemu_plugin_tb_n_insns(handle) {
+            let instruction = qemu_plugin_tb_get_insn(handle, index);
+            let address = qemu_plugin_insn_vaddr(instruction);
+            block.addresses.push(address);
+            block.end = address + qemu_plugin_insn_size(instruction) as u64;
+            if counts.bytecode.is_some() {
+                qemu_plugin_register_vcpu_mem_cb(
+                    instruction,
+                    accessed,
+                    NO_REGISTERS,
+                    READS_AND_WRITES,
+                    ptr::null_mut(),
+                );
+            }
+        }
+        qemu_plugin_register_vcpu_tb_exec_cb(handle, executed, NO_REGISTERS, counts.blocks.len());
+    }
+    counts.blocks.push(block);
+}
+
+extern "C" fn executed(_cpu: c_uint, index: usize) {
+    let counts = counts();
+    let block = &mut counts.blocks[index];
+    if let Some(function) = &mut counts.function {
+        let start = block.addresses[0];
+        match function.running {
+            None if start == function.address => {
+                function.running = Some((counts.last_end, counts.executed));
+                function.calls += 1;
+            }
+            Some((return_address, began)) if start == return_address => {
+                function.running = None;
+                function.total += counts.executed - began;
+                function.longest = function.longest.max(counts.executed - began);
+            }
+            _ => {}
+        }
+    }
+    block.executions += 1;
+    counts.executed += block.addresses.len() as u64;
+    counts.last_end = block.end;
+}
+
+extern "C" fn accessed(_cpu: c_uint, _kind: u32, address: u64, _data: Handle) {
+    let counts = counts();
+    if let Some(bytecode) = &mut counts.bytecode
+        && bytecode.range.contains(&address)
+        && bytecode.opcodes.contains(&address)
+        && let Some((last, began)) = bytecode.current.replace((address, counts.executed))
+    {
+        let (times, cost) = bytecode.steps.entry((last, address)).or_default();
+        *times += 1;
+        *cost += counts.executed - began;
+    }
+}
+
+extern "C" fn report(_id: u64, _data: Handle) {
+    let counts = counts();
+    let mut text = String::new();
+    for block in &counts.blocks {
+        for address in &block.addresses {
+            let _ = writeln!(text, "machine {address} {}", block.executions);
+        }
+    }
+    // A call that never seemed to return was a tail call, and the figures would be wrong.
+    if let Some(Function {
+        running: None,
+        calls,
+        total,
+        longest,
+        ..
+    }) = counts.function
+    {
+        let _ = writeln!(text, "function {calls} {total} {longest}");
+    }
+    for ((from, to), (times, cost)) in counts.bytecode.iter().flat_map(|code| &code.steps) {
+        let _ = writeln!(text, "bytecode {from} {to} {times} {cost}");
+    }
+    if let Err(cause) = fs::write(&counts.out, text) {
+        eprintln!("cannot write {}: {cause}", counts.out);
+    }
+}
+
+fn configure(counts: &mut Counts, argument: &CStr) -> Option<()> {
+    match argument.to_str().ok()?.split_once('=')? {
+        ("out", path) => counts.out = path.into(),
+        ("function", address) => {
+            counts.function = Some(Function {
+                address: address.parse().ok()?,
+                ..Function::default()
+            });
+        }
+        ("bytecode", path) => {
+            let text = fs::read_to_string(path).ok()?;
+            let opcodes: HashSet<u64> = text
+                .lines()
+                .map(|line| line.parse().ok())
+                .collect::<Option<_>>()?;
+            let range = *opcodes.iter().min()?..opcodes.iter().max()? + 1;
+            counts.bytecode = Some(Bytecode {
+                opcodes,
+                range,
+                ..Bytecode::default()
+            });
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+/// # Safety
+/// `arguments` points to `count` C strings.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn qemu_plugin_install(
+    id: u64,
+    _info: Handle,
+    count: c_int,
+    arguments: *const *const c_char,
+) -> c_int {
+    qemu_plugin_register_vcpu_tb_trans_cb(id, translated);
+    qemu_plugin_register_atexit_cb(id, report, ptr::null_mut());
+    // SAFETY: the caller's promise.
+    let understood = count > 0
+        && unsafe {
+            let mut arguments = slice::from_raw_parts(arguments, count as usize).iter();
+            arguments.all(|&argument| configure(counts(), CStr::from_ptr(argument)).is_some())
+        };
+    c_int::from(!understood)
+}
