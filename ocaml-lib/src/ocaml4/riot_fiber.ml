@@ -1,0 +1,1 @@
+(* Fibers need OCaml 5. *)

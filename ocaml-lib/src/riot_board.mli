@@ -1,0 +1,10 @@
+(** The board as a whole. *)
+
+external name : unit -> string = "riot_board_name"
+(** RIOT's [BOARD], such as ["nrf52840-mdk"], or ["simulator"]. *)
+
+external cpu_id : unit -> string = "riot_cpuid_get"
+(** The chip's serial number, as raw bytes. *)
+
+val reboot : unit -> 'a
+(** Flushes the standard streams and resets the board. [at_exit] functions do not run. *)

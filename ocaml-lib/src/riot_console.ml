@@ -1,0 +1,9 @@
+module Input = Riot_input
+
+external take : unit -> int = "riot_console_take"
+
+let input = Input.make take
+let read ?timeout_ms buffer ~pos ~len = Input.read ?timeout_ms input buffer ~pos ~len
+let read_line ?timeout_ms () = Input.read_line ?timeout_ms input
+let on_input f = Input.on_input input f
+let on_line f = Input.on_line input f

@@ -1,0 +1,20 @@
+(** Internal: what all device handles share. *)
+
+exception Busy of string
+exception Closed of string
+
+(** How opening a device went. The VM's [Status] has the same order. *)
+type status = Opened | Missing | Taken | Unsupported
+
+val check : status -> missing:string -> taken:string -> unsupported:string -> unit
+(** Raises, with the matching message, unless the status is [Opened]. *)
+
+val closed : int
+(** The device number of a closed handle. It is negative, as no device's is. *)
+
+val protect : finally:('a -> unit) -> 'a -> ('a -> 'b) -> 'b
+(** [protect ~finally x f] is [f x], followed by [finally x] even if it raises. Unlike
+    [Fun.protect], it does not link [Printexc]. *)
+
+val check_slice : string -> bytes -> pos:int -> len:int -> unit
+(** Raises [Invalid_argument] with this message unless the slice lies in the bytes. *)

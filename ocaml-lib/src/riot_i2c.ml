@@ -1,0 +1,56 @@
+module Handle = Riot_handle
+
+(* The VM's [Outcome] has the same order. *)
+type outcome = Done | Nack | Arbitration_lost | Bus_error [@@warning "-37"]
+
+external open_bus : int -> Handle.status = "riot_i2c_open"
+external close_bus : int -> unit = "riot_i2c_close"
+external send : int -> bytes -> int -> int -> outcome = "riot_i2c_write"
+external receive : int -> string -> bytes -> int -> int -> outcome = "riot_i2c_read"
+
+type t = { mutable bus : int }
+type error = [ `Nack | `Arbitration_lost | `Bus_error ]
+
+let open_ bus =
+  let missing = "I2c: the board has no such bus" in
+  Handle.check (open_bus bus) ~missing ~taken:"I2c: the bus is taken" ~unsupported:missing;
+  { bus }
+
+let close t =
+  if t.bus >= 0 then begin
+    close_bus t.bus;
+    t.bus <- Handle.closed
+  end
+
+let with_ bus f = Handle.protect ~finally:close (open_ bus) f
+
+let device t ~addr =
+  if t.bus < 0 then raise (Handle.Closed "I2c");
+  if addr < 0 || addr > 127 then invalid_arg "I2c: an address has 7 bits";
+  (t.bus lsl 7) lor addr
+
+let result = function
+  | Done -> Ok ()
+  | Nack -> Error `Nack
+  | Arbitration_lost -> Error `Arbitration_lost
+  | Bus_error -> Error `Bus_error
+
+let write_from t ~addr buffer ~pos ~len = result (send (device t ~addr) buffer pos len)
+
+let read_into t ~addr ~prefix buffer ~pos ~len =
+  result (receive (device t ~addr) prefix buffer pos len)
+
+let write t ~addr data =
+  write_from t ~addr (Bytes.unsafe_of_string data) ~pos:0 ~len:(String.length data)
+
+let read t ~addr ?(prefix = "") len =
+  (* A bad length is for [read_into] to refuse, with its own message. *)
+  let buffer = Bytes.create (if len < 0 || len > 255 then 0 else len) in
+  match read_into t ~addr ~prefix buffer ~pos:0 ~len with
+  | Ok () -> Ok (Bytes.unsafe_to_string buffer)
+  | Error e -> Error e
+
+let string_of_error = function
+  | `Nack -> "no acknowledge"
+  | `Arbitration_lost -> "arbitration lost"
+  | `Bus_error -> "bus error"

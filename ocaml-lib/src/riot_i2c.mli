@@ -1,0 +1,34 @@
+(** I2C buses, numbered as RIOT's [I2C_DEV(n)], at the speed that the board sets.
+
+    A transfer blocks the program until it is over, and holds RIOT's lock on the bus for
+    no longer, so C drivers can share the bus. An address has 7 bits, and each direction
+    of a transfer has 1 to 255 bytes; anything else raises [Invalid_argument]. *)
+
+type t
+
+type error =
+  [ `Nack  (** The device did not acknowledge its address, or a byte. *)
+  | `Arbitration_lost  (** Another controller had the bus. *)
+  | `Bus_error  (** A time-out, or any other fault that the driver reports. *) ]
+
+val open_ : int -> t
+(** @raise Invalid_argument if the board has no such bus.
+    @raise Riot.Busy if the bus is open already. *)
+
+val close : t -> unit
+val with_ : int -> (t -> 'a) -> 'a
+val write : t -> addr:int -> string -> (unit, [> error ]) result
+
+val read : t -> addr:int -> ?prefix:string -> int -> (string, [> error ]) result
+(** [read bus ~addr ~prefix len] writes [prefix], usually a register's number, and after
+    a repeated start reads [len] bytes. *)
+
+(** {1 Without allocating} *)
+
+val write_from : t -> addr:int -> bytes -> pos:int -> len:int -> (unit, [> error ]) result
+
+val read_into :
+  t -> addr:int -> prefix:string -> bytes -> pos:int -> len:int -> (unit, [> error ]) result
+(** With an empty [prefix], nothing is written. *)
+
+val string_of_error : [< error ] -> string

@@ -1,0 +1,14 @@
+(** Internal: a stream of incoming bytes, as the console and the UARTs have. *)
+
+type t
+
+val make : (unit -> int) -> t
+(** The function takes the next byte without waiting, or is negative if there is none. *)
+
+val close : t -> unit
+(** Cancels the stream's handlers. Those who wait on it call its function again. *)
+
+val read : ?timeout_ms:int -> t -> bytes -> pos:int -> len:int -> (int, [> `Timeout ]) result
+val read_line : ?timeout_ms:int -> t -> (string, [> `Timeout ]) result
+val on_input : t -> (string -> unit) -> Riot_loop.handler
+val on_line : t -> (string -> unit) -> Riot_loop.handler

@@ -1,0 +1,176 @@
+module Task = Riot_task
+
+external sleep : int -> unit = "riot_timer_sleep"
+external next_source : unit -> int = "riot_event_source"
+external take_event : unit -> int = "riot_event_take"
+external take_lost : unit -> int = "riot_event_lost"
+external await_interrupt : int -> unit = "riot_event_wait"
+external uncaught : exn -> 'a = "riot_uncaught"
+external register : string -> (unit -> unit) -> unit = "caml_register_named_value"
+
+exception Cancelled
+
+type handler = { mutable stop : unit -> unit }
+type listener = { source : int; mutable deliver : int -> unit }
+type poller = { mutable check : unit -> bool }
+
+let listeners = ref []
+let pollers = ref []
+let top_level_woken = ref false
+let top_level = Task.make (fun _ -> top_level_woken := true)
+let handlers = Task.make ignore
+let current = ref top_level
+let in_handler () = !current == handlers
+
+(* Lost events *)
+
+let on_lost = ref (fun n -> prerr_endline ("Riot: events lost: " ^ string_of_int n))
+let reported = ref 0
+let unreported = ref 0
+let saturating_add a b = if a + b < 0 then max_int else a + b
+let lose n = unreported := saturating_add !unreported n
+
+let lost () =
+  lose (take_lost ());
+  saturating_add !reported !unreported
+
+let report_lost () =
+  reported := lost ();
+  let n = !unreported in
+  unreported := 0;
+  if n > 0 then !on_lost n;
+  n > 0
+
+(* One turn *)
+
+let rec deliver source value ~heard = function
+  | [] -> if not heard then lose 1
+  | listener :: rest when listener.source = source ->
+    listener.deliver value;
+    deliver source value ~heard:true rest
+  | _ :: rest -> deliver source value ~heard rest
+
+(* The bound keeps a stream of events from starving the timers. *)
+let rec deliver_queued count =
+  let source = if count < 32 then next_source () else -1 in
+  if source < 0 then count > 0
+  else begin
+    deliver source (take_event ()) ~heard:false !listeners;
+    deliver_queued (count + 1)
+  end
+
+let rec run_pollers busy = function
+  | [] -> busy
+  | poller :: rest -> run_pollers (poller.check () || busy) rest
+
+let turn () =
+  current := handlers;
+  (* An exception must not reach a [try] that the top level has around its wait. *)
+  (try
+     let busy = run_pollers (deliver_queued 0) !pollers in
+     let busy = report_lost () || busy in
+     match Task.time_to_first () with
+     | 0 -> Task.run_first ()
+     | timeout -> if not busy then await_interrupt timeout
+   with e ->
+     current := handlers;
+     uncaught e);
+  current := top_level
+
+(* Waiting *)
+
+let suspend_fiber = ref ignore
+
+let park timeout =
+  let task = !current in
+  if task == handlers then await_interrupt timeout
+  else if task.status == Task.Live then begin
+    if timeout >= 0 then Task.schedule task ~due:(Task.now () + timeout);
+    if task == top_level then begin
+      top_level_woken := false;
+      while not !top_level_woken do
+        turn ()
+      done
+    end
+    else !suspend_fiber ()
+  end
+
+let unpark (task : Task.t) =
+  let now = Task.now () in
+  let already_due = Task.is_scheduled task && task.due - now <= 0 in
+  if task != !current && task != handlers && task.status != Task.Finished && not already_due
+  then Task.schedule task ~due:now
+
+let check_cancelled () =
+  if !current.status == Task.Cancelled then begin
+    !current.status <- Task.Live;
+    raise Cancelled
+  end
+
+let await ?timeout_ms ~wait ready =
+  let rec until due =
+    ready ()
+    ||
+    let left = due - Task.now () in
+    left > 0 && (wait left; until due)
+  in
+  match timeout_ms with
+  | Some ms -> until (Task.now () + if ms < 0 then 0 else ms)
+  | None ->
+    while not (ready ()) do
+      wait Task.forever
+    done;
+    true
+
+(* Only cancellation unparks a sleeper early, so outside handlers one [park] will do. *)
+let sleep_in_loop ms =
+  let ms = if ms < 0 then 0 else ms in
+  if in_handler () then sleep ms
+  else begin
+    park ms;
+    check_cancelled ()
+  end
+
+let run_to_end () =
+  while Task.any_scheduled () || !listeners != [] || !pollers != [] do
+    turn ()
+  done;
+  ignore (report_lost ())
+
+(* Starting *)
+
+let sleeper = ref sleep
+let after_main = ref ignore
+let sleep_ms ms = !sleeper ms
+let () = register "Riot.after_main" (fun () -> !after_main ())
+
+let start () =
+  sleeper := sleep_in_loop;
+  after_main := run_to_end
+
+(* Handlers. A turn may still hold the old list, so stopping one also disables it. *)
+
+let cancel handler =
+  let stop = handler.stop in
+  handler.stop <- ignore;
+  stop ()
+
+let listen ~source deliver =
+  start ();
+  let listener = { source; deliver } in
+  listeners := !listeners @ [ listener ];
+  let stop () =
+    listener.deliver <- ignore;
+    listeners := List.filter (fun other -> other != listener) !listeners
+  in
+  { stop }
+
+let poll check =
+  start ();
+  let poller = { check } in
+  pollers := !pollers @ [ poller ];
+  let stop () =
+    poller.check <- (fun () -> false);
+    pollers := List.filter (fun other -> other != poller) !pollers
+  in
+  { stop }

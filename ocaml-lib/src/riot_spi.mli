@@ -1,0 +1,33 @@
+(** Devices on SPI buses, which are numbered as RIOT's [SPI_DEV(n)].
+
+    Each call is one transaction: it locks the bus, holds the chip select low throughout,
+    and blocks the program until it is over. *)
+
+type t
+type speed = [ `Khz_100 | `Khz_400 | `Mhz_1 | `Mhz_5 | `Mhz_10 ]
+
+val open_ : ?mode:int -> ?speed:speed -> cs:Riot_gpio.pin -> int -> t
+(** [open_ ~cs bus] takes the chip select pin; several devices can share a bus. [mode] is
+    0 to 3 and by default 0, and the default speed is 1 MHz.
+
+    @raise Invalid_argument if the board has no such bus or pin.
+    @raise Riot.Busy if the pin is taken. *)
+
+val close : t -> unit
+(** Releases the chip select pin, which stays high. *)
+
+val with_ : ?mode:int -> ?speed:speed -> cs:Riot_gpio.pin -> int -> (t -> 'a) -> 'a
+val write : t -> string -> unit
+
+val transfer : t -> string -> string
+(** Sends the bytes, and gives those that came back meanwhile. *)
+
+val read : t -> ?prefix:string -> int -> string
+(** [read device ~prefix len] sends [prefix], then gives the answer to [len] zeros. *)
+
+(** {1 Without allocating} *)
+
+val write_from : t -> bytes -> pos:int -> len:int -> unit
+
+val transfer_in_place : t -> prefix:string -> bytes -> pos:int -> len:int -> unit
+(** Sends [prefix], then sends the slice and replaces it with the answer. *)

@@ -1,0 +1,52 @@
+type status = Live | Cancelled | Finished
+
+type t = {
+  mutable due : int;
+  mutable next : t;
+  mutable run : t -> unit;
+  mutable status : status;
+}
+
+external now : unit -> int = "riot_timer_ticks"
+
+(* Scheduled tasks form a ring through [head]. All others point to [nowhere]. *)
+let rec head = { due = 0; next = head; run = ignore; status = Finished }
+let nowhere = { due = 0; next = head; run = ignore; status = Finished }
+let make run = { due = 0; next = nowhere; run; status = Live }
+let is_scheduled task = task.next != nowhere
+let any_scheduled () = head.next != head
+
+let rec unlink task ~after =
+  if after.next == task then after.next <- task.next else unlink task ~after:after.next
+
+let unschedule task =
+  if is_scheduled task then begin
+    unlink task ~after:head;
+    task.next <- nowhere
+  end
+
+let rec insert task ~now ~after =
+  let next = after.next in
+  if next != head && next.due - now <= task.due - now then insert task ~now ~after:next
+  else begin
+    task.next <- next;
+    after.next <- task
+  end
+
+let schedule task ~due =
+  unschedule task;
+  task.due <- due;
+  insert task ~now:(now ()) ~after:head
+
+let forever = -1
+
+let time_to_first () =
+  if any_scheduled () then
+    let left = head.next.due - now () in
+    if left < 0 then 0 else left
+  else forever
+
+let run_first () =
+  let task = head.next in
+  unschedule task;
+  task.run task

@@ -1,0 +1,49 @@
+(** Sleeping, periodic work and the time since boot, on RIOT's ztimer.
+
+    Milliseconds come from the board's low-power clock and count its ticks, so a delay
+    can be up to one tick short. The longest is [max_int] ms, which is 12.4 days. *)
+
+(** {1 Sleeping} *)
+
+val sleep_ms : int -> unit
+(** Sleeps, while handlers and fibers run. In a fiber, only that fiber sleeps. A
+    negative time counts as 0. *)
+
+val sleep_s : int -> unit
+(** As {!sleep_ms}, in seconds, for any length of time. *)
+
+external sleep_us : int -> unit = "riot_micros_sleep"
+(** Sleeps for microseconds, without running handlers or fibers. Using it keeps a fast
+    hardware timer running, which costs power. *)
+
+(** {1 Periodic wake-up} *)
+
+type period
+
+val period : ms:int -> period
+(** A series of instants [ms] apart, the first of them [ms] from now.
+
+    @raise Invalid_argument unless [ms] is positive. *)
+
+val wait : period -> unit
+(** Sleeps until the next instant of the series, so the time that the work in between
+    takes causes no drift. If instants have passed, it returns at once, once. *)
+
+(** {1 Handlers} *)
+
+val after : ms:int -> (unit -> unit) -> Riot_event.handler
+(** Calls the function once, [ms] from now. *)
+
+val every : ms:int -> (unit -> unit) -> Riot_event.handler
+(** Calls the function every [ms], without drift, starting [ms] from now. Ticks that are
+    a whole period late are skipped, and counted in {!Riot_event.lost}.
+
+    @raise Invalid_argument unless [ms] is positive. *)
+
+(** {1 Time} *)
+
+external now_ms : unit -> int64 = "riot_clock_now"
+(** Milliseconds since boot. It never goes back and never wraps. *)
+
+external now_us : unit -> int64 = "riot_micros_now"
+(** Microseconds since boot, likewise. It costs power as {!sleep_us} does. *)

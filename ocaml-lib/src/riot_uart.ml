@@ -1,0 +1,33 @@
+module Handle = Riot_handle
+module Input = Riot_input
+
+external open_port : int -> int -> Handle.status = "riot_uart_open"
+external close_port : int -> unit = "riot_uart_close"
+external write_port : int -> bytes -> int -> int -> unit = "riot_uart_write"
+external take : int -> int = "riot_uart_take"
+
+type t = { port : int ref; input : Input.t }
+
+let live port = if !port < 0 then raise (Handle.Closed "Uart") else !port
+
+let open_ ~baud number =
+  Handle.check (open_port number baud) ~missing:"Uart: the board has no such port"
+    ~taken:"Uart: the port is taken" ~unsupported:"Uart: the port has no such baud rate";
+  let port = ref number in
+  { port; input = Input.make (fun () -> take (live port)) }
+
+let close t =
+  if !(t.port) >= 0 then begin
+    Input.close t.input;
+    close_port !(t.port);
+    t.port := Handle.closed
+  end
+
+let with_ ~baud number f = Handle.protect ~finally:close (open_ ~baud number) f
+let write_from t buffer ~pos ~len = write_port (live t.port) buffer pos len
+let write t data = write_from t (Bytes.unsafe_of_string data) ~pos:0 ~len:(String.length data)
+let input t = ignore (live t.port); t.input
+let read ?timeout_ms t buffer ~pos ~len = Input.read ?timeout_ms (input t) buffer ~pos ~len
+let read_line ?timeout_ms t = Input.read_line ?timeout_ms (input t)
+let on_input t f = Input.on_input (input t) f
+let on_line t f = Input.on_line (input t) f
