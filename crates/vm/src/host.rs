@@ -1,4 +1,146 @@
 //! Running images on a desktop computer.
+//!
+//! The whole 32-bit address space is reserved, so even a program that breaks OCaml's typing
+//! with `Obj.magic` reaches none of the host's own memory.
+
+extern crate std;
+
+use crate::interpreter::Registers;
+use crate::runtime::Pending;
+use crate::{Entry, Memory, Placement, Vm};
+use memmap2::{MmapMut, MmapOptions};
+use ocaml_riot_image::{Image, Opcode};
+use std::io;
 
 /// The status of a bounded run that was stopped.
 pub const STOPPED: i32 = i32::MIN;
+
+/// The largest arena.
+pub const MAX_ARENA_BYTES: u32 = 1 << 30;
+
+/// The address of an image on the host. Also the alignment of its RAM, and the space at both ends.
+const FLASH: u32 = 1 << 16;
+
+/// How to run an image.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The size of the arena in bytes.
+    pub memory: u32,
+    /// See [`Vm::run`].
+    pub stress: bool,
+}
+
+/// Runs an image of the full numbering, with its flash read-only, and gives the exit status and the board.
+pub fn run<B>(
+    image: &Image,
+    entries: &[Entry<B>],
+    board: B,
+    settings: &Settings,
+) -> io::Result<(i32, B)> {
+    let mut machine = Machine::new(image, entries, board, settings.memory)?;
+    machine.protect_flash()?;
+    let status = machine.vm.run(settings.stress);
+    Ok((status, machine.vm.board))
+}
+
+/// A VM with its memory.
+pub struct Machine<'entries, B> {
+    pub vm: Vm<B>,
+    entries: &'entries [Entry<B>],
+    space: MmapMut,
+    ram: u32,
+}
+
+impl<'entries, B> Machine<'entries, B> {
+    /// Loads an image of the full numbering, whose primitives are `entries`.
+    pub fn new(
+        image: &Image,
+        entries: &'entries [Entry<B>],
+        board: B,
+        arena_bytes: u32,
+    ) -> io::Result<Self> {
+        let invalid = |message| io::Error::new(io::ErrorKind::InvalidInput, message);
+        if image.numbering.0 != Opcode::ALL || image.primitive_words.len() > entries.len() {
+            return Err(invalid(std::format!(
+                "the image is numbered for a VM with other than these {} primitives",
+                entries.len()
+            )));
+        }
+        let least = image.least_arena_bytes();
+        if !(least..=MAX_ARENA_BYTES).contains(&arena_bytes) {
+            return Err(invalid(std::format!(
+                "an arena of {arena_bytes} bytes will not do: this program needs from {least} to {MAX_ARENA_BYTES}"
+            )));
+        }
+        // The longest block that starts at the last address ends within this.
+        let mut space = MmapOptions::new()
+            .len((1 << 32) + (1 << 26))
+            .no_reserve_swap()
+            .map_anon()?;
+        let ram = (FLASH + image.bytes.len() as u32).next_multiple_of(FLASH);
+        space[2 * FLASH as usize..][..image.bytes.len()].copy_from_slice(&image.link(FLASH, ram));
+        let base = space.as_mut_ptr().wrapping_add(FLASH as usize);
+        let placement = Placement {
+            base,
+            image: FLASH,
+            ram,
+            arena_bytes: arena_bytes & !3,
+        };
+        // SAFETY: an `Image` that leaves the compiler is verified, it is linked for this place,
+        // and the machine keeps the memory and the table for as long as the VM.
+        let vm = unsafe { Vm::new(placement, entries.as_ptr(), board) };
+        Ok(Self {
+            vm,
+            entries,
+            space,
+            ram,
+        })
+    }
+
+    /// Makes a write to the image fault, as it would on a device.
+    pub fn protect_flash(&mut self) -> io::Result<()> {
+        let length = (FLASH + self.ram) as usize;
+        // SAFETY: these pages belong to `space`, through which nothing more is written.
+        unsafe { region::protect(self.space.as_ptr(), length, region::Protection::READ) }
+            .map_err(io::Error::other)
+    }
+
+    /// The address of the image.
+    pub fn flash(&self) -> u32 {
+        FLASH
+    }
+
+    /// The address of the statics.
+    pub fn ram(&self) -> u32 {
+        self.ram
+    }
+
+    pub fn memory(&self) -> Memory {
+        self.vm.memory
+    }
+
+    /// Runs for at most `fuel` steps, and only while no step allocates more than `largest` bytes.
+    /// A program that has broken its typing is stopped too, when it leaves its code or its stack.
+    pub fn run_bounded(&mut self, fuel: u64, largest: u32) -> i32 {
+        self.vm.fuel = fuel;
+        let (code, primitives) = (FLASH..self.ram, self.entries.len());
+        let mut heap_pointer = self.vm.heap_pointer();
+        self.vm.run_with(|vm, registers: Registers| {
+            let allocated = core::mem::replace(&mut heap_pointer, vm.heap_pointer())
+                .saturating_sub(heap_pointer);
+            let in_place = code.contains(&vm.address(registers.pc))
+                && (vm.stack_base..vm.heap_end).contains(&vm.address(registers.frame))
+                && match Opcode::ALL.get(registers.opcode()) {
+                    Some(Opcode::Primitive | Opcode::PrimitivePair) => {
+                        usize::from(registers.operand::<u16>(1)) < primitives
+                    }
+                    opcode => opcode.is_some(),
+                };
+            let goes_on = in_place && allocated <= largest && vm.step().is_ok();
+            if !goes_on {
+                vm.pending = Pending::Exit(STOPPED);
+            }
+            goes_on
+        })
+    }
+}

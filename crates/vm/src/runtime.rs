@@ -19,9 +19,6 @@ use core::ops::{Deref, DerefMut};
 use ocaml_riot_image::block::{Header, MAX_STRING, MAX_WORDS, tag};
 use ocaml_riot_image::layout::{Preamble, Predefined};
 
-/// The smallest arena.
-pub const MIN_ARENA_BYTES: u32 = 256;
-
 /// Proof that a primitive has told the [`Runtime`] why it cannot return.
 #[derive(Debug)]
 pub struct Stop(());
@@ -104,7 +101,7 @@ pub struct Placement {
     pub image: u32,
     /// The statics, which the arena follows.
     pub ram: u32,
-    /// A multiple of four, from [`MIN_ARENA_BYTES`].
+    /// A multiple of four, from `Image::least_arena_bytes`.
     pub arena_bytes: u32,
 }
 
@@ -137,7 +134,7 @@ impl<B> Vm<B> {
             stack_base,
             heap_end,
             low_water: (heap_end - stack_base) / 2,
-            pending: Pending::Exit(0),
+            pending: Pending::Memory(0),
             memory,
             next_identity: preamble.next_identity,
             weak_hook: None,
@@ -346,6 +343,12 @@ impl Runtime {
     pub(crate) fn preamble(&self) -> &Preamble {
         // SAFETY: an image starts with its preamble, and outlives the VM.
         unsafe { &*self.pointer::<Preamble>(self.image) }
+    }
+
+    /// `[||]`, which is physically equal to every other empty array.
+    #[inline(always)]
+    pub fn empty_array(&self) -> Value {
+        Value(self.image + size_of::<Preamble>() as u32)
     }
 
     /// The constructor of a predefined exception.

@@ -118,7 +118,7 @@ impl Collection<'_> {
     /// Visits the live slots of the frames in the segment whose header is at `at`.
     #[inline(never)]
     pub(super) fn visit_segment(&mut self, at: u32, end: u32, visit: fn(&mut Self, u32)) {
-        let top = end - crate::SEGMENT_TRAILER_BYTES;
+        let top = end - crate::interpreter::SEGMENT_TRAILER_BYTES;
         self.visit_frames(Frame::caller(self.runtime.memory, top), at + 4, visit);
     }
 

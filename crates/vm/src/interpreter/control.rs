@@ -1,0 +1,211 @@
+//! The handlers for moves, jumps, traps, large blocks and calls of primitives.
+
+#![allow(non_snake_case)]
+
+use super::registers::Output;
+use super::{Registers, unwind};
+use crate::collector::Frame;
+use crate::operations::{Context, apply, reserve};
+use crate::runtime::Pending;
+use crate::{Arguments, Result, Runtime, Value, Vm};
+use ocaml_riot_image::Field;
+
+#[inline(always)]
+pub fn Move(registers: &mut Registers, _: &mut Runtime) {
+    registers.finish(2, registers.slot(1));
+}
+
+/// Two moves, one after the other.
+#[inline(always)]
+pub fn Move2(registers: &mut Registers, _: &mut Runtime) {
+    registers.set(registers.byte(2), registers.slot(1));
+    registers.finish(4, registers.slot(3));
+}
+
+#[inline(always)]
+pub fn MovePair(registers: &mut Registers, _: &mut Runtime) {
+    registers.finish(2, registers.pair(1));
+}
+
+#[inline(always)]
+pub fn ConstByte(registers: &mut Registers, _: &mut Runtime) {
+    registers.finish(2, registers.word(Field::Byte, 1));
+}
+
+#[inline(always)]
+pub fn ConstHalf(registers: &mut Registers, _: &mut Runtime) {
+    registers.finish(3, registers.word(Field::Half, 1));
+}
+
+#[inline(always)]
+pub fn ConstWord(registers: &mut Registers, _: &mut Runtime) {
+    registers.finish(5, registers.word(Field::Word, 1));
+}
+
+#[inline(always)]
+pub fn ConstPair(registers: &mut Registers, _: &mut Runtime) {
+    registers.finish(9, registers.operand::<u64>(1));
+}
+
+#[inline(always)]
+pub fn Jump(registers: &mut Registers, _: &mut Runtime) {
+    registers.jump(1);
+}
+
+#[inline(always)]
+pub fn JumpFar(registers: &mut Registers, _: &mut Runtime) {
+    registers.skip(registers.operand::<i32>(1) as isize);
+}
+
+#[inline(always)]
+pub fn MoveJump(registers: &mut Registers, _: &mut Runtime) {
+    registers.set(registers.byte(2), registers.slot(1));
+    registers.jump(3);
+}
+
+/// The end of a `for` loop: unless the counter is at the limit, adds to it and jumps.
+#[inline(always)]
+pub fn Step(registers: &mut Registers, runtime: &mut Runtime) {
+    let (counter, limit) = (registers.byte(1), registers.slot(2));
+    let count = registers.get(counter);
+    if count == limit {
+        return registers.skip(6);
+    }
+    let context = &mut Context { runtime, frame: 0 };
+    if let Ok(next) = apply::add(context, count, registers.word(Field::Signed, 3)) {
+        registers.set(counter, next);
+    }
+    registers.jump(4);
+}
+
+#[inline(always)]
+pub fn SwitchInt(registers: &mut Registers, _: &mut Runtime) {
+    // A tagged int is one more than the offset of its entry.
+    registers.jump((registers.slot(1) as i32 as isize).wrapping_add(3));
+}
+
+#[inline(always)]
+pub fn SwitchTag(registers: &mut Registers, runtime: &mut Runtime) {
+    registers.jump(4 + 2 * isize::from(runtime.tag(Value(registers.slot(1)))));
+}
+
+/// The entries for ints come first, and the second operand is their size in bytes.
+#[inline(always)]
+pub fn Switch(registers: &mut Registers, runtime: &mut Runtime) {
+    let value = Value(registers.slot(1));
+    let entry = match value.is_int() {
+        true => value.0.wrapping_sub(1),
+        false => registers
+            .word(Field::Half, 2)
+            .wrapping_add(2 * u32::from(runtime.tag(value))),
+    };
+    registers.jump((entry as i32 as isize).wrapping_add(6));
+}
+
+#[inline(always)]
+pub fn MakeBlock(registers: &mut Registers, runtime: &mut Runtime) {
+    let count = registers.byte(5);
+    let context = &mut Context {
+        frame: runtime.address(registers.frame),
+        runtime,
+    };
+    match reserve(context, registers.operand(1), count as u32) {
+        Ok(block) => {
+            registers.copy_list(5, runtime.pointer(block.0));
+            registers.set(registers.byte(2), block.0);
+            registers.skip(6 + count as isize);
+        }
+        Err(fault) => *registers = unwind::fail(*registers, runtime, fault, 3),
+    }
+}
+
+#[inline(always)]
+pub fn PushTrap(registers: &mut Registers, runtime: &mut Runtime) {
+    let slot = registers.byte(1);
+    registers.set(slot + 1, runtime.address(registers.pc));
+    unwind::link_trap(runtime, runtime.address(registers.frame.wrapping_add(slot)));
+    registers.skip(5);
+}
+
+#[inline(always)]
+pub fn PopTrap(registers: &mut Registers, runtime: &mut Runtime) {
+    unwind::unlink_trap(runtime, runtime.trap);
+    registers.skip(2);
+}
+
+#[inline(always)]
+pub fn Raise(registers: &mut Registers, runtime: &mut Runtime) {
+    *registers = unwind::raise(runtime, registers.slot(1));
+}
+
+#[inline(always)]
+pub fn Primitive<B>(registers: &mut Registers, vm: &mut Vm<B>) {
+    *registers = match call_primitive(*registers, vm) {
+        Ok(word) => finish_primitive(*registers, word),
+        Err(_) => primitive_stopped(*registers, vm, false),
+    };
+}
+
+#[inline(always)]
+pub fn PrimitivePair<B>(registers: &mut Registers, vm: &mut Vm<B>) {
+    *registers = match call_primitive(*registers, vm) {
+        Ok(low) => finish_primitive(*registers, u64::from(low) | u64::from(vm.high) << 32),
+        Err(_) => primitive_stopped(*registers, vm, true),
+    };
+}
+
+#[inline(always)]
+fn arguments(registers: Registers) -> Arguments {
+    Arguments {
+        frame: registers.frame,
+        next: registers.pc.wrapping_add(7),
+    }
+}
+
+#[inline(always)]
+fn call_primitive<B>(registers: Registers, vm: &mut Vm<B>) -> Result<u32> {
+    vm.floor = vm.address(registers.frame);
+    // SAFETY: the verifier bounded the number by the table that the VM was made with.
+    let entry = unsafe { vm.primitives.add(registers.operand::<u16>(1).into()).read() };
+    entry(vm, arguments(registers))
+}
+
+#[inline(always)]
+fn finish_primitive(mut registers: Registers, result: impl Output) -> Registers {
+    result.write(registers, registers.byte(3));
+    registers.skip(7 + registers.byte(6) as isize);
+    registers
+}
+
+/// Does what a primitive asked for in place of returning.
+///
+/// It says only how large the allocation was that failed, and may have made others before.
+/// So it is out of memory only when it fails right after a full collection.
+#[cold]
+#[inline(never)]
+fn primitive_stopped<B>(registers: Registers, vm: &mut Vm<B>, pair: bool) -> Registers {
+    let frame = Frame::of_primitive(vm.memory, arguments(registers));
+    let mut attempts = 0;
+    loop {
+        let (bytes, full, again) = match vm.pending {
+            Pending::Raise(exception) => return unwind::raise(vm, exception.0),
+            Pending::Exit(_) => return unwind::halt(registers, vm),
+            Pending::Memory(bytes) => (bytes, attempts > 0, true),
+            Pending::Collect { full } => (0, full, false),
+        };
+        if attempts == 2 || !vm.make_room(frame, bytes, full) {
+            return unwind::exhausted(vm, frame.base, bytes);
+        }
+        attempts += 1;
+        if let Ok(word) = if again {
+            call_primitive(registers, vm)
+        } else {
+            Ok(Value::UNIT.0)
+        } {
+            if pair {
+                registers.set(registers.byte(3) + 1, vm.high);
+            }
+            return finish_primitive(registers, word);
+        }
+    }
+}

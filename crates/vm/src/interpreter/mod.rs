@@ -1,0 +1,135 @@
+//! The interpreter: a loop over one `match`, which [`interpret!`](crate::interpret) writes for
+//! a given set of opcodes, so that firmware holds only the handlers that its image uses.
+//!
+//! A handler is inlined into its arm, and leaves the [`Registers`] at the next instruction.
+//! What is rare it leaves to a function that takes and returns the registers by value, so
+//! that they never live in memory.
+
+mod calls;
+mod computed;
+mod control;
+mod effects;
+mod registers;
+mod unwind;
+
+pub(crate) use effects::SEGMENT_TRAILER_BYTES;
+pub use registers::Registers;
+
+use crate::runtime::Pending;
+use crate::{Runtime, Vm};
+use ocaml_riot_image::{Opcode, for_each_instruction};
+
+/// The exit status of a program that reached code which its types rule out.
+pub const UNREACHABLE: i32 = 70;
+
+/// A function for each opcode but `Halt`, of the same name.
+#[allow(non_snake_case)]
+pub mod handlers {
+    pub use super::{calls::handlers::*, computed::*, control::*, effects::handlers::*};
+}
+
+/// Runs a [`Vm`] to its exit status, with the handlers of the listed opcodes.
+///
+/// The image must use no other opcodes, and these under the numbers given.
+#[macro_export]
+macro_rules! interpret {
+    ($vm:ident, $halt:pat, { $($number:pat => $name:ident,)* } $(, before $before:expr)?) => {{
+        use $crate::interpreter::{Registers, handlers};
+        let mut registers = Registers::start($vm);
+        let mut opcode = registers.opcode();
+        loop {
+            $(if !$before($vm, registers) {
+                break $vm.status();
+            })?
+            match opcode as u32 {
+                $($number => {
+                    handlers::$name(&mut registers, $vm);
+                    opcode = registers.opcode();
+                    // The comment differs in each arm. That stops LLVM from merging the ends of the
+                    // arms, so each loads the next opcode and steps to it in one instruction.
+                    // SAFETY: the assembly is a comment.
+                    #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
+                    unsafe {
+                        core::arch::asm!(concat!("/* ", stringify!($name), " {0} */"), inout(reg) opcode, options(nomem, nostack, preserves_flags));
+                    }
+                })*
+                $halt => break $vm.status(),
+                // SAFETY: the verifier found every opcode in the image's numbering.
+                _ => unsafe { core::hint::unreachable_unchecked() },
+            }
+        }
+    }};
+}
+
+macro_rules! untrimmed {
+    (control { Halt(); $($control:ident $_fields:tt;)* }
+     computed { $($_form:ident $name:ident $_inputs:tt = $_root:ident $(($($_operands:tt)*))?;)* }) => {
+        untrimmed!($($control)* $($name)*);
+    };
+    ($($name:ident)*) => {
+        #[allow(non_upper_case_globals)]
+        mod number {
+            $(pub const $name: u32 = super::Opcode::$name as u32;)*
+        }
+
+        impl<B> Vm<B> {
+            /// Runs an image of the full numbering to its exit status. `before` is called ahead of
+            /// each instruction, and ends the run by returning false.
+            #[inline(never)]
+            pub fn run_with(&mut self, mut before: impl FnMut(&mut Self, Registers) -> bool) -> i32 {
+                let vm = self;
+                crate::interpret!(vm, 0, { $(number::$name => $name,)* }, before before)
+            }
+        }
+    };
+}
+
+for_each_instruction!(untrimmed);
+
+impl<B> Vm<B> {
+    /// Runs an image of the full numbering to its exit status.
+    ///
+    /// Under `stress`, every allocation and call finds the arena full at first, and what a
+    /// collection frees is overwritten. A missing root then shows at once.
+    pub fn run(&mut self, stress: bool) -> i32 {
+        if !stress {
+            return self.run_with(|_, _| true);
+        }
+        let (mut previous, mut heap_pointer) = (core::ptr::null(), self.heap_pointer());
+        self.run_with(|vm, registers| {
+            // An instruction that runs again after its collection must now succeed.
+            let again = core::mem::replace(&mut previous, registers.pc) == registers.pc;
+            let earlier = core::mem::replace(&mut heap_pointer, vm.heap_pointer());
+            vm.starve(earlier, registers, again);
+            true
+        })
+    }
+}
+
+impl Runtime {
+    /// The exit status, once the program has halted.
+    #[inline(always)]
+    pub fn status(&self) -> i32 {
+        match self.pending {
+            Pending::Exit(status) => status,
+            _ => UNREACHABLE,
+        }
+    }
+
+    /// Poisons what has been freed since the heap began at `earlier`, and unless the instruction
+    /// runs `again`, hides the free space in the margin.
+    fn starve(&mut self, earlier: u32, registers: Registers, again: bool) {
+        let heap_pointer = self.heap_pointer();
+        let frame_end = self.address(registers.frame) + self.preamble().frame_bytes;
+        for address in (earlier.max(frame_end)..heap_pointer).step_by(4) {
+            self.store(address, 0xdead_beec);
+        }
+        if !again {
+            self.room = self.stack_base - 4;
+            self.margin = heap_pointer - self.room;
+            if self.statistics.minor_collections % 64 == 63 {
+                self.low_water = u32::MAX;
+            }
+        }
+    }
+}

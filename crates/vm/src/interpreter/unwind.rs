@@ -1,0 +1,92 @@
+//! Exceptions, and the other ways in which an instruction does not simply finish.
+//!
+//! A trap is two slots: the distance to the trap before it, and the address of the
+//! `PushTrap` that made it, whose operands lead to the frame and the handler.
+
+use super::Registers;
+use crate::collector::Frame;
+use crate::operations::Fault;
+use crate::{Predefined, Runtime};
+use ocaml_riot_image::layout::stub;
+
+/// Makes the two slots at `trap` the innermost trap.
+#[inline(always)]
+pub(super) fn link_trap(runtime: &mut Runtime, trap: u32) {
+    runtime.store(trap, trap.wrapping_sub(runtime.trap));
+    runtime.trap = trap;
+}
+
+/// Drops the trap at `trap`, and those within it.
+#[inline(always)]
+pub(super) fn unlink_trap(runtime: &mut Runtime, trap: u32) {
+    runtime.trap = trap.wrapping_sub(runtime.load(trap));
+}
+
+/// Goes to the innermost handler. The entry function has one around all that can raise.
+#[inline(never)]
+pub(super) fn raise(runtime: &mut Runtime, exception: u32) -> Registers {
+    let trap = runtime.trap;
+    unlink_trap(runtime, trap);
+    let mut registers = Registers::at(runtime.memory, runtime.load(trap.wrapping_add(4)), trap);
+    registers.frame = registers.frame.wrapping_sub(registers.byte(1));
+    registers.set(registers.byte(2), exception);
+    registers.jump(3);
+    registers
+}
+
+#[inline(always)]
+pub(super) fn halt(registers: Registers, runtime: &Runtime) -> Registers {
+    Registers {
+        pc: runtime.pointer::<u8>(runtime.preamble().stubs + stub::HALT as u32),
+        ..registers
+    }
+}
+
+/// Handles the fault of an operation. If it allocates, its mask is at `mask`.
+#[inline(always)]
+pub(super) fn fail(
+    registers: Registers,
+    runtime: &mut Runtime,
+    fault: Fault,
+    mask: isize,
+) -> Registers {
+    match fault {
+        Fault::OutOfBounds => out_of_bounds(runtime),
+        Fault::DivisionByZero => raise(runtime, runtime.predefined(Predefined::DivisionByZero).0),
+        Fault::Full(bytes) => retry(registers, runtime, registers.operand(mask), bytes),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn out_of_bounds(runtime: &mut Runtime) -> Registers {
+    raise(runtime, runtime.preamble().out_of_bounds)
+}
+
+/// Collects until `bytes` are free and stays at the instruction, or raises.
+#[cold]
+#[inline(never)]
+pub(super) fn retry(
+    registers: Registers,
+    runtime: &mut Runtime,
+    mask: u16,
+    bytes: u32,
+) -> Registers {
+    let base = runtime.address(registers.frame);
+    if runtime.make_room(Frame { base, mask }, bytes, false) {
+        return registers;
+    }
+    exhausted(runtime, base, bytes)
+}
+
+/// Stack and heap have met. Blames the larger.
+#[inline(always)]
+pub(super) fn exhausted(runtime: &mut Runtime, frame: u32, wanted: u32) -> Registers {
+    let stack_is_larger = frame - runtime.stack_base > runtime.heap_bytes().saturating_add(wanted);
+    let exception = if stack_is_larger {
+        Predefined::StackOverflow
+    } else {
+        Predefined::OutOfMemory
+    };
+    raise(runtime, runtime.predefined(exception).0)
+}

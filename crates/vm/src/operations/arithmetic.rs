@@ -1,0 +1,99 @@
+//! Operations on numbers. Ints stay tagged where that saves an instruction.
+//!
+//! A shift count is taken modulo the word size, as the stock runtime's is on x86.
+
+use super::Fault;
+use crate::{Memory, Value};
+
+macro_rules! inlined {
+    ($($(#[$doc:meta])* $name:ident($($operand:ident: $type:ty),*) -> $result:ty = $body:expr;)*) => {
+        $($(#[$doc])* #[inline(always)] pub fn $name($($operand: $type),*) -> $result { $body })*
+    };
+}
+
+#[inline(always)]
+fn truth(holds: bool) -> u32 {
+    Value::bool(holds).bits()
+}
+
+#[inline(always)]
+fn float(bits: u64) -> f64 {
+    f64::from_bits(bits)
+}
+
+#[inline(always)]
+fn divisor(int: u32) -> Result<i32, Fault> {
+    match untag(int) as i32 {
+        0 => Err(Fault::DivisionByZero),
+        divisor => Ok(divisor),
+    }
+}
+
+inlined! {
+    add(a: u32, b: u32) -> u32 = a.wrapping_add(b.wrapping_sub(1));
+    sub(a: u32, b: u32) -> u32 = a.wrapping_sub(b).wrapping_add(1);
+    mul(a: u32, b: u32) -> u32 = untag(a).wrapping_mul(b.wrapping_sub(1)).wrapping_add(1);
+    div(_memory: Memory, a: u32, b: u32) -> Result<u32, Fault> =
+        Ok(retag((untag(a) as i32).wrapping_div(divisor(b)?) as u32));
+    rem(_memory: Memory, a: u32, b: u32) -> Result<u32, Fault> =
+        Ok(retag((untag(a) as i32).wrapping_rem(divisor(b)?) as u32));
+    and(a: u32, b: u32) -> u32 = a & b;
+    or(a: u32, b: u32) -> u32 = a | b;
+    xor(a: u32, b: u32) -> u32 = a ^ b | 1;
+    lsl(a: u32, count: u32) -> u32 = lsl32(a.wrapping_sub(1), count) | 1;
+    lsr(a: u32, count: u32) -> u32 = lsr32(a, count) | 1;
+    asr(a: u32, count: u32) -> u32 = asr32(a, count) | 1;
+    /// The negation of a boolean.
+    not(a: u32) -> u32 = 4u32.wrapping_sub(a);
+    is_int(a: u32) -> u32 = truth(a & 1 != 0);
+    /// Physical equality.
+    eq(a: u32, b: u32) -> u32 = truth(a == b);
+    lt(a: u32, b: u32) -> u32 = truth((a as i32) < b as i32);
+    /// Less than, with both taken as unsigned.
+    below(a: u32, b: u32) -> u32 = truth(a < b);
+    /// `compare` on ints.
+    order(a: u32, b: u32) -> u32 = retag((a as i32).cmp(&(b as i32)) as u32);
+
+    add32(a: u32, b: u32) -> u32 = a.wrapping_add(b);
+    sub32(a: u32, b: u32) -> u32 = a.wrapping_sub(b);
+    mul32(a: u32, b: u32) -> u32 = a.wrapping_mul(b);
+    and32(a: u32, b: u32) -> u32 = a & b;
+    or32(a: u32, b: u32) -> u32 = a | b;
+    xor32(a: u32, b: u32) -> u32 = a ^ b;
+    lsl32(a: u32, count: u32) -> u32 = a.wrapping_shl(untag(count));
+    lsr32(a: u32, count: u32) -> u32 = a.wrapping_shr(untag(count));
+    asr32(a: u32, count: u32) -> u32 = (a as i32).wrapping_shr(untag(count)) as u32;
+    eq32(a: u32, b: u32) -> u32 = eq(a, b);
+    lt32(a: u32, b: u32) -> u32 = lt(a, b);
+    /// From an int to its 32 bits.
+    untag(int: u32) -> u32 = Value::from_bits(int).as_int() as u32;
+    /// From 32 bits to the int of the low 31.
+    retag(raw: u32) -> u32 = Value::int(raw as i32).bits();
+
+    add64(a: u64, b: u64) -> u64 = a.wrapping_add(b);
+    sub64(a: u64, b: u64) -> u64 = a.wrapping_sub(b);
+    mul64(a: u64, b: u64) -> u64 = a.wrapping_mul(b);
+    and64(a: u64, b: u64) -> u64 = a & b;
+    or64(a: u64, b: u64) -> u64 = a | b;
+    xor64(a: u64, b: u64) -> u64 = a ^ b;
+    lsl64(a: u64, count: u32) -> u64 = a.wrapping_shl(untag(count));
+    lsr64(a: u64, count: u32) -> u64 = a.wrapping_shr(untag(count));
+    asr64(a: u64, count: u32) -> u64 = (a as i64).wrapping_shr(untag(count)) as u64;
+    eq64(a: u64, b: u64) -> u32 = truth(a == b);
+    lt64(a: u64, b: u64) -> u32 = truth((a as i64) < b as i64);
+    /// Extends the sign.
+    widen(a: u32) -> u64 = a as i32 as u64;
+    narrow(a: u64) -> u32 = a as u32;
+
+    float_add(a: u64, b: u64) -> u64 = (float(a) + float(b)).to_bits();
+    float_sub(a: u64, b: u64) -> u64 = (float(a) - float(b)).to_bits();
+    float_mul(a: u64, b: u64) -> u64 = (float(a) * float(b)).to_bits();
+    float_div(a: u64, b: u64) -> u64 = (float(a) / float(b)).to_bits();
+    float_neg(a: u64) -> u64 = (-float(a)).to_bits();
+    float_abs(a: u64) -> u64 = float(a).abs().to_bits();
+    float_eq(a: u64, b: u64) -> u32 = truth(float(a) == float(b));
+    float_lt(a: u64, b: u64) -> u32 = truth(float(a) < float(b));
+    float_le(a: u64, b: u64) -> u32 = truth(float(a) <= float(b));
+    float_of_int(int: u32) -> u64 = f64::from(untag(int) as i32).to_bits();
+    int_of_float(a: u64) -> u32 = retag(float(a) as i32 as u32);
+}
