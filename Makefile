@@ -1,0 +1,71 @@
+# Work on the project itself. None of it needs RIOT; applications have Makefiles of their own.
+
+EXAMPLE ?= blinky
+
+HOST_TOOLS = gcc ocaml
+DEVICE_TOOLS = gcc-arm-none-eabi gcc-riscv64-unknown-elf qemu-system-arm qemu-system-misc
+# To unpack and run Debian's other builds of OCaml, which results and speed are compared with.
+PEER_TOOLS = apt-lists debian-archive-keyring xz-utils qemu-user
+TEST_TOOLS = $(HOST_TOOLS) ocaml-dune ocaml-findlib $(DEVICE_TOOLS) $(PEER_TOOLS)
+
+LINTERS = target/linters
+PYTHON = $(shell git ls-files '*.py')
+TYPED_PYTHON = $(shell git ls-files '*.py' ':!:*tests/*')
+
+.PHONY: help run install test test-long bench lint test-tools
+
+help:
+ifdef BOARD
+	@$(NOT_AN_APPLICATION)
+endif
+	@echo 'make run        run examples/$(EXAMPLE) on the simulated board (EXAMPLE=NAME picks another)'
+	@echo 'make install    install the ocaml-riot command'
+	@echo 'make test       run the tests'
+	@echo 'make test-long  run the tests that take hours'
+	@echo 'make bench      measure speed and size in an emulator'
+	@echo 'make lint       check formatting and warnings'
+
+run:
+	@scripts/require $(HOST_TOOLS)
+	cargo run --locked --package ocaml-riot -- run examples/$(EXAMPLE)
+
+install:
+	@scripts/require $(HOST_TOOLS)
+	cargo install --locked --path crates/cli
+
+test: test-tools
+	cargo test --locked
+
+test-long: test-tools
+	cargo test --locked -- --ignored
+
+bench: test-tools
+	@scripts/require gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
+	cargo xtask bench
+
+lint: test-tools $(LINTERS)/bin/mypy
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo xtask lint
+	$(if $(PYTHON),$(LINTERS)/bin/ruff check --no-cache $(PYTHON))
+	$(if $(TYPED_PYTHON),$(LINTERS)/bin/mypy --strict --cache-dir $(LINTERS)/cache $(TYPED_PYTHON))
+
+test-tools:
+	@scripts/require $(TEST_TOOLS)
+
+$(LINTERS)/bin/mypy:
+	@scripts/require python3-venv
+	python3 -m venv $(LINTERS)
+	$(LINTERS)/bin/pip install --quiet 'ruff~=0.14.0' 'mypy~=1.18.0'
+
+# RIOT's goals, which newcomers try here first.
+define NOT_AN_APPLICATION
+echo 'error: this folder is the OCaml module, not an application' >&2; \
+echo 'help: try `make -C examples/$(EXAMPLE) RIOTBASE=/path/to/RIOT BOARD=$(or $(BOARD),nrf52840-mdk) flash term`' >&2; \
+exit 1
+endef
+
+RIOT_GOALS = all flash flash-only term cleanterm debug reset info-buildsize
+.PHONY: $(RIOT_GOALS)
+$(RIOT_GOALS):
+	@$(NOT_AN_APPLICATION)

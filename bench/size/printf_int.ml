@@ -1,0 +1,1 @@
+let () = Printf.printf "%s %d\n" "read" (read_int ())
