@@ -24,6 +24,8 @@ pub struct Preamble {
     pub next_identity: u32,
     /// `Invalid_argument "index out of bounds"`, if an instruction can raise it.
     pub out_of_bounds: u32,
+    /// The OCaml release that the program was linked by, as in 413 or 503.
+    pub version: u32,
     /// The header of `[||]`, of which there is one. It comes last.
     pub empty_array: u32,
 }

@@ -21,5 +21,5 @@ pub use ocaml_riot_image::block::{self, Header, kind, tag};
 pub use ocaml_riot_image::layout::Predefined;
 pub use primitive::{Arguments, Effect, Entry, Primitive, Returns, Use};
 pub use runtime::{LocalRoots, Placement, Result, Runtime, Stop, Vm};
-pub use system::{Stream, System};
+pub use system::{FileError, FileKind, FileResult, Files, OpenMode, SeekFrom, Stream, System};
 pub use value::Value;

@@ -14,6 +14,7 @@
 //! before it changes anything.
 
 use crate::collector::{Statistics, WeakHook};
+use crate::prims::streams::Streams;
 use crate::{Entry, Memory, Value};
 use core::ops::{Deref, DerefMut};
 use ocaml_riot_image::block::{Header, MAX_STRING, MAX_WORDS, tag};
@@ -90,6 +91,7 @@ pub struct Runtime {
 pub struct Vm<B> {
     pub(crate) runtime: Runtime,
     pub(crate) primitives: *const Entry<B>,
+    pub(crate) streams: Streams<B>,
     pub board: B,
 }
 
@@ -147,6 +149,7 @@ impl<B> Vm<B> {
         Self {
             runtime,
             primitives,
+            streams: Streams::DIRECT,
             board,
         }
     }

@@ -1,0 +1,35 @@
+//! Backtraces are never recorded, so every one is empty.
+
+use super::sys::{ignore, zero};
+use crate::{Runtime, Stop, System, Value};
+
+fn empty(runtime: &mut Runtime, (): ()) -> Value {
+    runtime.empty_array()
+}
+
+fn of_continuation(runtime: &mut Runtime, _continuation: (), _depth: ()) -> Value {
+    runtime.empty_array()
+}
+
+fn restore(_: &mut Runtime, _exception: (), _backtrace: ()) {}
+
+fn slot(runtime: &mut Runtime, _backtrace: (), _index: ()) -> Stop {
+    runtime.invalid_argument("Printexc.get_raw_backtrace_slot: index out of bounds")
+}
+
+fn convert_slot(runtime: &mut Runtime, _slot: ()) -> Stop {
+    runtime.failure("No debug information available")
+}
+
+crate::primitives! {
+    for System;
+    ignore(Unit) -> Unit, Pure = "caml_record_backtrace";
+    zero(Unit) -> Int, Pure
+        = "caml_backtrace_status" | "caml_ml_debug_info_status" | "caml_raw_backtrace_next_slot";
+    empty(Unit) -> Any, Pure = "caml_get_exception_raw_backtrace" | "caml_get_current_callstack"
+        | "caml_convert_raw_backtrace";
+    of_continuation(Unit, Unit) -> Any, Pure = "caml_get_continuation_callstack";
+    restore(Unit, Unit) -> Unit, Pure = "caml_restore_raw_backtrace";
+    slot(Unit, Unit) -> Never, Local = "caml_raw_backtrace_slot";
+    convert_slot(Unit) -> Never, Local = "caml_convert_raw_backtrace_slot";
+}

@@ -1,0 +1,281 @@
+//! Reading and writing channels. See [`streams`](super::streams) for what a channel is.
+
+use super::bigarrays;
+use super::streams::{CLOSED, FIRST_FILE, Transfer, UNBUFFERED, field};
+use crate::block::{kind, tag};
+use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm};
+
+/// A longer line or read costs more calls, but no more memory.
+const BUFFER_BYTES: u32 = 63;
+
+fn open_output(runtime: &mut Runtime, descriptor: i32) -> Result<Value> {
+    if descriptor < FIRST_FILE {
+        return Ok(Value::int(descriptor));
+    }
+    runtime.block(tag::CUSTOM, [kind::CHANNEL, descriptor, 0].map(Value::int))
+}
+
+fn open_input(runtime: &mut Runtime, descriptor: i32) -> Result<Value> {
+    let buffer = runtime.alloc_string(BUFFER_BYTES)?;
+    let [kind, descriptor, zero] = [kind::CHANNEL, descriptor, 0].map(Value::int);
+    runtime.block(
+        tag::CUSTOM,
+        [kind, descriptor, zero, buffer, zero, zero, buffer],
+    )
+}
+
+fn buffer_size(_: &mut Runtime, (): ()) -> i32 {
+    BUFFER_BYTES as i32
+}
+
+fn output<B: System>(
+    vm: &mut Vm<B>,
+    channel: Value,
+    bytes: Value,
+    at: i32,
+    len: i32,
+) -> Result<()> {
+    vm.write(channel, vm.slice(bytes.0 + at as u32, len as u32))
+}
+
+fn output_bigarray<B: System>(
+    vm: &mut Vm<B>,
+    channel: Value,
+    array: Value,
+    at: i32,
+    len: i32,
+) -> Result<()> {
+    output(
+        vm,
+        channel,
+        Value(bigarrays::data(vm.memory, array)),
+        at,
+        len,
+    )
+}
+
+fn output_byte<B: System>(vm: &mut Vm<B>, channel: Value, byte: i32) -> Result<()> {
+    vm.write(channel, &[byte as u8])
+}
+
+fn output_int<B: System>(vm: &mut Vm<B>, channel: Value, number: i32) -> Result<()> {
+    vm.write(channel, &number.to_be_bytes())
+}
+
+fn flush<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<()> {
+    vm.transfer(channel, Transfer::Flush).map(drop)
+}
+
+fn close<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<()> {
+    vm.attempt(None, |vm| {
+        let handle = vm.handle(channel);
+        vm.set_flag(channel, CLOSED, true);
+        discard_input(vm.memory, channel);
+        match handle {
+            Ok(Some(handle)) => vm.file_system()?.close(handle),
+            _ => Ok(()),
+        }
+    })
+}
+
+fn set_buffered<B: System>(vm: &mut Vm<B>, channel: Value, is_buffered: bool) -> Result<()> {
+    if !is_buffered {
+        flush(vm, channel)?;
+    }
+    vm.set_flag(channel, UNBUFFERED, !is_buffered);
+    Ok(())
+}
+
+fn is_buffered<B: System>(vm: &mut Vm<B>, channel: Value) -> bool {
+    !vm.has_flag(channel, UNBUFFERED)
+}
+
+/// Names serve only the stock runtime's warnings, and text is never translated.
+fn set_nothing(_: &mut Runtime, _channel: (), _setting: ()) {}
+
+fn is_binary(_: &mut Runtime, _channel: ()) -> bool {
+    true
+}
+
+/// What an input channel has buffered.
+#[inline(always)]
+pub(super) fn unread<'heap>(memory: Memory, channel: Value) -> &'heap [u8] {
+    let (next, end) = (
+        memory.int(channel, field::NEXT),
+        memory.int(channel, field::END),
+    );
+    memory.slice(
+        memory.field(channel, field::BUFFER).0 + next as u32,
+        (end - next) as u32,
+    )
+}
+
+#[inline(always)]
+pub(super) fn consume(memory: Memory, channel: Value, count: usize) {
+    memory.set_int(
+        channel,
+        field::NEXT,
+        memory.int(channel, field::NEXT) + count as i32,
+    );
+}
+
+/// Forgets what any channel has buffered, and tells how much that was.
+pub(super) fn discard_input(memory: Memory, channel: Value) -> usize {
+    let count = buffered(memory, channel);
+    if count > 0 {
+        consume(memory, channel, count);
+    }
+    count
+}
+
+/// How many bytes any channel has read ahead.
+pub(super) fn buffered(memory: Memory, channel: Value) -> usize {
+    let is_input = channel.is_block() && memory.size(channel) > field::BUFFER;
+    if is_input {
+        unread(memory, channel).len()
+    } else {
+        0
+    }
+}
+
+/// Moves the unread bytes to the start of `buffer`, which becomes the channel's.
+#[inline(never)]
+pub(super) fn use_buffer(runtime: &mut Runtime, channel: Value, buffer: Value) {
+    let unread = unread(runtime.memory, channel);
+    runtime.move_bytes(
+        runtime.address(unread.as_ptr()),
+        buffer.0,
+        unread.len() as u32,
+    );
+    runtime.set_field(channel, field::BUFFER, buffer);
+    runtime.set_int(channel, field::NEXT, 0);
+    runtime.set_int(channel, field::END, unread.len() as i32);
+}
+
+/// Waits for more bytes. Gives false at the end of input, and when the buffer is full.
+#[inline(never)]
+pub(super) fn refill<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<bool> {
+    let kept = unread(vm.memory, channel).len() as u32;
+    let buffer = vm.field(
+        channel,
+        if kept == 0 {
+            field::OWN_BUFFER
+        } else {
+            field::BUFFER
+        },
+    );
+    use_buffer(vm, channel, buffer);
+    let count = read(
+        vm,
+        channel,
+        buffer.0 + kept,
+        vm.string_length(buffer) - kept,
+    )?;
+    vm.set_int(channel, field::END, (kept + count) as i32);
+    Ok(count > 0)
+}
+
+#[inline(never)]
+fn read<B: System>(vm: &mut Vm<B>, channel: Value, to: u32, len: u32) -> Result<u32> {
+    if len == 0 {
+        return Ok(0);
+    }
+    // SAFETY: the callers pass writable bytes, of which they hold no slice.
+    let buffer = unsafe { vm.slice_mut(to, len) };
+    vm.transfer(channel, Transfer::Read(buffer))
+}
+
+fn input<B: System>(
+    vm: &mut Vm<B>,
+    channel: Value,
+    bytes: Value,
+    at: i32,
+    len: i32,
+) -> Result<i32> {
+    let (to, len) = (bytes.0 + at as u32, len as u32);
+    if unread(vm.memory, channel).is_empty() {
+        if !(1..BUFFER_BYTES).contains(&len) {
+            return Ok(read(vm, channel, to, len)? as i32);
+        }
+        refill(vm, channel)?;
+    }
+    let unread = unread(vm.memory, channel);
+    let count = len.min(unread.len() as u32);
+    vm.move_bytes(vm.address(unread.as_ptr()), to, count);
+    consume(vm.memory, channel, count as usize);
+    Ok(count as i32)
+}
+
+fn input_bigarray<B: System>(
+    vm: &mut Vm<B>,
+    channel: Value,
+    array: Value,
+    at: i32,
+    len: i32,
+) -> Result<i32> {
+    input(
+        vm,
+        channel,
+        Value(bigarrays::data(vm.memory, array)),
+        at,
+        len,
+    )
+}
+
+#[inline(always)]
+fn take<B: System, const N: usize>(vm: &mut Vm<B>, channel: Value) -> Result<[u8; N]> {
+    loop {
+        if let Some(&bytes) = unread(vm.memory, channel).first_chunk() {
+            consume(vm.memory, channel, N);
+            return Ok(bytes);
+        }
+        if !refill(vm, channel)? {
+            consume(vm.memory, channel, unread(vm.memory, channel).len());
+            return Err(vm.raise_constant(Predefined::EndOfFile));
+        }
+    }
+}
+
+fn input_byte<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<i32> {
+    Ok(u8::from_be_bytes(take(vm, channel)?).into())
+}
+
+fn input_int<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<i32> {
+    take(vm, channel).map(i32::from_be_bytes)
+}
+
+/// The length of the next line with its newline, or else minus what could be buffered of it.
+fn scan_line<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<i32> {
+    loop {
+        let unread = unread(vm.memory, channel);
+        if let Some(newline) = unread.iter().position(|&byte| byte == b'\n') {
+            return Ok(newline as i32 + 1);
+        }
+        let len = unread.len() as i32;
+        if !refill(vm, channel)? {
+            return Ok(-len);
+        }
+    }
+}
+
+crate::primitives! {
+    for System;
+    open_output(Int) -> Any, Pure = "caml_ml_open_descriptor_out";
+    open_input(Int) -> Any, Pure = "caml_ml_open_descriptor_in";
+    buffer_size(Unit) -> Int, Pure = "caml_sys_io_buffer_size";
+    output(Inspect, Read, Int, Int) -> Unit, World = "caml_ml_output" | "caml_ml_output_bytes";
+    output_bigarray(Inspect, Inspect, Int, Int) -> Unit, World = "caml_ml_output_bigarray";
+    output_byte(Inspect, Int) -> Unit, World = "caml_ml_output_char";
+    output_int(Inspect, Int) -> Unit, World = "caml_ml_output_int";
+    flush(Inspect) -> Unit, World = "caml_ml_flush";
+    close(Update) -> Unit, World = "caml_ml_close_channel";
+    set_buffered(Update, Bool) -> Unit, World = "caml_ml_set_buffered";
+    is_buffered(Inspect) -> Bool, World = "caml_ml_is_buffered";
+    set_nothing(Unit, Unit) -> Unit, Pure = "caml_ml_set_channel_name" | "caml_ml_set_binary_mode";
+    is_binary(Unit) -> Bool, Pure = "caml_ml_is_binary_mode";
+    input(Update, Write, Int, Int) -> Int, World = "caml_ml_input";
+    input_bigarray(Update, Update, Int, Int) -> Int, World = "caml_ml_input_bigarray";
+    input_byte(Update) -> Int, World = "caml_ml_input_char";
+    input_int(Update) -> Int, World = "caml_ml_input_int";
+    scan_line(Update) -> Int, World = "caml_ml_input_scan_line";
+}

@@ -1,0 +1,212 @@
+//! Polymorphic comparison.
+//!
+//! The fields still to be compared are a range in registers. Entering a block saves the rest of
+//! that range in scratch space, unless it is empty, so a list needs no space at all.
+
+use super::{bigarrays, strings};
+use crate::block::{kind, tag};
+use crate::{Memory, Result, Runtime, System, Value};
+
+/// What a comparison gives when it meets a NaN and is not total. Other orders are above this.
+pub(super) const UNORDERED: i32 = i32::MIN;
+
+/// The bits of a double's infinity.
+pub(super) const INFINITY: u64 = 0x7ff << 52;
+
+/// Orders floats by their bits, so that comparing links no floating-point code. Narrower floats
+/// come shifted up to the sign bit, with their `infinity`. In a total order NaN is the least.
+#[inline(never)]
+pub(super) fn float_order(a: u64, b: u64, infinity: u64, total: bool) -> i32 {
+    let key = |bits: u64| match bits & (u64::MAX >> 1) {
+        magnitude if magnitude > infinity => i64::MIN,
+        magnitude if magnitude == bits => magnitude as i64,
+        magnitude => -(magnitude as i64),
+    };
+    let (a, b) = (key(a), key(b));
+    if !total && (a == i64::MIN || b == i64::MIN) {
+        UNORDERED
+    } else {
+        a.cmp(&b) as i32
+    }
+}
+
+/// Negative, zero or positive as `a` is below, equal to or above `b`, or [`UNORDERED`].
+#[inline(always)]
+fn order(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Result<i32> {
+    if a.0 & b.0 & 1 != 0 {
+        return Ok(a.as_int() - b.as_int());
+    }
+    order_of_blocks(runtime, a, b, total)
+}
+
+#[inline(never)]
+fn order_of_blocks(runtime: &mut Runtime, mut a: Value, mut b: Value, total: bool) -> Result<i32> {
+    let memory = runtime.memory;
+    let bottom = runtime.floor;
+    let (mut a_next, mut b_next, mut a_end) = (0, 0, 0);
+    loop {
+        runtime.step()?;
+        // Only a total order may skip a block that both sides share: it could hold a NaN.
+        if a != b || (a.0 | u32::from(total)) & 1 == 0 {
+            if a.0 & b.0 & 1 != 0 {
+                return Ok(a.as_int() - b.as_int());
+            }
+            match visit(runtime, a, b, total)? {
+                Step::Decided(0) => {}
+                Step::Decided(order) => return Ok(order),
+                Step::Compare(next_a, next_b) => {
+                    (a, b) = (next_a, next_b);
+                    continue;
+                }
+                Step::Descend(fields) => {
+                    if a_next != a_end {
+                        let saved = runtime.scratch(3)?;
+                        memory.set_word(saved, 0, a_next);
+                        memory.set_word(saved, 1, b_next);
+                        memory.set_word(saved, 2, a_end);
+                    }
+                    (a_next, b_next, a_end) = (a.0, b.0, a.address_of(fields));
+                }
+            }
+        }
+        if a_next == a_end {
+            if runtime.floor == bottom {
+                return Ok(0);
+            }
+            let saved = runtime.release_scratch(3);
+            (a_next, b_next, a_end) = (
+                memory.word(saved, 0),
+                memory.word(saved, 1),
+                memory.word(saved, 2),
+            );
+        }
+        (a, b) = (Value(memory.load(a_next)), Value(memory.load(b_next)));
+        (a_next, b_next) = (a_next + 4, b_next + 4);
+    }
+}
+
+enum Step {
+    Decided(i32),
+    /// These stand for the two values.
+    Compare(Value, Value),
+    /// Both have this many fields, which decide.
+    Descend(u32),
+}
+
+/// Looks at two values of which at least one is a block.
+#[inline(always)]
+fn visit(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Result<Step> {
+    let memory = runtime.memory;
+    if (a.0 | b.0) & 1 == 0 {
+        let (a_header, b_header) = (memory.header(a), memory.header(b));
+        let tag = a_header.tag();
+        if tag == b_header.tag() && tag != tag::FORWARD {
+            return Ok(if tag == tag::STRING {
+                Step::Decided(strings::order(memory, a, b))
+            } else if tag > tag::FORCING && (tag > tag::LAZY || runtime.is_continuation(tag)) {
+                Step::Decided(order_of_opaque(runtime, a, b, total)?)
+            } else if a_header == b_header {
+                Step::Descend(a_header.fields())
+            } else {
+                Step::Decided(a_header.fields() as i32 - b_header.fields() as i32)
+            });
+        }
+    }
+    // An int sorts before every tag.
+    let rank = |value: Value| {
+        if value.is_int() {
+            -1
+        } else {
+            i32::from(memory.tag(value))
+        }
+    };
+    Ok(match (rank(a), rank(b)) {
+        (FORWARD, _) => Step::Compare(memory.field(a, 0), b),
+        (_, FORWARD) => Step::Compare(a, memory.field(b, 0)),
+        (a_rank, b_rank) => Step::Decided(a_rank - b_rank),
+    })
+}
+
+const FORWARD: i32 = tag::FORWARD as i32;
+
+/// Orders two blocks of one tag that are neither strings nor made of comparable fields.
+#[inline(never)]
+fn order_of_opaque(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Result<i32> {
+    let memory = runtime.memory;
+    let message = match memory.tag(a) {
+        tag::OBJECT => return Ok(memory.int(a, 1) - memory.int(b, 1)),
+        tag::FLOAT | tag::FLOAT_ARRAY => {
+            let words = memory.header(a).fields();
+            let mut order = words as i32 - memory.header(b).fields() as i32;
+            let mut index = 0;
+            while order == 0 && index < words {
+                order = float_order(
+                    memory.pair(a, index),
+                    memory.pair(b, index),
+                    INFINITY,
+                    total,
+                );
+                index += 2;
+            }
+            return Ok(order);
+        }
+        tag::CUSTOM => return Ok(order_of_custom(memory, a, b, total)),
+        tag::CLOSURE => "compare: functional value",
+        tag::CONTINUATION => "compare: continuation value",
+        _ => "compare: abstract value",
+    };
+    Err(runtime.invalid_argument(message))
+}
+
+#[inline(always)]
+fn order_of_custom(memory: Memory, a: Value, b: Value, total: bool) -> i32 {
+    match memory.int(a, 0) {
+        kind if kind != memory.int(b, 0) => kind - memory.int(b, 0),
+        kind::INT32 | kind::NATIVEINT => {
+            (memory.word(a, 1) as i32).cmp(&(memory.word(b, 1) as i32)) as i32
+        }
+        kind::INT64 => (memory.pair(a, 1) as i64).cmp(&(memory.pair(b, 1) as i64)) as i32,
+        kind::BIGARRAY => bigarrays::order(memory, a, b, total),
+        // The collector keeps blocks in order, so this stays true.
+        _ => a.0.cmp(&b.0) as i32,
+    }
+}
+
+fn compare(runtime: &mut Runtime, a: Value, b: Value) -> Result<i32> {
+    Ok(order(runtime, a, b, true)?.signum())
+}
+
+fn equal(runtime: &mut Runtime, a: Value, b: Value) -> Result<bool> {
+    Ok(order(runtime, a, b, false)? == 0)
+}
+
+fn not_equal(runtime: &mut Runtime, a: Value, b: Value) -> Result<bool> {
+    Ok(order(runtime, a, b, false)? != 0)
+}
+
+fn greater(runtime: &mut Runtime, a: Value, b: Value) -> Result<bool> {
+    Ok(order(runtime, a, b, false)? > 0)
+}
+
+fn greater_or_equal(runtime: &mut Runtime, a: Value, b: Value) -> Result<bool> {
+    Ok(order(runtime, a, b, false)? >= 0)
+}
+
+fn less(runtime: &mut Runtime, a: Value, b: Value) -> Result<bool> {
+    greater(runtime, b, a)
+}
+
+fn less_or_equal(runtime: &mut Runtime, a: Value, b: Value) -> Result<bool> {
+    greater_or_equal(runtime, b, a)
+}
+
+crate::primitives! {
+    for System;
+    compare(Inspect, Inspect) -> Int, Local = "caml_compare";
+    equal(Inspect, Inspect) -> Bool, Local = "caml_equal";
+    not_equal(Inspect, Inspect) -> Bool, Local = "caml_notequal";
+    less(Inspect, Inspect) -> Bool, Local = "caml_lessthan";
+    less_or_equal(Inspect, Inspect) -> Bool, Local = "caml_lessequal";
+    greater(Inspect, Inspect) -> Bool, Local = "caml_greaterthan";
+    greater_or_equal(Inspect, Inspect) -> Bool, Local = "caml_greaterequal";
+}

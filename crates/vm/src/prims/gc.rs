@@ -1,0 +1,89 @@
+//! The `Gc` module, told in terms of one arena. The collector has no settings.
+
+use super::sys::{ignore, zero};
+use crate::{Result, Runtime, System, Value};
+
+fn minor(runtime: &mut Runtime, (): ()) -> Result<()> {
+    Err(runtime.collect_and_return(false))
+}
+
+fn full(runtime: &mut Runtime, (): ()) -> Result<()> {
+    Err(runtime.collect_and_return(true))
+}
+
+/// Every block starts young, so these are all the words ever allocated.
+fn allocated_words(runtime: &mut Runtime, (): ()) -> f64 {
+    ((runtime.statistics.freed_bytes + u64::from(runtime.heap_bytes())) / 4) as f64
+}
+
+fn free_words(runtime: &mut Runtime, (): ()) -> i32 {
+    runtime.free_bytes() as i32 / 4
+}
+
+/// Minor, promoted and major words. Promotion is not counted, and the last two cancel out in
+/// `Gc.allocated_bytes`.
+fn counters(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    let allocated = allocated_words(runtime, ());
+    let (allocated, none) = (runtime.box_float(allocated)?, runtime.box_float(0.0)?);
+    runtime.block(0, [allocated, none, none])
+}
+
+/// A record of `first`'s fields followed by ints.
+fn record(runtime: &mut Runtime, first: Value, ints: &[u32]) -> Result<Value> {
+    let start = runtime.size(first);
+    let record = runtime.alloc(0, start + ints.len() as u32)?;
+    runtime.move_words(first.0, record.0, start);
+    for (index, &number) in (start..).zip(ints) {
+        runtime.set_int(record, index, number as i32);
+    }
+    Ok(record)
+}
+
+fn statistics(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    let (capacity, free) = (runtime.capacity_bytes() / 4, runtime.free_bytes() / 4);
+    let full_collections = runtime.statistics.full_collections;
+    let ints = [
+        runtime.statistics.minor_collections,
+        full_collections,
+        capacity,                 // heap_words
+        1,                        // heap_chunks
+        runtime.heap_bytes() / 4, // live_words
+        0,                        // live_blocks
+        free,                     // free_words
+        1,                        // free_blocks
+        free,                     // largest_free
+        0,                        // fragments
+        full_collections,         // compactions
+        capacity,                 // top_heap_words
+        runtime.stack_bytes() / 4,
+        0, // forced_major_collections
+    ];
+    let counters = counters(runtime, ())?;
+    record(runtime, counters, &ints)
+}
+
+/// The young heap and the stack may each take the whole arena. The other settings mean nothing.
+fn settings(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    let capacity = runtime.capacity_bytes() / 4;
+    record(
+        runtime,
+        runtime.empty_array(),
+        &[capacity, 0, 0, 0, 0, capacity, 0, 0, 0, 0, 0],
+    )
+}
+
+crate::primitives! {
+    for System;
+    minor(Unit) -> Unit, World = "caml_gc_minor";
+    full(Unit) -> Unit, World
+        = "caml_gc_major" | "caml_gc_full_major" | "caml_gc_compaction" | "caml_gc_major_slice";
+    allocated_words(Unit) -> Float, World = "caml_gc_minor_words";
+    free_words(Unit) -> Int, World = "caml_get_minor_free";
+    counters(Unit) -> Any, World = "caml_gc_counters";
+    statistics(Unit) -> Any, World = "caml_gc_stat" | "caml_gc_quick_stat";
+    settings(Unit) -> Any, World = "caml_gc_get";
+    ignore(Unit) -> Unit, Pure
+        = "caml_gc_set" | "caml_eventlog_pause" | "caml_eventlog_resume" | "caml_ml_gc_ramp_down";
+    zero(Unit) -> Int, Pure
+        = "caml_get_major_bucket" | "caml_get_major_credit" | "caml_gc_huge_fallback_count";
+}

@@ -1,0 +1,66 @@
+//! A growing string in borrowed space.
+
+/// Bytes written so far. Writing past the space loses the bytes but still counts them, so that
+/// writers need no error paths and the caller checks once, with [`Text::finish`].
+pub struct Text<'a> {
+    space: &'a mut [u8],
+    len: usize,
+    overflowed: bool,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(space: &'a mut [u8]) -> Self {
+        Self {
+            space,
+            len: 0,
+            overflowed: false,
+        }
+    }
+
+    /// The length, or `None` if the space ran out at any point.
+    pub fn finish(self) -> Option<usize> {
+        (!self.overflowed).then_some(self.len)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(super) fn bytes(&mut self) -> &mut [u8] {
+        self.space.get_mut(..self.len).unwrap_or_default()
+    }
+
+    pub(super) fn push(&mut self, byte: u8) {
+        match self.space.get_mut(self.len) {
+            Some(slot) => *slot = byte,
+            None => self.overflowed = true,
+        }
+        self.len += 1;
+    }
+
+    #[inline(never)]
+    pub fn extend(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            self.push(byte);
+        }
+    }
+
+    /// Puts `count` copies of `byte` before position `at`.
+    #[inline(never)]
+    pub(super) fn insert(&mut self, at: usize, count: usize, byte: u8) {
+        self.len = self.len.saturating_add(count);
+        let Some(tail) = self.space.get_mut(at..self.len) else {
+            self.overflowed = true;
+            return;
+        };
+        for to in (0..tail.len()).rev() {
+            tail[to] = tail
+                .get(to.wrapping_sub(count))
+                .map_or(byte, |&moved| moved);
+        }
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+}

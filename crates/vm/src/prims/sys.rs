@@ -1,0 +1,145 @@
+//! The program's surroundings. A device has no command line, environment, processes or signals, so
+//! those answers are fixed, and the same at build time.
+
+use super::number::print;
+use crate::block::tag;
+use crate::{Predefined, Result, Runtime, Stop, Stream, System, Value, Vm};
+
+fn executable_name(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    runtime.string(b"main")
+}
+
+fn arguments(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    let name = executable_name(runtime, ())?;
+    runtime.block(0, [name])
+}
+
+/// The kind of system, the word size, and whether it is big-endian.
+fn configuration(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    let system = runtime.string(b"Unix")?;
+    runtime.block(0, [system, Value::int(32), Value::bool(false)])
+}
+
+fn getenv(runtime: &mut Runtime, _name: ()) -> Stop {
+    runtime.raise_constant(Predefined::NotFound)
+}
+
+fn command(runtime: &mut Runtime, _command: ()) -> Stop {
+    runtime.invalid_argument("Sys.command not implemented")
+}
+
+fn empty_string(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    runtime.alloc_string(0)
+}
+
+/// Also `None` and `false`.
+pub(super) fn zero(_: &mut Runtime, (): ()) -> i32 {
+    0
+}
+
+pub(super) fn ignore(_: &mut Runtime, (): ()) {}
+
+/// No signal ever arrives, so every behaviour amounts to `Signal_default`.
+fn set_signal(_: &mut Runtime, _signal: (), _behaviour: ()) -> i32 {
+    0
+}
+
+/// Linux's numbers for OCaml's signals -1, -2 and so on.
+const SIGNALS: [u8; 30] = [
+    6, 14, 8, 1, 4, 2, 9, 13, 3, 11, 15, 10, 12, 17, 18, 19, 20, 21, 22, 26, 27, 7, 29, 31, 5, 23,
+    24, 25, 29, 28,
+];
+
+fn signal_to_system(_: &mut Runtime, signal: i32) -> i32 {
+    SIGNALS
+        .get(!signal as usize)
+        .map_or(signal, |&number| number.into())
+}
+
+fn signal_of_system(_: &mut Runtime, number: i32) -> i32 {
+    let index = SIGNALS.iter().position(|&known| i32::from(known) == number);
+    index.map_or(number, |index| !(index as i32))
+}
+
+fn time<B: System>(vm: &mut Vm<B>, (): ()) -> f64 {
+    vm.board.uptime_us() as f64 / 1e6
+}
+
+fn random_seed<B: System>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
+    const WORDS: u32 = 4;
+    let seed = vm.alloc(0, WORDS)?;
+    for index in 0..WORDS {
+        let entropy = vm.board.entropy();
+        vm.set_int(seed, index, entropy as i32);
+    }
+    Ok(seed)
+}
+
+fn exit<B: System>(vm: &mut Vm<B>, status: i32) -> Stop {
+    vm.board.flush();
+    vm.exit(status)
+}
+
+#[inline(never)]
+fn report<B: System>(vm: &mut Vm<B>, bytes: &[u8]) {
+    vm.board.write(Stream::Error, bytes);
+}
+
+/// Reports an exception that nothing handled. It allocates nothing, as memory may be the cause.
+fn uncaught<B: System>(vm: &mut Vm<B>, exception: Value) -> Stop {
+    let memory = vm.memory;
+    let has_arguments = memory.tag(exception) == 0;
+    let constructor = if has_arguments {
+        memory.field(exception, 0)
+    } else {
+        exception
+    };
+    report(vm, b"Fatal error: exception ");
+    report(vm, memory.bytes(memory.field(constructor, 0)));
+    if has_arguments {
+        let (mut arguments, mut index) = (exception, 1);
+        // A predefined exception such as `Assert_failure` shows its tuple as its arguments.
+        if memory.int(constructor, 1) < 0 && memory.has_tag(memory.field(exception, 1), 0) {
+            (arguments, index) = (memory.field(exception, 1), 0);
+        }
+        let mut separator: &[u8] = b"(";
+        while index < memory.header(arguments).fields() {
+            report(vm, separator);
+            let argument = memory.field(arguments, index);
+            if argument.is_int() {
+                report(vm, print::decimal(argument.as_int(), &mut [0; 11]));
+            } else if memory.tag(argument) == tag::STRING {
+                report(vm, b"\"");
+                report(vm, memory.bytes(argument));
+                report(vm, b"\"");
+            } else {
+                report(vm, b"_");
+            }
+            (separator, index) = (b", ", index + 1);
+        }
+        report(vm, b")");
+    }
+    report(vm, b"\n");
+    exit(vm, 2)
+}
+
+crate::primitives! {
+    for System;
+    executable_name(Unit) -> String, Pure = "caml_sys_executable_name";
+    arguments(Unit) -> Any, Pure = "caml_sys_argv";
+    configuration(Unit) -> Any, Pure = "caml_sys_get_config";
+    getenv(Unit) -> Never, Local = "caml_sys_getenv" | "caml_sys_unsafe_getenv";
+    command(Unit) -> Never, Local = "caml_sys_system_command";
+    empty_string(Unit) -> String, Pure
+        = "caml_runtime_variant" | "caml_runtime_parameters" | "caml_sys_temp_dir_name";
+    zero(Unit) -> Int, Pure
+        = "caml_sys_getenv_opt" | "caml_sys_isatty" | "caml_ml_runtime_warnings_enabled";
+    ignore(Unit) -> Unit, Pure = "caml_ml_enable_runtime_warnings";
+    set_signal(Unit, Unit) -> Int, Pure = "caml_install_signal_handler";
+    signal_to_system(Int) -> Int, Pure = "caml_sys_convert_signal_number";
+    signal_of_system(Int) -> Int, Pure = "caml_sys_rev_convert_signal_number";
+    time(Unit) -> Float, World = "caml_sys_time" | "caml_sys_time_include_children";
+    random_seed(Unit) -> Any, World = "caml_sys_random_seed";
+    exit(Int) -> Never, World = "caml_sys_exit";
+    uncaught(Inspect) -> Never, World = "ocaml_riot_uncaught";
+}
