@@ -150,9 +150,7 @@ fn decorate_integer(spec: &Spec, is_negative: bool, text: &mut Text) {
         .unwrap_or(1)
         .saturating_sub(digits)
         .max(usize::from(marked_bits == 3));
-    if zeros > 0 {
-        text.insert(0, zeros, b'0');
-    }
+    text.insert(0, zeros, b'0');
     let mut prefix = 0;
     if spec.is_signed() {
         prefix = spec.prepend_sign(is_negative, text);

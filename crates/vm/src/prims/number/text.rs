@@ -48,15 +48,18 @@ impl<'a> Text<'a> {
     /// Puts `count` copies of `byte` before position `at`.
     #[inline(never)]
     pub(super) fn insert(&mut self, at: usize, count: usize, byte: u8) {
+        if count == 0 {
+            return;
+        }
         self.len = self.len.saturating_add(count);
-        let Some(tail) = self.space.get_mut(at..self.len) else {
+        let Some(mut tail) = self.space.get_mut(at..self.len) else {
             self.overflowed = true;
             return;
         };
-        for to in (0..tail.len()).rev() {
-            tail[to] = tail
-                .get(to.wrapping_sub(count))
-                .map_or(byte, |&moved| moved);
+        while let [before @ .., last] = tail {
+            let moved = before.get(before.len().wrapping_sub(count));
+            *last = moved.map_or(byte, |&moved| moved);
+            tail = before;
         }
     }
 
