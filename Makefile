@@ -3,7 +3,7 @@
 EXAMPLE ?= blinky
 
 HOST_TOOLS = gcc ocaml
-DEVICE_TOOLS = gcc-arm-none-eabi gcc-riscv64-unknown-elf qemu-system-arm qemu-system-misc
+DEVICE_TOOLS = gcc-arm-none-eabi qemu-system-arm qemu-system-misc
 # To unpack and run Debian's other builds of OCaml, which results and speed are compared with.
 PEER_TOOLS = apt-lists debian-archive-keyring xz-utils qemu-user
 TEST_TOOLS = $(HOST_TOOLS) ocaml-dune ocaml-findlib $(DEVICE_TOOLS) $(PEER_TOOLS)

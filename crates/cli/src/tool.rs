@@ -44,9 +44,6 @@ pub fn not_started(command: &Command, cause: &io::Error) -> Error {
         Some("qemu-system-riscv32") => "install QEMU (`apt install qemu-system-misc`)",
         Some("qemu-arm") => "install QEMU's user-mode emulators (`apt install qemu-user`)",
         Some("arm-none-eabi-gcc") => "install GCC for Arm (`apt install gcc-arm-none-eabi`)",
-        Some("riscv64-unknown-elf-gcc") => {
-            "install GCC for RISC-V (`apt install gcc-riscv64-unknown-elf`)"
-        }
         _ => "install it, or correct its path",
     };
     anyhow!("{} was not found\nhelp: {remedy}", program.display())

@@ -12,7 +12,7 @@
 mod cpu;
 mod semihosting;
 
-use ocaml_riot_mem as _;
+use ocaml_riot_builtins as _;
 use semihosting::Host;
 
 mod program {

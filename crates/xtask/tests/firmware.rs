@@ -75,3 +75,26 @@ fn untrimmed_firmware_gets_its_job() {
         assert_eq!(output.status.code(), Some(15), "{cpu}");
     }
 }
+
+include!("device/arithmetic.rs");
+
+#[test]
+fn software_doubles_round_like_hardware() {
+    let body = include_str!("device/arithmetic.rs").to_owned()
+        + "arithmetic(|row| board.write(Stream::Output, row.map(u64::to_le_bytes).as_flattened())); 0";
+    for cpu in Cpu::ALL {
+        let output = run(cpu, &body, "").stdout;
+        let mut words = output
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u64::from_le_bytes(word));
+        arithmetic(|expected| {
+            let found: Vec<_> = words.by_ref().take(expected.len()).collect();
+            assert!(
+                found == expected,
+                "{cpu} gives {found:x?} for {expected:x?}"
+            );
+        });
+    }
+}

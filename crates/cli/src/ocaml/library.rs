@@ -12,38 +12,39 @@ use crate::{cache, module};
 
 pub(super) const PACKAGE: &str = "riot-os";
 pub(super) const ARCHIVE: &str = "riot.cma";
+const META: &str = include_str!("../../module/ocaml-lib/META");
 
 /// Returns a folder for `OCAMLPATH` that holds the library as the findlib package [`PACKAGE`].
 pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
     let (configuration, major) = ocaml.configuration()?;
     let files = sources_for(major);
-    cache::entry(&cache::name(PACKAGE, (&files, configuration)), |entry| {
-        let scratch = tempfile::tempdir()?;
-        let mut paths = Vec::new();
-        for (name, content) in &files {
-            let path = scratch.path().join(name);
-            fs::write(&path, content)?;
-            paths.push(path);
-        }
-        let package = entry.join(PACKAGE);
-        fs::create_dir(&package)?;
-        fs::write(
-            package.join("META"),
-            format!("archive(byte) = \"{ARCHIVE}\"\n"),
-        )?;
-        let mut ocamlc = ocaml.ocamlc();
-        ocamlc.args(["-g", "-bin-annot", "-a", "-o", ARCHIVE]);
-        Sources::copy(ocaml, &paths, &package)?.compile(ocamlc)?;
-        Ok(())
-    })
+    cache::entry(
+        &cache::name(PACKAGE, (&files, META, configuration)),
+        |entry| {
+            let scratch = tempfile::tempdir()?;
+            let mut paths = Vec::new();
+            for (name, content) in &files {
+                let path = scratch.path().join(name);
+                fs::write(&path, content)?;
+                paths.push(path);
+            }
+            let package = entry.join(PACKAGE);
+            fs::create_dir(&package)?;
+            fs::write(package.join("META"), META)?;
+            let mut ocamlc = ocaml.ocamlc();
+            ocamlc.args(["-g", "-bin-annot", "-no-alias-deps", "-a", "-o", ARCHIVE]);
+            Sources::copy(ocaml, &paths, &package)?.compile(ocamlc)?;
+            Ok(())
+        },
+    )
     .context("cannot build the Riot library")
 }
 
-/// The sources at the top of `ocaml-lib`, and those in its folder for this version of OCaml.
+/// The sources in `ocaml-lib/src`, and those in its folder for this version of OCaml.
 fn sources_for(major: u32) -> BTreeMap<&'static str, &'static [u8]> {
-    let versioned = format!("ocaml-lib/ocaml{}/", major.clamp(4, 5));
+    let versioned = format!("ocaml-lib/src/ocaml{}/", major.clamp(4, 5));
     let mut files = BTreeMap::new();
-    for folder in ["ocaml-lib/", &versioned] {
+    for folder in ["ocaml-lib/src/", &versioned] {
         files.extend(module::FILES.iter().filter_map(|&(path, content)| {
             let name = path.strip_prefix(folder)?;
             (!name.contains('/') && is_source(Path::new(name))).then_some((name, content))

@@ -69,15 +69,12 @@ impl Cpu {
         }
     }
 
-    /// The GCC whose `libgcc` a RIOT link would take its arithmetic from, with this CPU's options.
-    pub(crate) fn gcc(self) -> (&'static str, &'static str) {
+    /// The options that select Arm GCC's `libgcc` for it. On RISC-V, Rust's own routines are faster.
+    pub(crate) fn gcc_options(self) -> Option<&'static str> {
         match self {
-            Self::CortexM4 => (
-                "arm-none-eabi-gcc",
-                "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16",
-            ),
-            Self::CortexM0 => ("arm-none-eabi-gcc", "-mcpu=cortex-m0 -mthumb"),
-            Self::Riscv32 => ("riscv64-unknown-elf-gcc", "-march=rv32imac -mabi=ilp32"),
+            Self::CortexM4 => Some("-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16"),
+            Self::CortexM0 => Some("-mcpu=cortex-m0 -mthumb"),
+            Self::Riscv32 => None,
         }
     }
 }

@@ -14,7 +14,7 @@ use super::Cpu;
 use crate::{root, sysroot};
 
 /// The crates that the firmware and the generated source name.
-const LIBRARIES: [&str; 2] = ["ocaml-riot-vm", "ocaml-riot-mem"];
+const LIBRARIES: [&str; 2] = ["ocaml-riot-vm", "ocaml-riot-builtins"];
 
 /// The workspace's `firmware` profile.
 const PROFILE: [&str; 4] = [
@@ -36,7 +36,7 @@ pub struct Linker {
     pub(super) cpu: Cpu,
     sysroot: PathBuf,
     libraries: PathBuf,
-    libgcc: PathBuf,
+    libgcc: Option<PathBuf>,
 }
 
 impl Linker {
@@ -55,14 +55,17 @@ impl Linker {
         );
         tool::run(&mut cargo)?;
 
-        let (gcc, options) = cpu.gcc();
-        let mut gcc = Command::new(gcc);
-        let libgcc = tool::run(gcc.args(options.split(' ')).arg("-print-libgcc-file-name"))?;
+        let libgcc = cpu.gcc_options().map(|options| {
+            let mut gcc = Command::new("arm-none-eabi-gcc");
+            tool::run(gcc.args(options.split(' ')).arg("-print-libgcc-file-name"))
+        });
         Ok(Self {
             cpu,
             sysroot,
             libraries: build.join(cpu.target()).join("firmware"),
-            libgcc: Path::new(libgcc.trim_end()).with_file_name(""),
+            libgcc: libgcc
+                .transpose()?
+                .map(|file| Path::new(&file).with_file_name("")),
         })
     }
 
@@ -73,7 +76,9 @@ impl Linker {
         let mut rustc = self.compiler("rustc", source, kind, scratch.path())?;
         rustc.arg(format!("-Clink-arg=-T{}", script.display()));
         // A crate's own libraries precede Rust's built-in routines, whose doubles are slower.
-        rustc.arg("-L").arg(&self.libgcc).arg("-lstatic=gcc");
+        if let Some(folder) = &self.libgcc {
+            rustc.arg("-L").arg(folder).arg("-lstatic=gcc");
+        }
         tool::run(&mut rustc)?;
         fs::copy(scratch.path().join("firmware"), elf)
             .with_context(|| format!("cannot write {}", elf.display()))?;

@@ -1,11 +1,6 @@
-//! The routines that LLVM calls on Arm to copy and fill memory. Link them with
-//! `use ocaml_riot_mem as _`.
+//! Copying and filling, by words where the core and the alignment allow.
 //!
-//! Rust's own take nearly two kilobytes of flash, and newlib-nano's move a byte at a time. These
-//! move words. They have only the `__aeabi_` names, so C's `memcpy` stays the C library's.
-
-#![no_std]
-#![cfg(any(test, all(target_arch = "arm", target_os = "none")))]
+//! Rust's own routines take nearly two kilobytes of flash, and newlib-nano's move a byte at a time.
 
 /// The Arm cores that load and store words at any address are also those that have atomics.
 const ANY_ALIGNMENT: bool = cfg!(target_has_atomic = "32");
@@ -15,7 +10,7 @@ const ANY_ALIGNMENT: bool = cfg!(target_has_atomic = "32");
 /// # Safety
 /// As for [`core::ptr::copy`].
 #[inline(always)]
-unsafe fn copy(mut to: *mut u8, mut from: *const u8, mut count: usize) {
+pub unsafe fn copy(mut to: *mut u8, mut from: *const u8, mut count: usize) {
     let by_words = ANY_ALIGNMENT || (to.addr() | from.addr()).is_multiple_of(4);
     // SAFETY: every access is within the `count` bytes that the caller vouches for, and the
     // direction is the one in which a byte is read before it is overwritten.
@@ -63,7 +58,7 @@ unsafe fn move_word(to: *mut u8, from: *const u8) {
 /// # Safety
 /// As for [`core::ptr::write_bytes`].
 #[inline(never)]
-unsafe extern "C" fn fill(to: *mut u8, mut count: usize, byte: u32) {
+pub unsafe extern "C" fn fill(to: *mut u8, mut count: usize, byte: u32) {
     let byte = byte as u8;
     // SAFETY: every write is within the caller's `count` bytes, and words are written aligned.
     unsafe {
@@ -80,32 +75,6 @@ unsafe extern "C" fn fill(to: *mut u8, mut count: usize, byte: u32) {
         }
     }
 }
-
-/// Gives one body several names. The compiler merges the equal functions into one.
-macro_rules! export {
-    ($($name:ident),+ = $parameters:tt $body:expr) => {$(
-        #[cfg(not(test))]
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name $parameters {
-            // SAFETY: LLVM calls it as the Arm run-time ABI lays down, with valid ranges.
-            unsafe { $body }
-        }
-    )+};
-}
-
-export!(
-    __aeabi_memcpy, __aeabi_memcpy4, __aeabi_memcpy8,
-    __aeabi_memmove, __aeabi_memmove4, __aeabi_memmove8
-    = (to: *mut u8, from: *const u8, count: usize) copy(to, from, count)
-);
-export!(
-    __aeabi_memset, __aeabi_memset4, __aeabi_memset8
-    = (to: *mut u8, count: usize, byte: u32) fill(to, count, byte)
-);
-export!(
-    __aeabi_memclr, __aeabi_memclr4, __aeabi_memclr8
-    = (to: *mut u8, count: usize) fill(to, count, 0)
-);
 
 #[cfg(test)]
 mod tests {
