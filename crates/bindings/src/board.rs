@@ -1,0 +1,115 @@
+//! The board as a whole. Each of these needs a RIOT feature of its own.
+
+pub mod name {
+    use ocaml_riot_vm::{Result, Value, Vm};
+
+    pub trait Named {
+        const NAME: &'static str;
+    }
+
+    fn name<B: Named>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
+        vm.string(B::NAME.as_bytes())
+    }
+
+    ocaml_riot_vm::primitives! {
+        for Named;
+        name(Unit) -> String, World = "riot_board_name";
+    }
+}
+
+pub mod cpu_id {
+    use ocaml_riot_vm::{Result, Value, Vm};
+
+    pub trait CpuId {
+        fn cpu_id_length(&mut self) -> u32;
+        /// `id` has that length.
+        fn cpu_id(&mut self, id: &mut [u8]);
+    }
+
+    fn get<B: CpuId>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
+        let length = vm.board.cpu_id_length();
+        let id = vm.alloc_string(length)?;
+        // SAFETY: the string is new.
+        let bytes = unsafe { vm.bytes_mut(id) };
+        vm.board.cpu_id(bytes);
+        Ok(id)
+    }
+
+    ocaml_riot_vm::primitives! {
+        for CpuId;
+        get(Unit) -> String, World = "riot_cpuid_get";
+    }
+}
+
+pub mod reboot {
+    use ocaml_riot_vm::{Stop, Vm};
+
+    pub trait Reboot {
+        fn reboot(&mut self) -> !;
+    }
+
+    fn now<B: Reboot>(vm: &mut Vm<B>, (): ()) -> Stop {
+        vm.board.reboot()
+    }
+
+    ocaml_riot_vm::primitives! {
+        for Reboot;
+        now(Unit) -> Never, World = "riot_reboot_now";
+    }
+}
+
+pub mod rng {
+    use crate::slice;
+    use ocaml_riot_vm::{Result, Value, Vm};
+
+    pub trait Rng {
+        /// `bytes` is not empty.
+        fn fill_random(&mut self, bytes: &mut [u8]);
+    }
+
+    fn fill<B: Rng>(vm: &mut Vm<B>, bytes: Value, position: i32, length: i32) -> Result<()> {
+        // SAFETY: this is the only view.
+        let room = unsafe { slice::destination(vm, bytes, position, length)? };
+        if !room.is_empty() {
+            vm.board.fill_random(room);
+        }
+        Ok(())
+    }
+
+    ocaml_riot_vm::primitives! {
+        for Rng;
+        fill(Write, Int, Int) -> Unit, World = "riot_rng_fill";
+    }
+}
+
+pub mod watchdog {
+    use crate::claims::{Opened, Refusal, status};
+    use ocaml_riot_vm::Vm;
+
+    pub trait Watchdog {
+        /// It may be from an earlier run of the program, since nothing stops it.
+        fn watchdog_runs(&mut self) -> bool;
+        fn start_watchdog(&mut self, timeout_ms: u32) -> Opened;
+        fn kick_watchdog(&mut self);
+    }
+
+    fn start<B: Watchdog>(vm: &mut Vm<B>, timeout_ms: i32) -> i32 {
+        status(match timeout_ms {
+            _ if vm.board.watchdog_runs() => Err(Refusal::Taken),
+            1.. => vm.board.start_watchdog(timeout_ms as u32),
+            _ => Err(Refusal::Unsupported),
+        })
+    }
+
+    fn kick<B: Watchdog>(vm: &mut Vm<B>, (): ()) {
+        if vm.board.watchdog_runs() {
+            vm.board.kick_watchdog();
+        }
+    }
+
+    ocaml_riot_vm::primitives! {
+        for Watchdog;
+        start(Int) -> Int, World = "riot_watchdog_start";
+        kick(Unit) -> Unit, World = "riot_watchdog_kick";
+    }
+}

@@ -1,0 +1,68 @@
+//! Sleeping and telling the time. The three families differ in what they cost on a board.
+
+/// The low-power millisecond clock, which wraps.
+pub mod timer {
+    use ocaml_riot_vm::Vm;
+
+    pub trait Timer {
+        fn ticks(&mut self) -> u32;
+        fn sleep_ms(&mut self, ms: u32);
+    }
+
+    /// Dropping the top bit leaves a clock that wraps together with OCaml's ints.
+    fn ticks<B: Timer>(vm: &mut Vm<B>, (): ()) -> i32 {
+        vm.board.ticks() as i32
+    }
+
+    fn sleep<B: Timer>(vm: &mut Vm<B>, ms: i32) {
+        vm.board.sleep_ms(ms.max(0) as u32);
+    }
+
+    ocaml_riot_vm::primitives! {
+        for Timer;
+        ticks(Unit) -> Int, World = "riot_timer_ticks";
+        sleep(Int) -> Unit, World = "riot_timer_sleep";
+    }
+}
+
+/// The millisecond clock, extended so that it never wraps.
+pub mod clock {
+    use ocaml_riot_vm::Vm;
+
+    pub trait Clock {
+        fn now_ms(&mut self) -> u64;
+    }
+
+    fn now<B: Clock>(vm: &mut Vm<B>, (): ()) -> i64 {
+        vm.board.now_ms() as i64
+    }
+
+    ocaml_riot_vm::primitives! {
+        for Clock;
+        now(Unit) -> Int64, World = "riot_clock_now";
+    }
+}
+
+/// The microsecond clock.
+pub mod micros {
+    use ocaml_riot_vm::Vm;
+
+    pub trait Micros {
+        fn now_us(&mut self) -> u64;
+        fn sleep_us(&mut self, us: u32);
+    }
+
+    fn now<B: Micros>(vm: &mut Vm<B>, (): ()) -> i64 {
+        vm.board.now_us() as i64
+    }
+
+    fn sleep<B: Micros>(vm: &mut Vm<B>, us: i32) {
+        vm.board.sleep_us(us.max(0) as u32);
+    }
+
+    ocaml_riot_vm::primitives! {
+        for Micros;
+        now(Unit) -> Int64, World = "riot_micros_now";
+        sleep(Int) -> Unit, World = "riot_micros_sleep";
+    }
+}

@@ -1,0 +1,97 @@
+//! What a reset clears, and the chip's own small services.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use ocaml_riot_bindings::board::watchdog::Watchdog;
+use ocaml_riot_bindings::board::{cpu_id::CpuId, name::Named, reboot::Reboot, rng::Rng};
+use ocaml_riot_bindings::claims::{Claims, Devices, Opened};
+use ocaml_riot_bindings::console::LineEnds;
+use ocaml_riot_bindings::edge::Edge;
+use ocaml_riot_bindings::event::Queue;
+use ocaml_riot_bindings::gpio::Pin;
+use ocaml_riot_bindings::uart::Received;
+
+use crate::pins::Setting;
+use crate::world::{Halt, Time, World};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Countdown {
+    timeout: Time,
+    pub bites: Time,
+}
+
+#[derive(Default)]
+pub(crate) struct Chip {
+    pub booted: Time,
+    /// What the clock showed at boot.
+    pub head_start: u64,
+    claims: Claims,
+    pub queue: Queue,
+    /// An interrupt has come since the program last waited for one.
+    pub woken: bool,
+    pub watchdog: Option<Countdown>,
+    pub pins: BTreeMap<Pin, Setting>,
+    /// The pins that have ever been armed. As on an nRF52, each keeps its line.
+    pub interrupts: BTreeMap<Pin, Option<Edge>>,
+    pub leds: [bool; 3],
+    pub typed: VecDeque<u8>,
+    pub line_ends: LineEnds,
+    pub uarts: BTreeMap<u32, Received>,
+    /// The steps in a period of each modulator that runs.
+    pub pwm_steps: BTreeMap<u32, u16>,
+}
+
+impl Devices for &mut World<'_> {
+    fn claims(&mut self) -> &mut Claims {
+        &mut self.chip.claims
+    }
+}
+
+impl Named for &mut World<'_> {
+    const NAME: &'static str = "simulator";
+}
+
+impl CpuId for &mut World<'_> {
+    fn cpu_id_length(&mut self) -> u32 {
+        8
+    }
+
+    fn cpu_id(&mut self, id: &mut [u8]) {
+        id.copy_from_slice(&[1, 2, 3, 4, 5, 6, 7, 8]);
+    }
+}
+
+impl Reboot for &mut World<'_> {
+    fn reboot(&mut self) -> ! {
+        self.log(format_args!("the program resets the board"));
+        Halt::Reset.now()
+    }
+}
+
+impl Rng for &mut World<'_> {
+    fn fill_random(&mut self, bytes: &mut [u8]) {
+        self.random.fill(bytes);
+    }
+}
+
+impl Watchdog for &mut World<'_> {
+    fn watchdog_runs(&mut self) -> bool {
+        self.chip.watchdog.is_some()
+    }
+
+    fn start_watchdog(&mut self, timeout_ms: u32) -> Opened {
+        let timeout = Time::from(timeout_ms) * 1000;
+        self.chip.watchdog = Some(Countdown {
+            timeout,
+            bites: self.now + timeout,
+        });
+        Ok(())
+    }
+
+    fn kick_watchdog(&mut self) {
+        let now = self.now;
+        if let Some(watchdog) = &mut self.chip.watchdog {
+            watchdog.bites = now + watchdog.timeout;
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A simulated board in virtual time, with the pins, LEDs and sensors of an nRF52840-MDK.
+//!
+//! Time passes only while the program sleeps, and by a microsecond whenever it touches a pin or
+//! a clock, so that polling loops end. A run depends on nothing but the program, the script and
+//! standard input.
+
+#![forbid(unsafe_code)]
+
+mod buses;
+mod chip;
+mod pins;
+mod script;
+mod sensors;
+mod streams;
+mod trace;
+mod world;
+
+use std::io::{self, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+use ocaml_riot_image::Image;
+use ocaml_riot_vm::host::{self, Settings};
+use ocaml_riot_vm::{Primitive, prims};
+
+pub use script::{Script, ScriptError};
+use world::{Halt, World};
+
+/// How to run a program. The default is without a script or a limit, on the process's streams.
+pub struct Options<'a> {
+    pub script: Script,
+    /// The virtual time at which the run ends, with status 0.
+    pub limit: Option<Duration>,
+    /// Lets virtual time pass no faster than the host's.
+    pub real_time: bool,
+    /// Leaves out the log of what the board does, which otherwise goes to `error`.
+    pub quiet: bool,
+    /// Gets the pins and LEDs as a VCD waveform when the run ends.
+    pub waveform: Option<Box<dyn Write + 'a>>,
+    pub input: Box<dyn Read + Send>,
+    pub output: Box<dyn Write + 'a>,
+    pub error: Box<dyn Write + 'a>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            script: Script::default(),
+            limit: None,
+            real_time: false,
+            quiet: false,
+            waveform: None,
+            input: Box::new(io::stdin()),
+            output: Box::new(io::stdout()),
+            error: Box::new(io::stderr()),
+        }
+    }
+}
+
+/// The externals that the simulator adds to the Stdlib's, for the compiler.
+pub fn externals() -> Vec<Primitive> {
+    ocaml_riot_bindings::table().copied().collect()
+}
+
+/// Runs an image that was compiled with [`externals`], and gives its exit status.
+pub fn run(image: &Image, settings: &Settings, options: Options<'_>) -> io::Result<i32> {
+    let mut world = World::new(options);
+    let status = loop {
+        // The board ends a run from within an external, by unwinding, since a real one never does.
+        let boot = panic::catch_unwind(AssertUnwindSafe(|| {
+            world.boot();
+            let entries: Vec<_> = prims::entries()
+                .chain(ocaml_riot_bindings::entries())
+                .collect();
+            host::run(image, &entries, &mut world, settings).map(|(status, _)| status)
+        }));
+        match boot.map_err(|payload| payload.downcast::<Halt>()) {
+            Ok(status) => break status,
+            Err(Ok(halt)) => match *halt {
+                Halt::Reset => {}
+                Halt::End => break Ok(0),
+                Halt::Failed(error) => break Err(error),
+            },
+            Err(Err(payload)) => panic::resume_unwind(payload),
+        }
+    };
+    world.finish()?;
+    status
+}

@@ -1,0 +1,407 @@
+//! Scripts: one line for each thing that happens around the board, as `docs/simulator.md` describes.
+//!
+//! Everything is checked here, so playing a script cannot fail.
+
+use std::iter::Peekable;
+use std::str::FromStr;
+use std::{fmt, vec};
+
+use ocaml_riot_bindings::gpio::Pin;
+use ocaml_riot_bindings::saul::FIRST_SENSOR;
+use ocaml_riot_vm::Value;
+
+use crate::buses::{ADC_LINES, I2C_BUSES, I2cAddress, I2cChange, UARTS};
+use crate::pins::{BUTTONS, Wires};
+use crate::sensors::{self, Sensors};
+use crate::world::{Time, micros};
+
+/// A byte takes this long at 115,200 baud.
+const BYTE_TIME: Time = 87;
+const BOUNCE_TIME: Time = 200;
+const PRESS_TIME: Time = 100_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Action {
+    Port { port: usize, pins: u32 },
+    Uptime(u64),
+    Drive(Pin, Option<bool>),
+    Adc { line: usize, ratio: f64 },
+    Sensor(sensors::Change),
+    I2c(I2cAddress, I2cChange),
+    Spi(Pin, Vec<u8>),
+    Type(u8),
+    Uart(u32, u8),
+    Post { channel: u8, value: i32, times: u32 },
+    Stop,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Cue {
+    pub at: Time,
+    pub period: Option<Time>,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Script {
+    pub(crate) cues: Vec<Cue>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct ScriptError {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl fmt::Display for ScriptError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.cause)
+    }
+}
+
+impl std::error::Error for ScriptError {}
+
+impl FromStr for Script {
+    type Err = ScriptError;
+
+    fn from_str(text: &str) -> std::result::Result<Self, ScriptError> {
+        let mut reader = Reader::default();
+        for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+            reader
+                .line(text)
+                .map_err(|cause| ScriptError { line, cause })?;
+        }
+        Ok(Self { cues: reader.cues })
+    }
+}
+
+type Result<T> = std::result::Result<T, String>;
+
+/// What is left of a line.
+struct Words(Peekable<vec::IntoIter<String>>);
+
+impl Words {
+    /// Reads the next word, which should be `what`.
+    fn take<T>(&mut self, what: &str, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+        let word = self
+            .0
+            .next()
+            .ok_or(format!("expected {what}, but the line ends"))?;
+        read(&word).ok_or(format!("expected {what}, but found {word:?}"))
+    }
+
+    fn skip(&mut self, keyword: &str) -> bool {
+        self.0
+            .next_if(|word| word.eq_ignore_ascii_case(keyword))
+            .is_some()
+    }
+
+    fn number<T: TryFrom<i64>>(&mut self, what: &str, least: i64, most: i64) -> Result<T> {
+        self.take(&format!("{what} from {least} to {most}"), |word| {
+            let number = match word.to_ascii_lowercase().strip_prefix("0x") {
+                Some(hex) => i64::from_str_radix(hex, 16),
+                None => word.parse(),
+            };
+            number
+                .ok()
+                .filter(|number| (least..=most).contains(number))?
+                .try_into()
+                .ok()
+        })
+    }
+
+    fn time(&mut self) -> Result<Time> {
+        let read = |word: &str| humantime::parse_duration(word).ok().map(micros);
+        self.take("a time such as 250ms, 1.5s, 10min or 2days", read)
+    }
+
+    /// The position of the next word among `names`.
+    fn name(&mut self, what: &str, names: &str) -> Result<u8> {
+        let names: Vec<_> = names.split_whitespace().collect();
+        let position = |word: &str| {
+            names
+                .iter()
+                .position(|name| name.eq_ignore_ascii_case(word))
+        };
+        Ok(self.take(&format!("{what} ({})", names.join(", ")), position)? as u8)
+    }
+
+    fn rest<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        std::iter::from_fn(|| self.0.peek().is_some().then(|| read(self))).collect()
+    }
+
+    fn bytes(&mut self) -> Result<Vec<u8>> {
+        self.rest(|words| words.number("a byte", 0, 255))
+    }
+
+    /// The bytes of a text, each with its time.
+    fn text(&mut self, action: impl Fn(u8) -> Action) -> Result<Vec<(Time, Action)>> {
+        let text = self.take(
+            r#"a quoted text, with no escapes but \n, \r, \t and \xHH"#,
+            unescape,
+        )?;
+        Ok((0..)
+            .zip(text)
+            .map(|(index, byte)| (index * BYTE_TIME, action(byte)))
+            .collect())
+    }
+}
+
+fn unescape(text: &str) -> Option<Vec<u8>> {
+    let mut parts = text.split('\\');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (byte, rest) = match part.split_at_checked(1)? {
+            ("n", rest) => (b'\n', rest),
+            ("r", rest) => (b'\r', rest),
+            ("t", rest) => (b'\t', rest),
+            ("x", rest) => (u8::from_str_radix(rest.get(..2)?, 16).ok()?, &rest[2..]),
+            _ => return None,
+        };
+        bytes.push(byte);
+        bytes.extend(rest.bytes());
+    }
+    Some(bytes)
+}
+
+/// The lines so far, and the board as they have defined it.
+#[derive(Default)]
+struct Reader {
+    cues: Vec<Cue>,
+    wires: Wires,
+    sensors: Sensors,
+}
+
+impl Reader {
+    fn line(&mut self, text: &str) -> Result<()> {
+        let words = shlex::split(text).ok_or("a quote is not closed")?;
+        if words.is_empty() {
+            return Ok(());
+        }
+        let words = &mut Words(words.into_iter().peekable());
+        let start = words.skip("at").then(|| words.time()).transpose()?;
+        let period = words.skip("every").then(|| words.time()).transpose()?;
+        if period == Some(0) {
+            return Err("a period cannot be zero".into());
+        }
+        let start = start.or(period).unwrap_or(0);
+        for (delay, action) in self.command(words)? {
+            let at = start + delay;
+            let defines = match &action {
+                Action::Sensor(change) => change.definition.is_some(),
+                action => matches!(action, Action::Port { .. } | Action::Uptime(_)),
+            };
+            if defines && (at != 0 || period.is_some()) {
+                return Err("this line defines the board, so it cannot have a time".into());
+            }
+            self.cues.push(Cue { at, period, action });
+        }
+        match words.0.next() {
+            Some(word) => Err(format!("expected the end of the line, but found {word:?}")),
+            None => Ok(()),
+        }
+    }
+
+    /// What a command does, and how long after its start.
+    fn command(&mut self, words: &mut Words) -> Result<Vec<(Time, Action)>> {
+        let commands =
+            "a command (press, pin, sensor, adc, i2c, spi, stdin, uart, post, stop, port, uptime)";
+        let command = words.take(commands, |word| Some(word.to_owned()))?;
+        let action = match command.to_ascii_lowercase().as_str() {
+            "press" => return press(words),
+            "stdin" => return words.text(Action::Type),
+            "uart" => {
+                let port = words.number("a port", 1, i64::from(UARTS) - 1)?;
+                return words.text(|byte| Action::Uart(port, byte));
+            }
+            "pin" => {
+                let pin = self.pin(words)?;
+                let level = words.name("a level", "low high float")?;
+                Action::Drive(pin, (level < 2).then_some(level == 1))
+            }
+            "sensor" => Action::Sensor(self.sensor(words)?),
+            "adc" => Action::Adc {
+                line: words.number("a line", 0, ADC_LINES as i64 - 1)?,
+                ratio: words.take("a share of the full scale, from 0 to 1", |word| {
+                    word.parse()
+                        .ok()
+                        .filter(|ratio| (0.0..=1.0).contains(ratio))
+                })?,
+            },
+            "i2c" => {
+                let bus = words.number("a bus", 0, i64::from(I2C_BUSES) - 1)?;
+                let device = (bus, words.number("an address", 0, 127)?);
+                match words.skip("off") {
+                    true => Action::I2c(device, I2cChange::Detach),
+                    false => {
+                        let first = words.number("\"off\", or a register", 0, 255)?;
+                        Action::I2c(device, I2cChange::Store(first, words.bytes()?))
+                    }
+                }
+            }
+            "spi" => Action::Spi(self.pin(words)?, words.bytes()?),
+            "post" => Action::Post {
+                channel: words.number("a channel", 0, 255)?,
+                value: words.number("a value", Value::MIN_INT.into(), Value::MAX_INT.into())?,
+                times: if words.skip("times") {
+                    words.number("a count", 1, 1_000_000)?
+                } else {
+                    1
+                },
+            },
+            "stop" => Action::Stop,
+            "port" => {
+                let port = words.number("a port", 0, 15)?;
+                let pins = words.number("a number of pins", 0, 32)?;
+                self.wires.set_port(port, pins);
+                Action::Port { port, pins }
+            }
+            "uptime" => Action::Uptime(words.time()?),
+            _ => return Err(format!("expected {commands}, but found {command:?}")),
+        };
+        Ok(vec![(0, action)])
+    }
+
+    fn pin(&self, words: &mut Words) -> Result<Pin> {
+        words.take("a pin that the board has, such as P0.4", |word| {
+            let (port, number) = word.strip_prefix(['P', 'p'])?.split_once('.')?;
+            Pin::new(port.parse().ok()?, number.parse().ok()?).filter(|&pin| self.wires.has(pin))
+        })
+    }
+
+    fn sensor(&mut self, words: &mut Words) -> Result<sensors::Change> {
+        let name = words.take("a sensor's name", |word| Some(word.to_owned()))?;
+        let definition = match self.sensors.is_sensor(&name) {
+            Some(true) => None,
+            Some(false) => {
+                return Err(format!(
+                    "{name:?} follows the board's LED or button, and cannot be set"
+                ));
+            }
+            None => {
+                let what = format!("the kind of the new sensor {name:?}");
+                let class = FIRST_SENSOR + words.name(&what, sensors::KINDS)?;
+                Some((class, words.name("its unit", sensors::UNITS)?))
+            }
+        };
+        let values = if words.skip("fail") {
+            None
+        } else {
+            let numbers = words.rest(|words| words.take("a number", |word| word.parse().ok()))?;
+            Some(
+                sensors::fit(&numbers)
+                    .ok_or("expected \"fail\", or one to three numbers that a sensor can give")?,
+            )
+        };
+        let change = sensors::Change {
+            name,
+            definition,
+            values,
+        };
+        self.sensors.apply(&change);
+        Ok(change)
+    }
+}
+
+/// A press and a release, each followed by the contact's bounces.
+fn press(words: &mut Words) -> Result<Vec<(Time, Action)>> {
+    let pin = BUTTONS[words.number::<usize>("a button", 0, BUTTONS.len() as i64 - 1)?];
+    let held = if words.skip("for") {
+        words.time()?
+    } else {
+        PRESS_TIME
+    };
+    let bounces: Time = if words.skip("bounce") {
+        words.number("a count", 0, 100_000)?
+    } else {
+        0
+    };
+    if 2 * bounces * BOUNCE_TIME >= held {
+        return Err("the press is over before it has stopped bouncing".into());
+    }
+    let edges = |start: Time, pressed: bool| {
+        (0..=2 * bounces).map(move |edge| {
+            let closed = pressed == (edge % 2 == 0);
+            (
+                start + edge * BOUNCE_TIME,
+                Action::Drive(pin, closed.then_some(false)),
+            )
+        })
+    };
+    Ok(edges(0, true).chain(edges(held, false)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cues(text: &str) -> Vec<Cue> {
+        text.parse::<Script>().unwrap().cues
+    }
+
+    #[test]
+    fn a_press_bounces_at_both_ends() {
+        let cues = cues("at 1s every 1min press 0 for 50ms bounce 1");
+        let edges = cues
+            .iter()
+            .map(|cue| (cue.at - 1_000_000, cue.action.clone()));
+        let (down, up) = (
+            Action::Drive(BUTTONS[0], Some(false)),
+            Action::Drive(BUTTONS[0], None),
+        );
+        let levels = [&down, &up, &down, &up, &down, &up].map(Clone::clone);
+        assert!(
+            edges.eq([0, 200, 400, 50_000, 50_200, 50_400]
+                .into_iter()
+                .zip(levels))
+        );
+        assert!(cues.iter().all(|cue| cue.period == Some(60_000_000)));
+    }
+
+    #[test]
+    fn text_arrives_at_the_baud_rate() {
+        let typed = cues(r#"stdin "é #\r\x5c""#)
+            .into_iter()
+            .map(|cue| (cue.at, cue.action));
+        assert!(typed.eq((0..).step_by(87).zip("é #\r\\".bytes().map(Action::Type))));
+    }
+
+    #[test]
+    fn editors_may_save_it_their_way() {
+        let plain = cues("at 1s pin P0.4 high\nat 2s stop\n");
+        assert_eq!(
+            cues("\u{feff}# it's a test\r\n\r\n\tAt  1s\tPin p0.4 HIGH # why\r\nat 2s stop"),
+            plain
+        );
+    }
+
+    #[test]
+    fn a_fault_gets_its_line_and_cause() {
+        for (text, cause) in [
+            (
+                "at 5 stop",
+                "expected a time such as 250ms, 1.5s, 10min or 2days, but found \"5\"",
+            ),
+            ("at 1s", "expected a command"),
+            ("push 0", "but found \"push\""),
+            ("press 2", "a button from 0 to 1"),
+            ("press 0 for 1ms bounce 9", "stopped bouncing"),
+            ("pin P1.16 low", "a pin that the board has"),
+            ("every 0s stop", "cannot be zero"),
+            ("adc 0 1.5", "from 0 to 1"),
+            ("i2c 0 0x80 0", "an address from 0 to 127"),
+            ("i2c 0 0x50 0 256", "a byte from 0 to 255"),
+            ("sensor Hall 20", "the kind of the new sensor \"Hall\""),
+            ("at 1s sensor Hall light lux 20", "cannot have a time"),
+            ("sensor NRF_TEMP 21,5", "a number, but found \"21,5\""),
+            ("sensor 'Led Red' 1", "cannot be set"),
+            ("stdin \"open", "a quote is not closed"),
+            (r#"stdin "\q""#, "no escapes but"),
+            ("stop now", "the end of the line"),
+        ] {
+            let error = format!("# first\n{text}").parse::<Script>().unwrap_err();
+            assert_eq!(error.line, 2);
+            assert!(error.cause.contains(cause), "{text}: {}", error.cause);
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! Virtual time, and everything that happens in it.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+use std::{fmt, io, panic, thread};
+
+use ocaml_riot_bindings::event::{Events, Queue, Source};
+use ocaml_riot_bindings::time::{clock::Clock, micros::Micros, timer::Timer};
+
+use crate::Options;
+use crate::buses::Buses;
+use crate::chip::Chip;
+use crate::pins::Wires;
+use crate::script::{Action, Cue};
+use crate::sensors::Sensors;
+use crate::streams::Streams;
+use crate::trace::Waveform;
+
+/// Microseconds since the run began.
+pub(crate) type Time = u64;
+
+/// A time that never comes, and to which any delay can still be added.
+const NEVER: Time = Time::MAX / 2;
+
+pub(crate) fn micros(duration: Duration) -> Time {
+    duration.as_micros().min((NEVER / 2).into()) as Time
+}
+
+/// Why the board stops running its program.
+pub(crate) enum Halt {
+    Reset,
+    End,
+    Failed(io::Error),
+}
+
+impl Halt {
+    pub fn now(self) -> ! {
+        panic::resume_unwind(Box::new(self))
+    }
+}
+
+/// The board and its surroundings. A reset renews [`Self::chip`] and keeps the rest.
+pub(crate) struct World<'a> {
+    pub now: Time,
+    limit: Time,
+    /// When the run began, if virtual time keeps to the host's.
+    began: Option<Instant>,
+    /// What the script has yet to do, by time and then in the order of its lines.
+    agenda: BTreeMap<(Time, usize), Cue>,
+    boots: u32,
+    quiet: bool,
+    pub chip: Chip,
+    pub wires: Wires,
+    pub buses: Buses,
+    pub sensors: Sensors,
+    pub streams: Streams<'a>,
+    pub waveform: Waveform<'a>,
+    pub random: fastrand::Rng,
+}
+
+impl<'a> World<'a> {
+    pub fn new(options: Options<'a>) -> Self {
+        let cues = options.script.cues;
+        let scripted_input = cues.iter().any(|cue| matches!(cue.action, Action::Type(_)));
+        let host_input = (!scripted_input).then_some(options.input);
+        Self {
+            now: 0,
+            limit: options.limit.map_or(NEVER, micros),
+            began: options.real_time.then(Instant::now),
+            agenda: cues
+                .into_iter()
+                .enumerate()
+                .map(|(n, cue)| ((cue.at, n), cue))
+                .collect(),
+            boots: 0,
+            quiet: options.quiet,
+            chip: Chip::default(),
+            wires: Wires::default(),
+            buses: Buses::default(),
+            sensors: Sensors::default(),
+            streams: Streams::new(host_input, options.output, options.error, options.real_time),
+            waveform: Waveform::new(options.waveform),
+            random: fastrand::Rng::with_seed(0),
+        }
+    }
+
+    pub fn boot(&mut self) {
+        self.reset_pins();
+        self.chip = Chip::default();
+        // A reset takes time, so that even a program that does nothing else reaches the limit.
+        self.pass(if self.boots == 0 { 0 } else { 1000 });
+        if self.boots > 0 {
+            self.chip.booted = self.now;
+        }
+        self.boots += 1;
+    }
+
+    pub fn finish(&mut self) -> io::Result<()> {
+        self.waveform.write(self.now)?;
+        self.streams.flush()
+    }
+
+    /// Tells the user what the board does.
+    pub fn log(&mut self, what: fmt::Arguments<'_>) {
+        if !self.quiet {
+            let (seconds, ms) = (self.now / 1_000_000, self.now / 1000 % 1000);
+            self.streams
+                .report(format!("[{seconds:6}.{ms:03} s] {what}\n").as_bytes());
+        }
+    }
+
+    /// The chip's clock.
+    pub fn uptime(&mut self) -> u64 {
+        self.pass(1);
+        self.now - self.chip.booted + self.chip.head_start
+    }
+
+    /// Lets this much time pass, whatever happens in it.
+    pub fn pass(&mut self, duration: Time) {
+        let until = self.now + duration;
+        while self.step(until) {}
+    }
+
+    /// Lets time pass until an interrupt wakes the program, or else until `until`.
+    pub fn idle(&mut self, until: Option<Time>) {
+        let until = until.unwrap_or(NEVER);
+        while !self.chip.woken && self.step(until) {}
+        self.chip.woken = false;
+    }
+
+    /// Goes on to the next thing that happens, and tells whether that was before `until`.
+    fn step(&mut self, until: Time) -> bool {
+        let cue = self
+            .agenda
+            .first_key_value()
+            .map_or(NEVER, |((at, _), _)| *at);
+        let bite = self.chip.watchdog.map_or(NEVER, |watchdog| watchdog.bites);
+        let next = until.min(cue).min(bite);
+        if self.keep_pace(next.min(self.limit)) {
+            self.chip.woken = true;
+            return true;
+        }
+        if next == NEVER {
+            self.log(format_args!("nothing is left to wake the program"));
+            Halt::End.now();
+        }
+        self.now = next.min(self.limit);
+        if next >= self.limit {
+            Halt::End.now();
+        }
+        if next == cue {
+            self.play_first_cue();
+        } else if next == bite {
+            self.log(format_args!("the watchdog resets the board"));
+            Halt::Reset.now();
+        }
+        next == cue
+    }
+
+    /// In real time, waits until the host's clock reaches `until`, or tells that input came first.
+    fn keep_pace(&mut self, until: Time) -> bool {
+        let Some(began) = self.began else {
+            return false;
+        };
+        let left = || Duration::from_micros(until).saturating_sub(began.elapsed());
+        if left() < Duration::from_millis(1) {
+            return false;
+        }
+        self.streams
+            .flush()
+            .unwrap_or_else(|error| Halt::Failed(error).now());
+        if self.streams.await_host_input(left()) {
+            self.now = micros(began.elapsed()).clamp(self.now, until);
+            return true;
+        }
+        if until != NEVER {
+            thread::sleep(left());
+        }
+        false
+    }
+
+    fn play_first_cue(&mut self) {
+        let Some(((at, order), cue)) = self.agenda.pop_first() else {
+            return;
+        };
+        match &cue.action {
+            Action::Port { port, pins } => self.wires.set_port(*port, *pins),
+            Action::Uptime(uptime) => self.chip.head_start = *uptime,
+            Action::Drive(pin, level) => self.drive(*pin, *level),
+            Action::Adc { line, ratio } => self.buses.analog[*line] = *ratio,
+            Action::Sensor(change) => self.sensors.apply(change),
+            Action::I2c(device, change) => self.buses.change_i2c(*device, change),
+            Action::Spi(pin, reply) => self.buses.queue_spi_reply(*pin, reply),
+            Action::Type(byte) => self.type_byte(*byte),
+            Action::Uart(port, byte) => self.receive_byte(*port, *byte),
+            Action::Post {
+                channel,
+                value,
+                times,
+            } => {
+                (0..*times).for_each(|_| self.post(Source::channel(*channel), *value));
+            }
+            Action::Stop => Halt::End.now(),
+        }
+        if let Some(period) = cue.period {
+            self.agenda.insert((at + period, order), cue);
+        }
+    }
+
+    pub fn post(&mut self, source: Source, value: i32) {
+        self.chip.queue.post(source, value);
+        self.chip.woken = true;
+    }
+
+    /// When the millisecond clock will have ticked this often. RIOT counts ticks too.
+    fn after_ticks(&mut self, ms: u32) -> Time {
+        let into_tick = self.uptime() % 1000;
+        self.now + (Time::from(ms) * 1000).saturating_sub(into_tick)
+    }
+}
+
+impl Timer for &mut World<'_> {
+    fn ticks(&mut self) -> u32 {
+        self.now_ms() as u32
+    }
+
+    fn sleep_ms(&mut self, ms: u32) {
+        let duration = self.after_ticks(ms) - self.now;
+        self.pass(duration);
+    }
+}
+
+impl Clock for &mut World<'_> {
+    fn now_ms(&mut self) -> u64 {
+        self.uptime() / 1000
+    }
+}
+
+impl Micros for &mut World<'_> {
+    fn now_us(&mut self) -> u64 {
+        self.uptime()
+    }
+
+    fn sleep_us(&mut self, us: u32) {
+        self.pass(us.max(1).into());
+    }
+}
+
+impl Events for &mut World<'_> {
+    fn with_queue<R>(&mut self, f: impl FnOnce(&mut Queue) -> R) -> R {
+        f(&mut self.chip.queue)
+    }
+
+    fn wait(&mut self, timeout_ms: Option<u32>) {
+        let until = timeout_ms.map(|ms| self.after_ticks(ms));
+        self.idle(until);
+    }
+}
