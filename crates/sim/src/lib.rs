@@ -8,6 +8,7 @@
 
 mod buses;
 mod chip;
+mod files;
 mod pins;
 mod script;
 mod sensors;
@@ -23,6 +24,7 @@ use ocaml_riot_image::Image;
 use ocaml_riot_vm::host::{self, Settings};
 use ocaml_riot_vm::{Primitive, prims};
 
+pub use files::Folder;
 pub use script::{Script, ScriptError};
 use world::{Halt, World};
 
@@ -37,6 +39,8 @@ pub struct Options<'a> {
     pub quiet: bool,
     /// Gets the pins and LEDs as a VCD waveform when the run ends.
     pub waveform: Option<Box<dyn Write + 'a>>,
+    /// Without one, the board has no file system.
+    pub files: Option<Folder>,
     pub input: Box<dyn Read + Send>,
     pub output: Box<dyn Write + 'a>,
     pub error: Box<dyn Write + 'a>,
@@ -50,6 +54,7 @@ impl Default for Options<'_> {
             real_time: false,
             quiet: false,
             waveform: None,
+            files: None,
             input: Box::new(io::stdin()),
             output: Box::new(io::stdout()),
             error: Box::new(io::stderr()),

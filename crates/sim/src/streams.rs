@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{collections::VecDeque, thread};
 
 use ocaml_riot_bindings::console::Console;
-use ocaml_riot_vm::{Stream, System};
+use ocaml_riot_vm::{Files, Stream, System};
 
 use crate::world::{Halt, World};
 
@@ -178,5 +178,14 @@ impl System for &mut World<'_> {
 
     fn entropy(&mut self) -> u32 {
         self.random.u32(..)
+    }
+
+    fn files(&mut self) -> Option<&mut dyn Files> {
+        if self.files.is_none() {
+            self.log(format_args!(
+                "the board has no files: give it a folder with --files"
+            ));
+        }
+        Some(self.files.as_mut()?)
     }
 }

@@ -7,7 +7,6 @@ use std::{fmt, io, panic, thread};
 use ocaml_riot_bindings::event::{Events, Queue, Source};
 use ocaml_riot_bindings::time::{clock::Clock, micros::Micros, timer::Timer};
 
-use crate::Options;
 use crate::buses::Buses;
 use crate::chip::Chip;
 use crate::pins::Wires;
@@ -15,6 +14,7 @@ use crate::script::{Action, Cue};
 use crate::sensors::Sensors;
 use crate::streams::Streams;
 use crate::trace::Waveform;
+use crate::{Folder, Options};
 
 /// Microseconds since the run began.
 pub(crate) type Time = u64;
@@ -54,6 +54,7 @@ pub(crate) struct World<'a> {
     pub buses: Buses,
     pub sensors: Sensors,
     pub streams: Streams<'a>,
+    pub files: Option<Folder>,
     pub waveform: Waveform<'a>,
     pub random: fastrand::Rng,
 }
@@ -79,6 +80,7 @@ impl<'a> World<'a> {
             buses: Buses::default(),
             sensors: Sensors::default(),
             streams: Streams::new(host_input, options.output, options.error, options.real_time),
+            files: options.files,
             waveform: Waveform::new(options.waveform),
             random: fastrand::Rng::with_seed(0),
         }
@@ -86,6 +88,7 @@ impl<'a> World<'a> {
 
     pub fn boot(&mut self) {
         self.reset_pins();
+        self.files.iter_mut().for_each(Folder::close_all);
         self.chip = Chip::default();
         // A reset takes time, so that even a program that does nothing else reaches the limit.
         self.pass(if self.boots == 0 { 0 } else { 1000 });

@@ -69,6 +69,9 @@ pub trait Files {
 
     /// Calls `each` with every name in a directory. It may include `.` and `..`.
     fn list(&mut self, path: &CStr, each: &mut dyn FnMut(&[u8])) -> FileResult<()>;
+
+    /// Where relative paths start. It never changes.
+    fn current_directory(&self) -> &str;
 }
 
 /// How to open a file, with the meaning of POSIX's flags. `append` implies `write`.

@@ -109,8 +109,12 @@ fn push_name(runtime: &mut Runtime, name: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn current_directory(runtime: &mut Runtime, (): ()) -> Result<Value> {
-    runtime.string(b"/")
+fn current_directory<B: System>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
+    let directory = vm
+        .board
+        .files()
+        .map_or("/", |files| files.current_directory());
+    vm.runtime.string(directory.as_bytes())
 }
 
 fn change_directory<B: System>(vm: &mut Vm<B>, path: Value) -> Result<()> {
@@ -177,7 +181,7 @@ crate::primitives! {
     make_directory(Read, Unit) -> Unit, World = "caml_sys_mkdir";
     remove_directory(Read) -> Unit, World = "caml_sys_rmdir";
     read_directory(Read) -> Any, World = "caml_sys_read_directory";
-    current_directory(Unit) -> String, Pure = "caml_sys_getcwd";
+    current_directory(Unit) -> String, World = "caml_sys_getcwd";
     change_directory(Read) -> Unit, World = "caml_sys_chdir";
     seek(Update, Int) -> Unit, World = "caml_ml_seek_in" | "caml_ml_seek_out";
     seek64(Update, Int64) -> Unit, World = "caml_ml_seek_in_64" | "caml_ml_seek_out_64";
