@@ -12,7 +12,7 @@ use crate::{cache, module};
 
 pub(super) const PACKAGE: &str = "riot-os";
 pub(super) const ARCHIVE: &str = "riot.cma";
-const META: &str = include_str!("../../module/ocaml-lib/META");
+const META: &str = "archive(byte) = \"riot.cma\"\n";
 
 /// Returns a folder for `OCAMLPATH` that holds the library as the findlib package [`PACKAGE`].
 pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
@@ -40,11 +40,11 @@ pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
     .context("cannot build the Riot library")
 }
 
-/// The sources in `ocaml-lib/src`, and those in its folder for this version of OCaml.
+/// The sources in `ocaml-lib`, and those in its folder for this version of OCaml.
 fn sources_for(major: u32) -> BTreeMap<&'static str, &'static [u8]> {
-    let versioned = format!("ocaml-lib/src/ocaml{}/", major.clamp(4, 5));
+    let versioned = format!("ocaml-lib/ocaml{}/", major.clamp(4, 5));
     let mut files = BTreeMap::new();
-    for folder in ["ocaml-lib/src/", &versioned] {
+    for folder in ["ocaml-lib/", &versioned] {
         files.extend(module::FILES.iter().filter_map(|&(path, content)| {
             let name = path.strip_prefix(folder)?;
             (!name.contains('/') && is_source(Path::new(name))).then_some((name, content))
