@@ -1,5 +1,125 @@
-//! Compiles a stock bytecode executable to an image.
+//! Compiles a stock bytecode executable to an image for the VM.
+//!
+//! ```text
+//! bytes ─ read ─ lift ─▶ IR ─ initialise, optimise ─▶ IR ─ emit ─ verify ─▶ image
+//! ```
 
 #![forbid(unsafe_code)]
 
+mod emit;
+mod error;
+mod flow;
+mod initialise;
+mod ir;
+mod lift;
+mod passes;
 pub mod read;
+mod source;
+
+pub use error::{Error, Refusal};
+pub use ocaml_riot_image::Image;
+pub use passes::Pass;
+pub use source::untrimmed_source;
+
+use ocaml_riot_vm::Primitive;
+use std::fmt::Write;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The primitives beyond the VM's own.
+    pub externals: Vec<Primitive>,
+    /// Whether any other external is the application's to provide, and no error.
+    pub foreign: bool,
+    pub disabled: Vec<Pass>,
+}
+
+impl Options {
+    /// The primitives of an untrimmed VM, in the order of their numbers.
+    fn primitives(&self) -> impl Iterator<Item = Primitive> {
+        ocaml_riot_vm::prims::table()
+            .copied()
+            .chain(self.externals.iter().copied())
+    }
+}
+
+/// A compiled program.
+pub struct Compiled {
+    /// Optimised and lowered.
+    program: ir::Program,
+    code: emit::Code,
+    /// The two images differ only in the numbers of their opcodes and primitives, and in their stubs.
+    full: Image,
+    trimmed: Image,
+    /// Of the trimmed image.
+    layout: emit::Layout,
+}
+
+/// Compiles the bytes of an executable. The same bytes always give the same images.
+pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> {
+    let mut program = lift::program(&read::executable(executable)?, options)?;
+    passes::optimise(
+        &mut program,
+        passes::Enabled {
+            disabled: &options.disabled,
+        },
+    )?;
+    error::check_refusals(&program)?;
+    let code = emit::Code::of(&mut program)?;
+    let (full, _) = code.image(&program, emit::Vocabulary::Full)?;
+    let (trimmed, layout) = code.image(&program, emit::Vocabulary::Trimmed)?;
+    Ok(Compiled {
+        program,
+        code,
+        full,
+        trimmed,
+        layout,
+    })
+}
+
+impl Compiled {
+    /// The image for a VM with every opcode, the VM's primitives and then the externals.
+    pub fn image(&self) -> Image {
+        self.full.clone()
+    }
+
+    /// The image that [`Self::rust_source`] holds.
+    pub fn trimmed_image(&self) -> &Image {
+        &self.trimmed
+    }
+
+    /// The primitives that the program reaches. A foreign one has an empty path.
+    pub fn primitives(&self) -> impl Iterator<Item = &Primitive> {
+        self.layout
+            .primitives
+            .iter()
+            .map(|&id| &self.program.primitives[id])
+    }
+
+    /// The instructions of every function, with their offsets in the trimmed image.
+    pub fn listing(&self) -> String {
+        let mut text = String::new();
+        for (assembled, placed) in self.code.functions.iter().zip(&self.layout.functions) {
+            let _ = writeln!(text, "{}:", self.program.functions[placed.id].name);
+            let mut offset = placed.code.start as usize;
+            for line in &assembled.lines {
+                let instruction = self.trimmed.numbering.decode(&self.trimmed.bytes[offset..]);
+                let note = line.arguments().find_map(|argument| match *argument {
+                    emit::Argument::Address(ir::Operand::Code(id)) => {
+                        Some(&*self.program.functions[id].name)
+                    }
+                    emit::Argument::Primitive(id) => Some(self.program.primitives[id].names[0]),
+                    _ => None,
+                });
+                if let Some(instruction) = instruction {
+                    let _ = writeln!(
+                        text,
+                        "{offset:6}  {instruction}{}",
+                        note.map(|name| format!("  ; {name}")).unwrap_or_default()
+                    );
+                }
+                offset += line.bytes();
+            }
+        }
+        text
+    }
+}

@@ -117,7 +117,7 @@ pub enum Form {
 }
 
 /// What a computed instruction computes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tree {
     /// The input of this number.
     Input(u8),

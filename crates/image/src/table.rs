@@ -26,6 +26,7 @@ macro_rules! for_each_instruction {
                 JumpFar(FarTarget);
                 MoveJump(Slot, Result, Target);
                 Step(Slot, Slot, Signed, Target);
+                StepHalf(Slot, Half, Signed, Target);
                 SwitchInt(Slot, Targets);
                 SwitchTag(Slot, Targets);
                 Switch(Slot, Half, Targets);

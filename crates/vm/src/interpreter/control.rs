@@ -5,7 +5,7 @@
 use super::registers::Output;
 use super::{Registers, unwind};
 use crate::collector::Frame;
-use crate::operations::{Context, apply, reserve};
+use crate::operations::{Context, add, reserve};
 use crate::runtime::Pending;
 use crate::{Arguments, Result, Runtime, Value, Vm};
 use ocaml_riot_image::Field;
@@ -65,17 +65,24 @@ pub fn MoveJump(registers: &mut Registers, _: &mut Runtime) {
 
 /// The end of a `for` loop: unless the counter is at the limit, adds to it and jumps.
 #[inline(always)]
-pub fn Step(registers: &mut Registers, runtime: &mut Runtime) {
-    let (counter, limit) = (registers.byte(1), registers.slot(2));
+fn step(registers: &mut Registers, limit: Field) {
+    let (counter, amount) = (registers.byte(1), 2 + limit.bytes() as isize);
     let count = registers.get(counter);
-    if count == limit {
-        return registers.skip(6);
+    if count == registers.word(limit, 2) {
+        return registers.skip(amount + 3);
     }
-    let context = &mut Context { runtime, frame: 0 };
-    if let Ok(next) = apply::add(context, count, registers.word(Field::Signed, 3)) {
-        registers.set(counter, next);
-    }
-    registers.jump(4);
+    registers.set(counter, add(count, registers.word(Field::Signed, amount)));
+    registers.jump(amount + 1);
+}
+
+#[inline(always)]
+pub fn Step(registers: &mut Registers, _: &mut Runtime) {
+    step(registers, Field::Slot);
+}
+
+#[inline(always)]
+pub fn StepHalf(registers: &mut Registers, _: &mut Runtime) {
+    step(registers, Field::Half);
 }
 
 #[inline(always)]

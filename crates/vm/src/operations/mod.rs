@@ -7,7 +7,7 @@ mod access;
 mod allocate;
 mod arithmetic;
 
-pub(crate) use allocate::reserve;
+pub(crate) use {allocate::reserve, arithmetic::add};
 
 use crate::Runtime;
 use ocaml_riot_image::{Operation, for_each_operation};

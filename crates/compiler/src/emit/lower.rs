@@ -1,0 +1,234 @@
+//! Rewrites the IR into the part of it that instructions exist for.
+
+use crate::ir::{Operand::Int, Operation::*, *};
+use cranelift_entity::SecondaryMap;
+use ocaml_riot_image::block::tag;
+use ocaml_riot_image::layout::stub::MAX_APPLY;
+use ocaml_riot_vm::Value;
+use std::collections::BTreeMap;
+
+/// A larger block is filled field by field, so that its fields need not all be in slots at once.
+const MAX_BLOCK: usize = 32;
+
+/// Lowers every function, and gives the functions that stand for effect instructions.
+pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
+    let mut intrinsics = BTreeMap::new();
+    let functions: Vec<_> = Reach::of(program).functions().collect();
+    let identities: Vec<_> = functions
+        .iter()
+        .copied()
+        .filter(|&id| is_identity(&program.functions[id]))
+        .collect();
+    for id in functions {
+        program.with_function(id, |function, program| {
+            let mut definitions = SecondaryMap::new();
+            function
+                .instrs()
+                .for_each(|instr| definitions[instr.result] = Some(instr.clone()));
+            let mut lowering = Lowering {
+                function,
+                program,
+                intrinsics: &mut intrinsics,
+                identities: &identities,
+                definitions,
+                instrs: Vec::new(),
+                at: Place::default(),
+            };
+            lowering
+                .function
+                .blocks
+                .keys()
+                .for_each(|label| lowering.block(label));
+            crate::passes::clean(function, program);
+        });
+    }
+    intrinsics
+}
+
+fn is_identity(function: &Function) -> bool {
+    let Block {
+        params,
+        instrs,
+        end,
+    } = &function.blocks[ENTRY];
+    function.arity == 1
+        && instrs.is_empty()
+        && end.exit == Exit::Return
+        && params
+            .first()
+            .is_some_and(|&param| end.args[0] == param.into())
+}
+
+struct Lowering<'a> {
+    function: &'a mut Function,
+    program: &'a mut Program,
+    intrinsics: &'a mut BTreeMap<Opcode, FunctionId>,
+    identities: &'a [FunctionId],
+    definitions: SecondaryMap<Var, Option<Instr>>,
+    instrs: Vec<Instr>,
+    at: Place,
+}
+
+impl Lowering<'_> {
+    fn emit(&mut self, op: impl Into<Op>, args: &[Operand]) -> Operand {
+        self.function.emit(&mut self.instrs, op, args, self.at)
+    }
+
+    fn block(&mut self, label: Label) {
+        let block = &mut self.function.blocks[label];
+        let (instrs, mut end) = (
+            std::mem::take(&mut block.instrs),
+            std::mem::take(&mut block.end),
+        );
+        for instr in instrs {
+            self.at = instr.at;
+            self.instr(instr);
+        }
+        self.at = end.at;
+        if let Exit::Switch(ints) = end.exit {
+            self.switch(&mut end, ints as usize);
+        } else if end.exit == Exit::Branch {
+            self.branch(&mut end);
+        }
+        let block = &mut self.function.blocks[label];
+        (block.instrs, block.end) = (std::mem::take(&mut self.instrs), end);
+    }
+
+    fn instr(&mut self, instr: Instr) {
+        let (result, args) = (instr.result, instr.args.as_slice());
+        let (op, args): (Op, Vec<_>) =
+            match instr.op {
+                Op::Field(index) => access(field, &[args[0], Int(index as i32)]),
+                Op::InitField(index) => access(set_field, &[args[0], Int(index as i32), args[1]]),
+                Op::Basic(operation) => access(operation, args),
+                Op::Block(tag) if tag == tag::FLOAT_ARRAY || args.len() > MAX_BLOCK => {
+                    let (store, words) = if tag == tag::FLOAT_ARRAY {
+                        (set_float_field, 2)
+                    } else {
+                        (store_field, 1)
+                    };
+                    self.instrs.push(Instr {
+                        op: blank.into(),
+                        args: [Int(tag.into()), Int(words * args.len() as i32)][..].into(),
+                        ..instr
+                    });
+                    // Nothing collects before the last store, so the block stays young.
+                    (0..).zip(args).filter(|(_, item)| **item != UNIT).for_each(
+                        |(index, &item)| _ = self.emit(store, &[result.into(), Int(index), item]),
+                    );
+                    return;
+                }
+                Op::Block(tag) if (1..=4).contains(&args.len()) => (
+                    [block1, block2, block3, block4][args.len() - 1].into(),
+                    [&[Int(tag.into())], args].concat(),
+                ),
+                Op::Apply => {
+                    let (mut rest, mut closure) = (&args[..args.len() - 1], args[args.len() - 1]);
+                    while rest.len() > MAX_APPLY {
+                        closure = self.emit(Op::Apply, &[&rest[..MAX_APPLY], &[closure]].concat());
+                        rest = &rest[MAX_APPLY..];
+                    }
+                    (Op::Apply, [rest, &[closure]].concat())
+                }
+                Op::Effect(opcode) => self.effect(opcode, args.to_vec()),
+                op => (op, args.to_vec()),
+            };
+        self.instrs.push(Instr {
+            op,
+            args: args.into(),
+            ..instr
+        });
+    }
+
+    fn effect(&mut self, opcode: Opcode, mut args: Vec<Operand>) -> (Op, Vec<Operand>) {
+        if let (Opcode::Resume, Operand::Object(closure)) = (opcode, args[1])
+            && matches!(self.program.objects[closure].content.fields(), [Operand::Code(code), ..] if self.identities.contains(code))
+        {
+            args[1] = UNIT;
+        }
+        let id = *self.intrinsics.entry(opcode).or_insert_with(|| {
+            let (mut builder, params) =
+                Builder::new(format!("<{opcode:?}>").to_lowercase().into(), args.len());
+            builder.push(Op::Effect(opcode), &params);
+            self.program.functions.push(builder.function)
+        });
+        (Op::Call(id), args)
+    }
+
+    /// Repeats the comparison just before the branch, in a form that has an instruction.
+    fn branch(&mut self, end: &mut End) {
+        let mut tested = end.args[0];
+        while let Some(Instr {
+            op: Op::Basic(operation),
+            args,
+            ..
+        }) = tested.var().and_then(|var| self.definitions[var].clone())
+        {
+            let (operation, args, negated) = match (operation, args.as_slice()) {
+                (not, &[inner]) | (eq, &[inner, UNIT] | &[UNIT, inner]) => {
+                    tested = inner;
+                    end.targets.swap(0, 1);
+                    continue;
+                }
+                (eq, &[Int(int), other]) => (eq, vec![other, Int(int)], false),
+                (lt, &[Int(int @ ..Value::MAX_INT), other])
+                | (below, &[Int(int @ 0..Value::MAX_INT), other]) => {
+                    (operation, vec![other, Int(int + 1)], true)
+                }
+                (eq | lt | below | is_int, _) => (operation, args.to_vec(), false),
+                _ => break,
+            };
+            tested = self.emit(operation, &args);
+            if negated {
+                end.targets.swap(0, 1);
+            }
+            break;
+        }
+        end.args[0] = tested;
+    }
+
+    /// Makes a branch of a switch with two outcomes that one test tells apart.
+    fn switch(&mut self, end: &mut End, ints: usize) {
+        let value = end.args[0];
+        let mut runs = end.targets.chunk_by(|a, b| a == b);
+        let (Some(first), Some(second), None) = (runs.next(), runs.next(), runs.next()) else {
+            return;
+        };
+        let (boundary, mut targets) = (first.len(), [first[0], second[0]]);
+        let condition = match () {
+            () if boundary == 1 && ints >= 1 => {
+                targets.swap(0, 1);
+                value
+            }
+            () if boundary == ints => self.emit(is_int, &[value]),
+            () if ints == end.targets.len() => self.emit(lt, &[value, Int(boundary as i32)]),
+            () if ints == 0 => {
+                let tag = self.emit(block_tag, &[value]);
+                self.emit(lt, &[tag, Int(boundary as i32)])
+            }
+            () => return,
+        };
+        *end = End::new(Exit::Branch, &[condition], &targets, end.at);
+    }
+}
+
+/// A static's field has an address of its own, and needs no barrier since it is a root.
+fn access(operation: Operation, args: &[Operand]) -> (Op, Vec<Operand>) {
+    match (operation, args) {
+        (field | set_field | store_field, &[Operand::Object(object), index, ref value @ ..]) => {
+            let place = index.index().map_or([args[0], index], |index| {
+                [Operand::Inside(object, index as u32), UNIT]
+            });
+            (
+                if operation == field {
+                    field
+                } else {
+                    store_field
+                }
+                .into(),
+                [&place, value].concat(),
+            )
+        }
+        _ => (operation.into(), args.to_vec()),
+    }
+}

@@ -1,0 +1,79 @@
+//! From the IR to an image.
+//!
+//! Each function is [`lower`]ed to what the VM can do, covered with instructions by [`select`],
+//! given slots by [`allocate`], and laid out by [`assemble`]. [`image`] then adds the data.
+
+mod allocate;
+mod arrange;
+mod assemble;
+mod image;
+mod lower;
+mod select;
+mod spill;
+
+pub use assemble::{Argument, Line};
+pub use image::{Layout, Vocabulary};
+
+use crate::Error;
+use crate::ir::*;
+
+/// A function's instructions, with slots but without addresses.
+#[derive(Clone, Debug)]
+pub struct Assembled {
+    pub id: FunctionId,
+    /// An [`Argument::Line`] is an index into these.
+    pub lines: Vec<Line>,
+    /// The slots that hold values on entry.
+    pub live_on_entry: Vec<u8>,
+    /// How many slots it touches, with those of the arguments that it passes.
+    pub slots: usize,
+}
+
+/// The functions that a program reaches, the entry first.
+#[derive(Clone, Debug)]
+pub struct Code {
+    pub functions: Vec<Assembled>,
+}
+
+impl Code {
+    /// Leaves the program lowered.
+    pub fn of(program: &mut Program) -> Result<Self, Error> {
+        let intrinsics = lower::program(program);
+        let functions = Reach::of(program)
+            .functions()
+            .map(
+                |id| match intrinsics.iter().find(|(_, intrinsic)| **intrinsic == id) {
+                    Some((&opcode, _)) => Ok(assemble::intrinsic(
+                        id,
+                        opcode,
+                        program.functions[id].params().len(),
+                    )),
+                    None => function(program, id),
+                },
+            )
+            .collect::<Result<_, _>>()?;
+        Ok(Self { functions })
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.functions.iter().flat_map(|function| &function.lines)
+    }
+}
+
+fn function(program: &Program, id: FunctionId) -> Result<Assembled, Error> {
+    let original = &program.functions[id];
+    let attempts = [
+        (None, 60),
+        (Some(spill::Extent::OutsideLoops), 120),
+        (Some(spill::Extent::Everywhere), 240),
+    ];
+    let assembled = attempts.into_iter().find_map(|(extent, most_slots)| {
+        let spilled = extent.map(|extent| spill::spill(original, extent));
+        let selected = select::function(spilled.as_ref().unwrap_or(original), program);
+        let slots = allocate::slots(&selected, most_slots)?;
+        Some(assemble::function(id, &selected, &slots))
+    });
+    assembled.ok_or(Error::TooLarge(
+        "a function needs more than 240 temporary values at once",
+    ))
+}

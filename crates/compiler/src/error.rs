@@ -1,0 +1,100 @@
+//! Why a program cannot be compiled, in words for its author.
+
+use crate::ir::{Item, Op, Program, Reach};
+use crate::{lift, read};
+use std::fmt;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Read(#[from] read::Error),
+    #[error(
+        "the bytecode is not as ocamlc writes it: {0}\nhelp: build it again with the stock ocamlc"
+    )]
+    Malformed(String),
+    #[error("the program exceeds a limit of the compiler: {0}")]
+    TooLarge(&'static str),
+    #[error("{user} {refusal}")]
+    Refused { user: String, refusal: Refusal },
+    #[error("an arena of {given} bytes will not do: this program needs from {least} bytes to 1 GB")]
+    Arena { given: u32, least: u32 },
+    #[error("cannot set up the memory for build-time initialisation: {0}")]
+    Initialise(std::io::Error),
+    #[error("the compiler wrote a faulty image, which is a bug in it: {0}")]
+    Faulty(#[from] ocaml_riot_image::Violation),
+}
+
+/// Something that is an error only if the program can reach it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Primitive { name: String, arity: usize },
+    WideInt(i64),
+    WideNativeint(i64),
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Primitive { name, .. } if name.starts_with("caml_") => write!(
+                out,
+                "needs the primitive {name:?}, which this VM does not have\nhelp: avoid that function; it depends on an operating system or on the stock runtime"
+            ),
+            Self::Primitive { name, arity } => write!(
+                out,
+                "needs the external {name:?} of arity {arity}, which is unknown\nhelp: check its name and arguments; one that is written in C or Rust works only in a RIOT application"
+            ),
+            Self::WideInt(int) => write!(
+                out,
+                "uses the int {int}, which does not fit in 31 bits\nhelp: make it an Int32 or an Int64"
+            ),
+            Self::WideNativeint(int) => write!(
+                out,
+                "uses the nativeint {int}, which does not fit in 32 bits\nhelp: make it an Int64"
+            ),
+        }
+    }
+}
+
+/// Reports the first refusal that is still reachable.
+pub fn check_refusals(program: &Program) -> Result<(), Error> {
+    let reach = Reach::of(program);
+    for id in reach.functions() {
+        for instr in program.functions[id].instrs() {
+            let Op::Refuse(refusal) = instr.op else {
+                continue;
+            };
+            let places =
+                std::iter::successors(Some(instr.at), |&at| program.locations[at].inlined_at)
+                    .map(|at| &program.locations[at]);
+            let mut names: Vec<_> = places
+                .filter(|place| !place.function.is_empty())
+                .map(|place| match place.line {
+                    0 => place.function.to_string(),
+                    line => format!("{} ({}:{line})", place.function, place.file),
+                })
+                .collect();
+            let holders =
+                std::iter::successors(Some(Item::Function(id)), |item| reach.holders[item]);
+            names.extend(holders.filter_map(|item| {
+                if let Item::Function(id) = item {
+                    Some(program.functions[id].name.to_string())
+                } else {
+                    None
+                }
+            }));
+            let is_own = |name: &&String| {
+                !name.starts_with('<')
+                    && !lift::is_stdlib(name.split(['.', ' ']).next().unwrap_or_default())
+            };
+            let user = match names.iter().find(is_own).filter(|&own| *own != names[0]) {
+                Some(own) => format!("{}, reached from {own},", names[0]),
+                None => names[0].clone(),
+            };
+            return Err(Error::Refused {
+                user,
+                refusal: program.refusals[refusal as usize].clone(),
+            });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,130 @@
+//! The questions that passes ask of the analysis.
+
+use super::*;
+use ocaml_riot_image::block::tag;
+
+/// What all the values of a node have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Int,
+    String,
+    Boxed(Boxed),
+}
+
+impl Flow {
+    fn sites(&self, node: Node) -> Option<impl Iterator<Item = &Site> + Clone> {
+        let set = &self.sets[node];
+        (!set.unknown).then(|| set.sites.iter().map(|&site| &self.sites[site]))
+    }
+
+    /// Whether the value can make a difference to what the program does.
+    pub fn is_used(&self, node: Node) -> bool {
+        self.sets[node].used
+    }
+
+    /// Whether no value ever gets here.
+    pub fn is_empty(&self, node: Node) -> bool {
+        self.sets[node].is_empty()
+    }
+
+    /// The one value that the node holds.
+    pub fn constant(&self, node: Node) -> Option<Operand> {
+        match &self.sets[node] {
+            Set { unknown: true, .. } => None,
+            Set { ints, sites, .. } if sites.is_empty() => ints.single().map(Operand::Int),
+            Set {
+                ints: Ints::NONE,
+                sites,
+                ..
+            } if sites.len() == 1 => self.sites[sites[0]].object.map(Operand::Object),
+            _ => None,
+        }
+    }
+
+    pub fn kind(&self, node: Node) -> Option<Kind> {
+        let mut shapes = self.sites(node)?.map(|site| site.shape);
+        let Some(first) = shapes.next() else {
+            return Some(Kind::Int);
+        };
+        (self.sets[node].ints == Ints::NONE && shapes.all(|shape| shape == first)).then_some(())?;
+        match first {
+            Shape::Tag(tag::STRING) => Some(Kind::String),
+            Shape::Boxed(kind) => Some(Kind::Boxed(kind)),
+            _ => None,
+        }
+    }
+
+    /// Whether structural comparison with an int might look through a lazy value here.
+    pub fn may_be_lazy(&self, node: Node) -> bool {
+        self.sites(node).is_none_or(|mut sites| {
+            sites.any(|site| matches!(site.shape, Shape::Changing | Shape::Tag(tag::FORWARD)))
+        })
+    }
+
+    /// Whether the node may hold a block that is, or may end up, in the heap.
+    pub fn may_be_in_heap(&self, node: Node, program: &Program) -> bool {
+        let is_fixed = |site: &Site| {
+            site.object
+                .is_some_and(|object| program.objects[object].constant)
+        };
+        self.sites(node)
+            .is_none_or(|mut sites| !sites.all(is_fixed))
+    }
+
+    /// The function of every closure in the node.
+    pub fn code(&self, node: Node) -> Option<FunctionId> {
+        let mut closures = self
+            .sites(node)?
+            .map(|site| site.shape)
+            .filter(|shape| shape.tag() == Some(tag::CLOSURE));
+        let first = closures.next()?;
+        let Shape::Closure(function) = first else {
+            return None;
+        };
+        closures.all(|shape| shape == first).then_some(function)
+    }
+
+    /// Whether this field of the node's blocks keeps its first value.
+    pub fn is_stable(&self, node: Node, index: usize) -> bool {
+        let keeps = |site: &Site| site.fields.get(index).is_none_or(|&(_, written)| !written);
+        self.sites(node).is_some_and(|mut sites| {
+            sites.all(|site| {
+                if site.summary || site.fields.is_empty() {
+                    !site.written
+                } else {
+                    keeps(site)
+                }
+            })
+        })
+    }
+
+    /// Whether the node's arrays are all flat, or none is. An empty array passes for either.
+    pub fn is_flat(&self, node: Node, program: &Program) -> Option<bool> {
+        let arrays = self
+            .sites(node)?
+            .filter(|site| site.object != Some(program.known.empty_array));
+        let mut answers = arrays.map(|site| match site.shape {
+            Shape::Array => {
+                let elements = site.fields[0].0;
+                let has_floats = self
+                    .sites(elements)?
+                    .any(|element| element.shape == Shape::Boxed(Boxed::Float));
+                (!has_floats || self.kind(elements).is_some()).then_some(has_floats)
+            }
+            Shape::Tag(tag::STRING) => None,
+            shape => Some(shape == Shape::Tag(tag::FLOAT_ARRAY)),
+        });
+        let first = answers.next().unwrap_or(Some(false))?;
+        answers.all(|answer| answer == Some(first)).then_some(first)
+    }
+
+    /// Whether anything in a static object is written.
+    pub fn is_written(&self, object: ObjectId) -> bool {
+        self.statics[object].is_some_and(|site| self.sites[site].written)
+    }
+
+    /// For each field of a static object that the program reaches, its node and whether it is written.
+    pub fn fields(&self, object: ObjectId) -> Option<&[(Node, bool)]> {
+        self.statics[object].map(|site| self.sites[site].fields.as_slice())
+    }
+}

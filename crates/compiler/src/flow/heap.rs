@@ -1,0 +1,351 @@
+//! Sites, their fields, and what the rules do to them.
+
+use super::*;
+use ocaml_riot_image::block::tag;
+use ocaml_riot_image::layout::Predefined;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Shape {
+    Tag(u8),
+    Boxed(Boxed),
+    Closure(FunctionId),
+    /// A closure with so many arguments, which have already flowed to its parameters.
+    Partial(SiteId, usize),
+    /// An array that is flat if its elements are floats.
+    Array,
+    /// A block whose tag changes, such as a lazy value.
+    Changing,
+}
+
+impl Shape {
+    pub fn of(tag: u8, first: Option<&Operand>) -> Self {
+        match (tag, first) {
+            (tag::CLOSURE, Some(&Operand::Code(function))) => Self::Closure(function),
+            (tag::LAZY, _) => Self::Changing,
+            _ => Self::Tag(tag),
+        }
+    }
+
+    /// The tag, if it is certain.
+    pub fn tag(self) -> Option<u8> {
+        match self {
+            Self::Tag(tag) => Some(tag),
+            Self::Boxed(Boxed::Float) => Some(tag::FLOAT),
+            Self::Boxed(_) => Some(tag::CUSTOM),
+            Self::Closure(_) | Self::Partial(..) => Some(tag::CLOSURE),
+            Self::Array | Self::Changing => None,
+        }
+    }
+}
+
+pub(super) struct Site {
+    pub shape: Shape,
+    /// Set for a static object, which is the only block of its site.
+    pub object: Option<ObjectId>,
+    /// Each field and whether it is written. One stands for all if `summary` is set.
+    pub fields: Vec<(Node, bool)>,
+    pub summary: bool,
+    /// Whether anything in it is written.
+    pub written: bool,
+    pub escaped: bool,
+    /// What any field holds, and what is stored in any field, once there is a need.
+    any_read: Option<Node>,
+    any_write: Option<Node>,
+    /// The site of its copies.
+    twin: Option<SiteId>,
+}
+
+impl Analysis<'_> {
+    pub(super) fn site(&mut self, shape: Shape, fields: usize) -> SiteId {
+        let fields = (0..fields).map(|_| (self.node(), false)).collect();
+        let site = Site {
+            shape,
+            object: None,
+            fields,
+            summary: false,
+            written: false,
+            escaped: false,
+            any_read: None,
+            any_write: None,
+            twin: None,
+        };
+        self.flow.sites.push(site)
+    }
+
+    /// Adds to `to` a new site of any size, and gives the node of its fields.
+    pub(super) fn add_summary(&mut self, to: Node, shape: Shape) -> Node {
+        let site = self.site(shape, 1);
+        self.flow.sites[site].summary = true;
+        self.add_site(to, site);
+        self.flow.sites[site].fields[0].0
+    }
+
+    /// Adds a new block that holds no values.
+    pub(super) fn add_plain(&mut self, to: Node, shape: Shape) {
+        let site = self
+            .plain_sites
+            .get(&shape)
+            .copied()
+            .unwrap_or_else(|| self.site(shape, 0));
+        self.plain_sites.insert(shape, site);
+        self.add_site(to, site);
+    }
+
+    pub(super) fn add_static(&mut self, to: Node, object: ObjectId) {
+        let site = self.flow.statics[object].unwrap_or_else(|| {
+            let content = &self.program.objects[object].content;
+            let shape = match content {
+                Content::Boxed(kind, _) => Shape::Boxed(*kind),
+                _ => Shape::of(content.tag(), content.fields().first()),
+            };
+            let site = self.site(shape, content.fields().len());
+            self.flow.sites[site].object = Some(object);
+            self.flow.statics[object] = Some(site);
+            self.new_statics.push((site, object));
+            site
+        });
+        self.add_site(to, site);
+    }
+
+    pub(super) fn add_constant(&mut self, to: Node, constant: Operand) {
+        match constant {
+            Operand::Int(int) => self.add_ints(to, Ints::one(int)),
+            Operand::Object(object) => self.add_static(to, object),
+            Operand::Undefined => {}
+            _ => self.add_ints(to, Ints::Any),
+        }
+    }
+
+    pub(super) fn fill_static(&mut self, site: SiteId, object: ObjectId) {
+        for (index, &field) in self.program.objects[object]
+            .content
+            .fields()
+            .iter()
+            .enumerate()
+        {
+            self.add_constant(self.flow.sites[site].fields[index].0, field);
+        }
+    }
+
+    /// The exceptions that instructions and primitives raise. The VM reads their constructors itself.
+    pub(super) fn add_runtime_exceptions(&mut self) {
+        use Predefined::*;
+        let KnownObjects {
+            exceptions,
+            out_of_bounds,
+            ..
+        } = self.program.known;
+        let raised = self.common.exceptions;
+        self.add_static(raised, out_of_bounds);
+        for constant in [
+            OutOfMemory,
+            EndOfFile,
+            DivisionByZero,
+            NotFound,
+            StackOverflow,
+        ] {
+            self.add_static(raised, exceptions[constant as usize]);
+        }
+        let site = self.site(Shape::Tag(0), 2);
+        let [constructor, message] = [0, 1].map(|index| self.flow.sites[site].fields[index].0);
+        for with_message in [SysError, Failure, InvalidArgument] {
+            self.add_static(constructor, exceptions[with_message as usize]);
+        }
+        self.add_plain(message, Shape::Tag(tag::STRING));
+        self.add_site(raised, site);
+    }
+
+    fn field_nodes(&self, site: SiteId) -> Vec<Node> {
+        self.flow.sites[site]
+            .fields
+            .iter()
+            .map(|&(node, _)| node)
+            .collect()
+    }
+
+    fn load(&mut self, id: SiteId, index: Option<u32>, to: Node) {
+        let site = &self.flow.sites[id];
+        let from = match index {
+            _ if site.fields.is_empty()
+                && site.shape.tag().is_some_and(|tag| tag >= tag::ABSTRACT) =>
+            {
+                self.common.any_int
+            }
+            _ if site.summary => site.fields[0].0,
+            Some(index) => site
+                .fields
+                .get(index as usize)
+                .map_or(self.common.empty, |&(node, _)| node),
+            None => site.any_read.unwrap_or_else(|| {
+                let any = self.node();
+                self.flow.sites[id].any_read = Some(any);
+                self.field_nodes(id)
+                    .into_iter()
+                    .for_each(|field| self.include(field, any));
+                any
+            }),
+        };
+        self.include(from, to);
+    }
+
+    fn store(&mut self, id: SiteId, index: Option<u32>, from: Node) {
+        let site = &mut self.flow.sites[id];
+        site.written = true;
+        let to = match if site.summary { Some(0) } else { index } {
+            Some(index) => {
+                let Some((node, written)) = site.fields.get_mut(index as usize) else {
+                    return;
+                };
+                *written = true;
+                *node
+            }
+            None => site.any_write.unwrap_or_else(|| {
+                self.flow.sites[id]
+                    .fields
+                    .iter_mut()
+                    .for_each(|(_, written)| *written = true);
+                let any = self.node();
+                self.flow.sites[id].any_write = Some(any);
+                self.field_nodes(id)
+                    .into_iter()
+                    .for_each(|field| self.include(any, field));
+                any
+            }),
+        };
+        self.include(from, to);
+    }
+
+    fn twin(&mut self, id: SiteId) -> SiteId {
+        if let Some(twin) = self.flow.sites[id].twin {
+            return twin;
+        }
+        let (shape, fields) = (self.flow.sites[id].shape, self.field_nodes(id));
+        let twin = self.site(shape, fields.len());
+        self.flow.sites[twin].summary = self.flow.sites[id].summary;
+        self.flow.sites[twin].twin = Some(twin);
+        self.flow.sites[id].twin = Some(twin);
+        fields
+            .into_iter()
+            .zip(self.field_nodes(twin))
+            .for_each(|(from, to)| self.include(from, to));
+        twin
+    }
+
+    /// Applies the closures of a site to arguments.
+    fn call(&mut self, site: SiteId, args: &[Node], to: Node) {
+        let (closure, held) = match self.flow.sites[site].shape {
+            Shape::Partial(closure, held) => (closure, held),
+            _ => (site, 0),
+        };
+        let Shape::Closure(function) = self.flow.sites[closure].shape else {
+            return;
+        };
+        let callee = &self.program.functions[function];
+        self.declare(function);
+        // The VM reads the code, and the arity before it, even if the closure only gets some arguments.
+        self.needed.push(self.flow.sites[closure].fields[0].0);
+        let nodes = &self.flow.functions[&function];
+        let (params, result): (Vec<_>, _) = (
+            callee
+                .params()
+                .iter()
+                .map(|&param| nodes.var(param))
+                .collect(),
+            nodes.result,
+        );
+        params[held..callee.arity]
+            .iter()
+            .zip(args)
+            .for_each(|(&param, &arg)| self.include(arg, param));
+        let Some(surplus) = args.get(callee.arity - held..) else {
+            let key = (closure, held + args.len());
+            let partial = self
+                .partials
+                .get(&key)
+                .copied()
+                .unwrap_or_else(|| self.site(Shape::Partial(key.0, key.1), 0));
+            self.partials.insert(key, partial);
+            return self.add_site(to, partial);
+        };
+        self.enter(function);
+        self.add_site(params[callee.arity], closure);
+        if surplus.is_empty() {
+            self.include(result, to);
+        } else if self.edges.insert((result, surplus[0])) {
+            // The pair is no edge: it only records that this rule has been added.
+            self.needed.push(result);
+            self.watch(
+                result,
+                Rule::Apply {
+                    args: Rc::from(surplus),
+                    to,
+                },
+            );
+        }
+    }
+
+    fn escape(&mut self, id: SiteId) {
+        let Common {
+            unknown, escape, ..
+        } = self.common;
+        let site = &mut self.flow.sites[id];
+        if std::mem::replace(&mut site.escaped, true) {
+            return;
+        }
+        let (shape, is_constant) = (
+            site.shape,
+            site.object
+                .is_some_and(|object| self.program.objects[object].constant),
+        );
+        let remaining = |function: FunctionId, held| self.program.functions[function].arity - held;
+        match shape {
+            Shape::Closure(function) => {
+                return self.call(id, &vec![unknown; remaining(function, 0)], escape);
+            }
+            Shape::Partial(closure, held) => {
+                if let Shape::Closure(function) = self.flow.sites[closure].shape {
+                    self.call(id, &vec![unknown; remaining(function, held)], escape);
+                }
+                return;
+            }
+            _ if is_constant => {}
+            Shape::Boxed(_) => {}
+            _ => self.store(id, None, unknown),
+        }
+        self.load(id, None, escape);
+    }
+
+    pub(super) fn apply_to_site(&mut self, rule: &Rule, id: SiteId) {
+        let shape = self.flow.sites[id].shape;
+        match *rule {
+            Rule::Load { index, to } => self.load(id, index, to),
+            Rule::LoadElement { to } if shape == Shape::Tag(tag::FLOAT_ARRAY) => {
+                self.add_plain(to, Shape::Boxed(Boxed::Float))
+            }
+            Rule::LoadElement { to } => self.load(id, None, to),
+            Rule::Rebox { to } if shape == Shape::Boxed(Boxed::Float) => self.add_plain(to, shape),
+            Rule::Store { index, from } => self.store(id, index, from),
+            Rule::Touch => self.flow.sites[id].written = true,
+            Rule::Tag { to } => self.add_ints(
+                to,
+                shape.tag().map_or(Ints::Any, |tag| Ints::one(tag.into())),
+            ),
+            Rule::Duplicate { to } => {
+                let is_empty = self.flow.sites[id].object == Some(self.program.known.empty_array);
+                let twin = if is_empty { id } else { self.twin(id) };
+                self.add_site(to, twin);
+            }
+            Rule::Apply { ref args, to } => self.call(id, args, to),
+            Rule::Narrow { ref test, to } if test.passes(shape.tag()) => self.add_site(to, id),
+            Rule::Escape => self.escape(id),
+            Rule::Inspect { .. } if shape.tag() == Some(tag::CLOSURE) => {}
+            Rule::Inspect { writes: false } => self.load(id, None, self.common.inspect),
+            Rule::Inspect { writes: true } => {
+                self.load(id, None, self.common.update);
+                self.store(id, None, self.common.any_int);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The rules for primitives: those that their rows imply, and closer ones for the few that move
+//! values between blocks.
+
+use super::*;
+use ocaml_riot_image::block::tag;
+use ocaml_riot_vm::{Effect, Returns, Use};
+
+impl Analysis<'_> {
+    pub(super) fn add_primitive(
+        &mut self,
+        id: PrimitiveId,
+        instr: &Instr,
+        args: &[Node],
+        to: Node,
+    ) {
+        self.uses(instr, args, to);
+        let primitive = &self.program.primitives[id];
+        if primitive
+            .names
+            .iter()
+            .any(|name| self.add_modelled(name, instr, args, to))
+        {
+            return;
+        }
+        for (&arg, usage) in args.iter().zip(primitive.arguments) {
+            match usage {
+                Use::Write => self.watch(arg, Rule::Touch),
+                Use::Inspect => self.include(arg, self.common.inspect),
+                Use::Update => self.include(arg, self.common.update),
+                Use::Escape => self.include(arg, self.common.escape),
+                _ => {}
+            }
+        }
+        if primitive.effect == Effect::World && primitive.arguments.contains(&Use::Escape) {
+            self.add_unknown(self.common.exceptions);
+        }
+        match primitive.returns {
+            Returns::Unit => self.add_ints(to, Ints::one(0)),
+            Returns::Bool => self.add_ints(to, Ints::booleans(true, true)),
+            Returns::String => self.add_plain(to, Shape::Tag(tag::STRING)),
+            Returns::Any => self.add_unknown(to),
+            Returns::Never => {}
+            _ => self.add_ints(to, Ints::Any),
+        }
+    }
+
+    /// Adds a new array, and gives the node of its elements.
+    fn add_array(&mut self, to: Node) -> Node {
+        self.add_static(to, self.program.known.empty_array);
+        self.add_summary(to, Shape::Array)
+    }
+
+    /// The elements of arrays, as a new node.
+    fn elements(&mut self, arrays: Node) -> Node {
+        let elements = self.node();
+        self.add_element(arrays, elements);
+        elements
+    }
+
+    /// Tells whether the primitive is one with rules of its own.
+    fn add_modelled(&mut self, name: &str, instr: &Instr, args: &[Node], to: Node) -> bool {
+        match (name.strip_prefix("caml_").unwrap_or_default(), args) {
+            ("make_vect", &[_, element]) => {
+                let elements = self.add_array(to);
+                self.include(element, elements);
+            }
+            ("array_sub", &[array, _, _])
+            | ("array_append", &[array, _])
+            | ("make_array" | "array_concat", &[array]) => {
+                let elements = self.add_array(to);
+                let sources = match name {
+                    "caml_array_append" => args.to_vec(),
+                    "caml_array_concat" => vec![self.list_items(array)],
+                    _ => vec![array],
+                };
+                sources
+                    .into_iter()
+                    .for_each(|source| self.add_element(source, elements));
+                if name == "caml_make_array" {
+                    // It looks at the elements, and gives its argument back unless they are floats.
+                    self.needed.push(elements);
+                    self.include(array, to);
+                }
+            }
+            ("array_blit", &[source, _, target, _, _]) => {
+                let from = self.elements(source);
+                self.watch(target, Rule::Store { index: None, from });
+            }
+            ("array_fill", &[array, _, _, from]) => {
+                self.watch(array, Rule::Store { index: None, from })
+            }
+            (
+                "floatarray_create" | "floatarray_make" | "floatarray_sub" | "floatarray_append",
+                _,
+            ) => {
+                self.add_static(to, self.program.known.empty_array);
+                self.add_plain(to, Shape::Tag(tag::FLOAT_ARRAY));
+            }
+            ("obj_dup", &[block]) => {
+                self.watch(block, Rule::Duplicate { to });
+                self.watch(
+                    block,
+                    Rule::Narrow {
+                        test: std::rc::Rc::new(code::Test::IsInt(true)),
+                        to,
+                    },
+                );
+            }
+            ("obj_block", _) => {
+                let Operand::Int(tag @ (0..244 | 248)) = instr.args[0] else {
+                    return false;
+                };
+                self.add_static(to, self.program.known.empty_array);
+                let fields = self.add_summary(to, Shape::Tag(tag as u8));
+                self.add_ints(fields, Ints::one(0));
+            }
+            ("set_oo_id", &[object]) => {
+                self.watch(
+                    object,
+                    Rule::Store {
+                        index: Some(1),
+                        from: self.common.any_int,
+                    },
+                );
+                self.include(object, to);
+            }
+            ("obj_make_forward", &[lazy, from]) => self.watch(
+                lazy,
+                Rule::Store {
+                    index: Some(0),
+                    from,
+                },
+            ),
+            (
+                "lazy_update_to_forcing" | "lazy_update_to_forward" | "lazy_reset_to_lazy",
+                &[lazy],
+            ) => {
+                self.watch(lazy, Rule::Touch);
+                self.add_ints(to, Ints::Any);
+            }
+            ("update_dummy", &[dummy, _]) => {
+                // This reaches a forwarding closure, which escaping would leave unchanged.
+                self.watch(
+                    dummy,
+                    Rule::Store {
+                        index: Some(1),
+                        from: self.common.unknown,
+                    },
+                );
+                return false;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// The items of lists, which are all read.
+    fn list_items(&mut self, lists: Node) -> Node {
+        let (cells, items) = (self.copy_of(lists), self.node());
+        self.watch(
+            cells,
+            Rule::Load {
+                index: Some(1),
+                to: cells,
+            },
+        );
+        self.watch(
+            cells,
+            Rule::Load {
+                index: Some(0),
+                to: items,
+            },
+        );
+        self.needed.extend([cells, items]);
+        items
+    }
+}

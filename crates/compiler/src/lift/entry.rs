@@ -1,0 +1,77 @@
+//! What the stock runtime does around the top level, written in the IR so that it is optimised,
+//! and trimmed, with the program.
+
+use super::{Lifter, is_stdlib};
+use crate::ir::*;
+use crate::read::Instr as Bytecode;
+
+/// Applies the closure in `cell`, if there is one.
+pub(super) fn apply_registered(
+    builder: &mut Builder,
+    cell: ObjectId,
+    args: &[Operand],
+    then: impl FnOnce(&mut Builder),
+) {
+    let closure = builder.push(Operation::field, &[Operand::Object(cell), UNIT]);
+    builder.when(closure, |builder| {
+        builder.push(Op::Apply, &[args, &[closure]].concat());
+        then(builder);
+    });
+}
+
+impl Lifter<'_> {
+    pub(super) fn entry_function(&self) -> Function {
+        let (mut builder, _) = Builder::new("<entry>".into(), 0);
+        let (handler, exception) = builder.block_with(1);
+        builder.end_and_continue(Exit::Try, &[], &[handler]);
+        builder.push(Op::Call(self.program.toplevel), &[]);
+        builder.current = handler;
+        builder.push(Op::Call(self.uncaught), &exception);
+        builder.function
+    }
+
+    /// Runs the exit handlers, prints an exception and exits.
+    pub(super) fn uncaught_function(&self) -> Function {
+        let (mut builder, exception) = Builder::new("<uncaught exception>".into(), 1);
+        builder.ignoring_exceptions(|builder| {
+            if self.needs_printexc() {
+                let exit = Op::Primitive(self.program.builtin("caml_sys_exit", 1));
+                apply_registered(
+                    builder,
+                    self.cells.uncaught_handler,
+                    &[exception[0], UNIT],
+                    |builder| {
+                        builder.push(exit, &[Operand::Int(2)]);
+                    },
+                );
+            }
+            apply_registered(builder, self.cells.at_exit, &[UNIT], |_| {});
+        });
+        builder.push(
+            Op::Primitive(self.program.builtin("ocaml_riot_uncaught", 1)),
+            &exception,
+        );
+        builder.function
+    }
+
+    /// `Printexc` takes over uncaught exceptions as soon as it is linked, and brings most of `Printf`
+    /// with it. That is only worth it if the program may have given it printers or a handler, or
+    /// uses effects, whose exceptions need theirs.
+    fn needs_printexc(&self) -> bool {
+        self.executable
+            .code
+            .iter()
+            .enumerate()
+            .any(|(index, (_, instr))| match instr {
+                Bytecode::GetGlobal(slot) => {
+                    let name = self.executable.global_names[*slot as usize]
+                        .as_deref()
+                        .unwrap_or_default();
+                    ["Stdlib__Printexc", "Stdlib__printexc"].contains(&name)
+                        && !is_stdlib(&self.unit_at(index))
+                }
+                Bytecode::Perform => !is_stdlib(&self.unit_at(index)),
+                _ => false,
+            })
+    }
+}

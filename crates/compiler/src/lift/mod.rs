@@ -1,0 +1,246 @@
+//! From the stock machine's code to the IR.
+
+mod body;
+mod data;
+mod entry;
+mod externals;
+mod stack;
+
+use crate::ir::*;
+use crate::read::{self, Executable, Instr as Bytecode};
+use crate::{Error, Options};
+use cranelift_entity::PrimaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+/// How deep functions may be nested in the source.
+const MAX_NESTING: usize = 10_000;
+
+/// The cells that hold what the program registers by name, and the runtime's other variables.
+#[derive(Clone, Copy, Default)]
+struct Cells {
+    at_exit: ObjectId,
+    after_main: ObjectId,
+    uncaught_handler: ObjectId,
+    unhandled: ObjectId,
+    already_resumed: ObjectId,
+    domain_state: ObjectId,
+}
+
+/// A compilation unit, which ends where it sets its global.
+struct Unit {
+    name: Arc<str>,
+    end: usize,
+}
+
+struct Lifter<'input> {
+    executable: &'input Executable,
+    options: &'input Options,
+    program: Program,
+    cells: Cells,
+    units: Vec<Unit>,
+    /// What each global slot holds, once it has been asked for.
+    globals: FxHashMap<u32, data::Global>,
+    literals: FxHashMap<u32, ObjectId>,
+    atoms: FxHashMap<u8, Operand>,
+    /// The slots that code sets.
+    assigned: FxHashSet<u32>,
+    /// The positions that control can jump to.
+    labels: FxHashSet<u32>,
+    /// Each function that has been lifted, by the position of its code.
+    lifted: FxHashMap<u32, body::Lifted>,
+    places: FxHashMap<usize, Place>,
+    texts: FxHashSet<Arc<str>>,
+    nesting: usize,
+    /// How many more instructions may be lifted. Only forged code can use them up.
+    budget: usize,
+    /// Ends the program for an exception.
+    uncaught: FunctionId,
+}
+
+/// Lifts a whole executable.
+pub fn program(executable: &Executable, options: &Options) -> Result<Program, Error> {
+    let mut lifter = Lifter::new(executable, options);
+    lifter.program.known = lifter.known_objects()?;
+    lifter.cells = Cells {
+        at_exit: lifter.cell(UNIT),
+        after_main: lifter.cell(UNIT),
+        uncaught_handler: lifter.cell(UNIT),
+        unhandled: lifter.cell(Operand::Undefined),
+        already_resumed: lifter.cell(Operand::Undefined),
+        domain_state: lifter.cell(UNIT),
+    };
+    let uncaught = lifter.uncaught_function();
+    lifter.uncaught = lifter.program.functions.push(uncaught);
+    lifter.program.toplevel = lifter.function(0, body::Surroundings::TOPLEVEL)?.id;
+    let entry = lifter.entry_function();
+    lifter.program.entry = lifter.program.functions.push(entry);
+    Ok(lifter.program)
+}
+
+/// Whether a unit belongs to the standard library.
+pub fn is_stdlib(unit: &str) -> bool {
+    ["Stdlib", "Std_exit"].contains(&unit)
+        || unit.starts_with("Stdlib__")
+        || unit.starts_with("Camlinternal")
+}
+
+impl<'input> Lifter<'input> {
+    fn new(executable: &'input Executable, options: &'input Options) -> Self {
+        let primitives: PrimaryMap<_, _> = options.primitives().collect();
+        let mut primitive_names = FxHashMap::default();
+        for (id, primitive) in &primitives {
+            primitive_names.extend(
+                primitive
+                    .names
+                    .iter()
+                    .map(|&name| ((name, primitive.arguments.len()), id)),
+            );
+        }
+        let program = Program {
+            version: executable.version,
+            functions: PrimaryMap::new(),
+            objects: PrimaryMap::new(),
+            primitives,
+            primitive_names,
+            locations: PrimaryMap::from_iter([Location::default()]),
+            refusals: Vec::new(),
+            entry: FunctionId::default(),
+            toplevel: FunctionId::default(),
+            known: KnownObjects::default(),
+            next_identity: 0,
+            observes_lifetimes: false,
+            partials: FxHashMap::default(),
+        };
+        let (mut units, mut assigned, mut labels) =
+            (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        for (end, (_, instr)) in executable.code.iter().enumerate() {
+            match instr {
+                Bytecode::SetGlobal(slot) => {
+                    assigned.insert(*slot);
+                    let name = executable.global_names[*slot as usize]
+                        .as_deref()
+                        .unwrap_or("?");
+                    units.push(Unit {
+                        name: name.into(),
+                        end,
+                    });
+                }
+                Bytecode::PushRetAddr(_)
+                | Bytecode::Closure { .. }
+                | Bytecode::ClosureRec { .. } => {}
+                _ => labels.extend(instr.targets()),
+            }
+        }
+        Self {
+            executable,
+            options,
+            program,
+            cells: Cells::default(),
+            units,
+            globals: FxHashMap::default(),
+            literals: FxHashMap::default(),
+            atoms: FxHashMap::default(),
+            assigned,
+            labels,
+            lifted: FxHashMap::default(),
+            places: FxHashMap::default(),
+            texts: FxHashSet::default(),
+            nesting: 0,
+            budget: 4 * executable.code.len(),
+            uncaught: FunctionId::default(),
+        }
+    }
+
+    fn cell(&mut self, first: Operand) -> ObjectId {
+        self.program.objects.push(Object {
+            content: Content::Fields(0, vec![first]),
+            constant: false,
+        })
+    }
+
+    /// The index of the first instruction at a word position.
+    fn index_of(&self, position: u32) -> usize {
+        self.executable
+            .code
+            .partition_point(|&(at, _)| at < position)
+    }
+
+    /// The name of the unit that the instruction of this index belongs to.
+    fn unit_at(&self, index: usize) -> Arc<str> {
+        let unit = self
+            .units
+            .get(self.units.partition_point(|unit| unit.end < index));
+        unit.map_or_else(|| "Std_exit".into(), |unit| unit.name.clone())
+    }
+
+    fn text(&mut self, text: &str) -> Arc<str> {
+        self.texts.get(text).cloned().unwrap_or_else(|| {
+            self.texts.insert(text.into());
+            self.text(text)
+        })
+    }
+
+    /// The event at a word position that is of the wanted kind.
+    fn event(&self, position: u32, wanted: impl Fn(&read::Event) -> bool) -> Option<usize> {
+        let events = &self.executable.events;
+        let first = events.partition_point(|event| event.position < position);
+        (first..events.len())
+            .take_while(|&index| events[index].position == position)
+            .find(|&index| wanted(&events[index]))
+    }
+
+    /// The name of the definition around an event, as a programmer would write it.
+    fn definition(&mut self, event: usize) -> Arc<str> {
+        let read::Event {
+            module, definition, ..
+        } = &self.executable.events[event];
+        let name = if &**definition == "??" {
+            module
+        } else {
+            definition
+        };
+        self.text(&readable(name))
+    }
+
+    fn place(&mut self, event: usize) -> Place {
+        if let Some(&place) = self.places.get(&event) {
+            return place;
+        }
+        let read::Event {
+            file,
+            line,
+            start_column,
+            end_column,
+            ..
+        } = &self.executable.events[event];
+        let location = Location {
+            function: self.definition(event),
+            file: self.text(file),
+            line: *line,
+            columns: (*start_column, *end_column),
+            inlined_at: None,
+        };
+        let place = self.program.locations.push(location);
+        self.places.insert(event, place);
+        place
+    }
+
+    /// A position that says no more than which unit it is in.
+    fn place_in_unit(&mut self, index: usize) -> Place {
+        let function = readable(&self.unit_at(index)).into();
+        self.program.locations.push(Location {
+            function,
+            ..Location::default()
+        })
+    }
+}
+
+/// `Stdlib__List.map` is `Stdlib.List.map` to its users.
+fn readable(name: &str) -> String {
+    name.replacen("Stdlib__", "Stdlib.", 1)
+}
+
+fn damaged(what: &str) -> Error {
+    Error::Malformed(what.to_owned())
+}

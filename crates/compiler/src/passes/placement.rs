@@ -1,0 +1,160 @@
+//! Decides where each static object lives.
+//!
+//! One that is never written goes to flash, and the others to the statics in RAM, which are roots
+//! for ever. That is wrong for a block which the program may drop after pointing it at the heap:
+//! the first cell of a queue would keep every later one alive. Such blocks are *thawed*: the top
+//! level builds them in the heap when it starts.
+
+use super::{Enabled, Pass, rewrite, simplify};
+use crate::flow::{self, Flow};
+use crate::ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub fn run(program: &mut Program, enabled: Enabled) {
+    rewrite::prune(program);
+    let flow = flow::analyse(program, true);
+    let reach = Reach::of(program);
+    let thawed = to_thaw(program, &flow, &reach);
+    if !thawed.is_empty() {
+        program.with_function(program.toplevel, |function, program| {
+            thaw(function, program, &reach, &thawed)
+        });
+    }
+    for id in reach.objects().filter(|_| enabled.has(Pass::Flash)) {
+        let object = &mut program.objects[id];
+        // An object that the analysis did not get to is not written either.
+        object.constant |= !flow.is_written(id);
+    }
+    if !thawed.is_empty() {
+        let id = program.toplevel;
+        program.with_function(id, |function, program| {
+            simplify(function, id, program, enabled, false)
+        });
+    }
+}
+
+fn children(program: &Program, id: ObjectId) -> impl Iterator<Item = (usize, ObjectId)> {
+    let fields = program.objects[id].content.fields().iter().enumerate();
+    fields.filter_map(|(index, field)| {
+        if let Operand::Object(child) = field {
+            Some((index, *child))
+        } else {
+            None
+        }
+    })
+}
+
+fn to_thaw(program: &Program, flow: &Flow, reach: &Reach) -> FxHashSet<ObjectId> {
+    let is_written = |id, index: usize| {
+        !program.objects[id].constant && flow.fields(id).is_some_and(|fields| fields[index].1)
+    };
+
+    // What code outside the top level names stays reachable, with all that it holds for good.
+    let named = reach
+        .functions()
+        .filter(|&id| id != program.toplevel)
+        .flat_map(|id| program.functions[id].operands());
+    let mut pending: Vec<_> = named
+        .filter_map(|operand| {
+            if let Operand::Object(id) = operand {
+                Some(id)
+            } else {
+                None
+            }
+        })
+        .collect();
+    pending.extend(reach.objects().filter(|&id| program.objects[id].constant));
+    let mut pinned = FxHashSet::default();
+    while let Some(id) = pending.pop() {
+        if pinned.insert(id) {
+            pending.extend(
+                children(program, id)
+                    .filter(|&(index, _)| !is_written(id, index))
+                    .map(|(_, child)| child),
+            );
+        }
+    }
+
+    let mut parents = FxHashMap::<ObjectId, Vec<ObjectId>>::default();
+    reach.objects().for_each(|id| {
+        children(program, id).for_each(|(_, child)| parents.entry(child).or_default().push(id))
+    });
+    pending.extend(reach.objects().filter(|&id| {
+        let fields = flow.fields(id).unwrap_or_default();
+        // A ref that only the top level knows may well end up in a variable.
+        let is_local_ref = fields.len() == 1 && !parents.contains_key(&id);
+        fields
+            .iter()
+            .any(|&(node, written)| written && (is_local_ref || flow.may_be_in_heap(node, program)))
+    }));
+    let mut thawed = FxHashSet::default();
+    while let Some(id) = pending.pop() {
+        if !pinned.contains(&id) && thawed.insert(id) {
+            pending.extend(parents.get(&id).into_iter().flatten());
+        }
+    }
+    thawed
+}
+
+fn thaw(
+    function: &mut Function,
+    program: &mut Program,
+    reach: &Reach,
+    thawed: &FxHashSet<ObjectId>,
+) {
+    let at = function.blocks[ENTRY].end.at;
+    let (mut instrs, mut blocks, mut entered) =
+        (Vec::new(), FxHashMap::default(), FxHashSet::default());
+    // The fields that point to a block which is built later, or that belong to a static.
+    let mut patches = Vec::new();
+    for root in reach.objects() {
+        let mut path = vec![(root, false)];
+        while let Some((id, is_ready)) = path.pop() {
+            let held = children(program, id).filter(|(_, child)| thawed.contains(child));
+            if !is_ready && entered.insert(id) {
+                path.push((id, true));
+                path.extend(held.map(|(_, child)| (child, false)));
+            } else if is_ready {
+                let mut fields = program.objects[id].content.fields().to_vec();
+                for (index, child) in held {
+                    fields[index] = blocks
+                        .get(&child)
+                        .copied()
+                        .filter(|_| thawed.contains(&id))
+                        .unwrap_or_else(|| {
+                            patches.push((id, index, child));
+                            Operand::Undefined
+                        });
+                }
+                if thawed.contains(&id) {
+                    blocks.insert(
+                        id,
+                        function.emit(
+                            &mut instrs,
+                            Op::Block(program.objects[id].content.tag()),
+                            &fields,
+                            at,
+                        ),
+                    );
+                } else if let Content::Fields(_, old) = &mut program.objects[id].content {
+                    *old = fields;
+                }
+            }
+        }
+    }
+    for (id, index, child) in patches {
+        let block = blocks.get(&id).copied().unwrap_or(Operand::Object(id));
+        function.emit(
+            &mut instrs,
+            Operation::set_field,
+            &[block, Operand::Int(index as i32), blocks[&child]],
+            at,
+        );
+    }
+    for operand in function.blocks.values_mut().flat_map(Block::operands_mut) {
+        if let Operand::Object(id) = operand {
+            *operand = blocks.get(id).copied().unwrap_or(*operand);
+        }
+    }
+    function.blocks[ENTRY].instrs.splice(..0, instrs);
+}

@@ -1,0 +1,372 @@
+//! Applies what [`flow`](crate::flow) has found: removes what cannot run, replaces constants and
+//! unused values, makes calls direct, and picks cheaper operations.
+
+use super::{Enabled, Pass, clean};
+use crate::flow::{Flow, Kind, Node, Nodes};
+use crate::ir::{Operation::*, *};
+use ocaml_riot_image::block::tag;
+use ocaml_riot_vm::Returns;
+
+pub fn run(program: &mut Program, flow: &Flow, enabled: Enabled) {
+    let functions = program.live_functions();
+    if enabled.has(Pass::DeadValues) {
+        clear_unused_fields(program, flow);
+    }
+    for id in functions {
+        match flow.functions.get(&id) {
+            Some(nodes) if nodes.reaches(ENTRY) => {
+                program.with_function(id, |function, program| {
+                    Rewriter {
+                        function,
+                        program,
+                        flow,
+                        nodes,
+                        enabled,
+                        instrs: Vec::new(),
+                        at: Place::default(),
+                    }
+                    .run();
+                })
+            }
+            // Its closure may still be made, and given some of its arguments.
+            _ => {
+                let Function { name, arity, .. } = &program.functions[id];
+                program.functions[id] = Builder::closure(name.clone(), *arity).0.function;
+            }
+        }
+    }
+    prune(program);
+}
+
+fn clear_unused_fields(program: &mut Program, flow: &Flow) {
+    for (id, object) in &mut program.objects {
+        let is_known = program.known.exceptions.contains(&id) || id == program.known.out_of_bounds;
+        if let (Content::Fields(_, fields), Some(nodes), false) =
+            (&mut object.content, flow.fields(id), is_known)
+        {
+            fields
+                .iter_mut()
+                .zip(nodes)
+                .filter(|(_, (node, _))| !flow.is_used(*node))
+                .for_each(|(unused, _)| *unused = UNIT);
+        }
+    }
+}
+
+/// Empties the functions that nothing refers to.
+pub fn prune(program: &mut Program) {
+    let reach = Reach::of(program);
+    for (_, function) in program
+        .functions
+        .iter_mut()
+        .filter(|(id, _)| !reach.has_function(*id))
+    {
+        *function = Function::default();
+    }
+}
+
+struct Rewriter<'a> {
+    function: &'a mut Function,
+    program: &'a mut Program,
+    flow: &'a Flow,
+    nodes: &'a Nodes,
+    enabled: Enabled<'a>,
+    /// The block so far.
+    instrs: Vec<Instr>,
+    at: Place,
+}
+
+impl Rewriter<'_> {
+    fn run(&mut self) {
+        for (var, variable) in &mut self.function.vars {
+            if let Some(Kind::Boxed(kind)) = self.flow.kind(self.nodes.var(var)) {
+                variable.boxed = Some(kind);
+            }
+        }
+        let mut replaced = rustc_hash::FxHashMap::default();
+        for label in self.function.blocks.keys() {
+            if self.nodes.reaches(label) {
+                self.block(label, &mut replaced);
+            }
+        }
+        self.function.substitute(&replaced);
+        clean(self.function, self.program);
+        check::after("rewrite", self.function);
+    }
+
+    fn block(&mut self, label: Label, replaced: &mut rustc_hash::FxHashMap<Var, Operand>) {
+        let is_tail_call = self.function.blocks[label].tail_call().is_some();
+        let instrs = std::mem::take(&mut self.function.blocks[label].instrs);
+        let mut end = std::mem::take(&mut self.function.blocks[label].end);
+        let (nodes, count) = (&self.nodes.operands[label], instrs.len());
+        for (index, (mut instr, nodes)) in instrs.into_iter().zip(nodes).enumerate() {
+            let passed_on = match instr.op {
+                Op::Block(tag::FLOAT_ARRAY) => 0,
+                Op::Block(_) | Op::Call(_) => instr.args.len(),
+                Op::Apply => instr.args.len() - 1,
+                _ => 0,
+            };
+            let is_store = matches!(
+                instr.op,
+                Op::InitField(_) | Op::Basic(set_field | store_field)
+            );
+            if is_store
+                && self.enabled.has(Pass::DeadValues)
+                && !self.flow.is_used(nodes[nodes.len() - 1])
+            {
+                continue;
+            }
+            self.operands(&mut instr.args, nodes, passed_on);
+            let (result, op) = (instr.result, instr.op);
+            self.at = instr.at;
+            match self.improve(&instr, nodes) {
+                Some(Operand::Var(last))
+                    if self.instrs.last().is_some_and(|instr| instr.result == last) =>
+                {
+                    self.instrs
+                        .iter_mut()
+                        .rev()
+                        .take(1)
+                        .for_each(|instr| instr.result = result);
+                }
+                Some(value) => drop(replaced.insert(result, value)),
+                None => self.instrs.push(instr),
+            }
+            let never_returns = match op {
+                Op::Primitive(id) => self.program.primitives[id].returns == Returns::Never,
+                _ => {
+                    op.is_call()
+                        && !(is_tail_call && index + 1 == count)
+                        && self.flow.is_empty(self.nodes.var(result))
+                }
+            };
+            if never_returns {
+                self.function.blocks[label].instrs = std::mem::take(&mut self.instrs);
+                return;
+            }
+        }
+        if !is_tail_call {
+            let passed_on = if matches!(end.exit, Exit::Jump | Exit::Return) {
+                end.args.len()
+            } else {
+                0
+            };
+            self.operands(&mut end.args, &nodes[count], passed_on);
+        }
+        if matches!(end.exit, Exit::Branch | Exit::Switch(_)) {
+            let taken: Vec<_> = (0..end.targets.len())
+                .map(|index| self.nodes.takes(label, index))
+                .collect();
+            self.retarget(&mut end, &taken);
+        }
+        self.function.blocks[label].instrs = std::mem::take(&mut self.instrs);
+        self.function.blocks[label].end = end;
+    }
+
+    /// Sends the edges that are never taken to where the one before them goes, so that a table can end early.
+    fn retarget(&self, end: &mut End, taken: &[bool]) {
+        let Some(first) = taken.iter().position(|&taken| taken) else {
+            return *end = End::default();
+        };
+        let mut live = end.targets[first];
+        for (target, &taken) in end.targets.iter_mut().zip(taken) {
+            live = if taken { *target } else { live };
+            *target = live;
+        }
+        if let Exit::Switch(ints) = end.exit {
+            let (ints, length) = (ints as usize, |taken: &[bool]| {
+                taken
+                    .iter()
+                    .rposition(|&taken| taken)
+                    .map_or(0, |last| last + 1)
+            });
+            end.targets.truncate(ints + length(&taken[ints..]));
+            end.targets.drain(length(&taken[..ints])..ints);
+            end.exit = Exit::Switch(length(&taken[..ints]) as u32);
+        }
+    }
+
+    /// Replaces constants, and among the first `passed_on` operands, those that are not used.
+    fn operands(&self, args: &mut [Operand], nodes: &[Node], passed_on: usize) {
+        for (index, (arg, &node)) in args.iter_mut().zip(nodes).enumerate() {
+            if index < passed_on && self.enabled.has(Pass::DeadValues) && !self.flow.is_used(node) {
+                *arg = Operand::from_bits(self.function.repr(*arg), 1);
+            } else if let Some(constant) = arg
+                .var()
+                .and_then(|var| self.flow.constant(self.nodes.var(var)))
+            {
+                *arg = constant;
+            }
+        }
+    }
+
+    fn emit(&mut self, op: impl Into<Op>, args: &[Operand]) -> Operand {
+        self.function.emit(&mut self.instrs, op, args, self.at)
+    }
+
+    fn primitive(&mut self, name: &str, args: &[Operand]) -> Option<Operand> {
+        let id = self.program.primitive(name, args.len())?;
+        Some(
+            self.function
+                .emit_primitive(&mut self.instrs, self.program, id, args, self.at),
+        )
+    }
+
+    /// Writes something better for an instruction, and gives its result.
+    fn improve(&mut self, instr: &Instr, nodes: &[Node]) -> Option<Operand> {
+        let args = instr.args.as_slice();
+        match instr.op {
+            Op::Apply if self.enabled.has(Pass::DirectCalls) => {
+                let target = self.flow.code(nodes[nodes.len() - 1])?;
+                let last = self
+                    .program
+                    .apply_known(self.function, &mut self.instrs, target, instr);
+                Some(self.emit(last.op, &last.args))
+            }
+            _ if !self.enabled.has(Pass::Types) => None,
+            Op::Basic(operation) => self.access(operation, args, nodes),
+            Op::Primitive(id) => self.specialise(self.program.primitives[id].names, args, nodes),
+            _ => None,
+        }
+    }
+
+    fn access(
+        &mut self,
+        operation: Operation,
+        args: &[Operand],
+        nodes: &[Node],
+    ) -> Option<Operand> {
+        let is_flat = || self.flow.is_flat(nodes[0], self.program);
+        let needs_barrier = || self.flow.may_be_in_heap(nodes[2], self.program);
+        let better = match operation {
+            field => {
+                let index = args[1]
+                    .index()
+                    .filter(|&index| self.flow.is_stable(nodes[0], index))?;
+                return Some(self.emit(Op::Field(index as u32), &args[..1]));
+            }
+            set_field if !needs_barrier() => store_field,
+            array_length if !is_flat()? => size,
+            any_bound => {
+                if is_flat()? {
+                    float_bound
+                } else {
+                    field_bound
+                }
+            }
+            get_any if is_flat()? => {
+                let float = self.emit(float_field, args);
+                return Some(self.emit(box_float, &[float]));
+            }
+            get_any => field,
+            set_any if is_flat()? => {
+                let float = self.emit(unbox_float, &args[2..]);
+                return Some(self.emit(set_float_field, &[args[0], args[1], float]));
+            }
+            set_any => {
+                if needs_barrier() {
+                    set_field
+                } else {
+                    store_field
+                }
+            }
+            _ => return None,
+        };
+        Some(self.emit(better, args))
+    }
+
+    fn specialise(&mut self, names: &[&str], args: &[Operand], nodes: &[Node]) -> Option<Operand> {
+        let kind = |index: usize| self.flow.kind(nodes[index]);
+        names
+            .iter()
+            .find_map(|name| match (name.strip_prefix("caml_")?, args) {
+                (
+                    name @ ("compare" | "equal" | "notequal" | "lessthan" | "lessequal"
+                    | "greaterthan" | "greaterequal"),
+                    &[a, b],
+                ) => {
+                    // An int equals only itself, whatever the other side is.
+                    let one_is_int = [0, 1].iter().any(|&side| {
+                        kind(side) == Some(Kind::Int) && !self.flow.may_be_lazy(nodes[1 - side])
+                    });
+                    let same = if one_is_int && matches!(name, "equal" | "notequal") {
+                        Kind::Int
+                    } else {
+                        kind(0).filter(|_| kind(0) == kind(1))?
+                    };
+                    self.comparison(name, same, a, b)
+                }
+                ("hash", &[Operand::Int(1..), Operand::Int(1..), seed, value]) => match kind(3)? {
+                    Kind::Int => self.primitive("ocaml_riot_hash_int", &[seed, value]),
+                    Kind::String => self.primitive("caml_string_hash", &[seed, value]),
+                    Kind::Boxed(_) => None,
+                },
+                ("format_int", &[Operand::Object(format), int]) => {
+                    let Object {
+                        content: Content::String(format),
+                        constant: true,
+                    } = &self.program.objects[format]
+                    else {
+                        return None;
+                    };
+                    matches!(format.as_slice(), b"%d" | b"%i").then_some(())?;
+                    self.primitive("ocaml_riot_string_of_int", &[int])
+                }
+                ("make_array", &[array]) => {
+                    let literal = self
+                        .instrs
+                        .iter()
+                        .rev()
+                        .take(4)
+                        .find(|instr| array == instr.result.into() && instr.op == Op::Block(0))?
+                        .args
+                        .clone();
+                    let first = *literal.first()?;
+                    let kind = match first {
+                        Operand::Var(var) => self.flow.kind(self.nodes.var(var)),
+                        Operand::Int(_) => Some(Kind::Int),
+                        _ => None,
+                    };
+                    (kind? != Kind::Boxed(Boxed::Float)).then_some(array)
+                }
+                _ => None,
+            })
+    }
+
+    fn comparison(&mut self, name: &str, kind: Kind, a: Operand, b: Operand) -> Option<Operand> {
+        let (equal, less, unbox) = match kind {
+            Kind::Int if name == "compare" => return Some(self.emit(order, &[a, b])),
+            Kind::Int => (eq, lt, None),
+            Kind::String if matches!(name, "compare" | "equal" | "notequal") => {
+                return self.primitive(&format!("caml_string_{name}"), &[a, b]);
+            }
+            Kind::String => {
+                let sign = self.primitive("caml_string_compare", &[a, b])?;
+                return self.comparison(name, Kind::Int, sign, UNIT);
+            }
+            Kind::Boxed(boxed) if name == "compare" => {
+                return self.primitive(&format!("caml_{boxed:?}_compare").to_lowercase(), &[a, b]);
+            }
+            Kind::Boxed(Boxed::Float) => (float_eq, float_lt, Some(unbox_float)),
+            Kind::Boxed(Boxed::Int64) => (eq64, lt64, Some(unbox64)),
+            Kind::Boxed(Boxed::Int32 | Boxed::Nativeint) => (eq32, lt32, Some(unbox32)),
+        };
+        let [a, b] = [a, b].map(|side| unbox.map_or(side, |unbox| self.emit(unbox, &[side])));
+        let (operation, args, negated) = match name {
+            "equal" | "notequal" => (equal, [a, b], name == "notequal"),
+            "lessthan" => (less, [a, b], false),
+            "greaterthan" => (less, [b, a], false),
+            // With nan, "at most" is not the opposite of "greater".
+            "lessequal" if less == float_lt => (float_le, [a, b], false),
+            "greaterequal" if less == float_lt => (float_le, [b, a], false),
+            "lessequal" => (less, [b, a], true),
+            _ => (less, [a, b], true),
+        };
+        let result = self.emit(operation, &args);
+        Some(if negated {
+            self.emit(not, &[result])
+        } else {
+            result
+        })
+    }
+}

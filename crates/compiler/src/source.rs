@@ -1,0 +1,161 @@
+//! The Rust source that firmware includes: an image, its RAM, and an interpreter for just that image.
+//!
+//! The including module provides `type Board`. No text of the program appears in the source
+//! other than as numbers.
+
+use crate::{Compiled, Error, Options};
+use ocaml_riot_image::{Image, Opcode, Region};
+use ocaml_riot_vm::Primitive;
+use std::fmt::Write;
+
+/// Where a 64-bit host puts the image, so that no block has address 0.
+const HOSTED_FLASH: u32 = 16;
+
+fn primitive_table<'a>(primitives: impl Iterator<Item = &'a Primitive>) -> String {
+    let entries: Vec<_> = primitives
+        .map(|primitive| format!("    {}::<Board>,\n", primitive.path))
+        .collect();
+    format!(
+        "static PRIMITIVES: [ocaml_riot_vm::Entry<Board>; {}] = [\n{}];\n",
+        entries.len(),
+        entries.concat()
+    )
+}
+
+/// The image as assembler directives, in which the linker resolves the addresses.
+fn directives(image: &Image) -> String {
+    let (mut text, mut start) = (String::new(), 0);
+    for relocation in image.relocations.iter().map(Some).chain([None]) {
+        let end = relocation.map_or(image.bytes.len(), |relocation| relocation.at as usize);
+        for row in image.bytes[start..end].chunks(32) {
+            let _ = writeln!(
+                text,
+                "    \".byte {}\",",
+                format!("{row:?}").trim_matches(['[', ']'])
+            );
+        }
+        if let Some(relocation) = relocation {
+            let symbol = if relocation.region == Region::Flash {
+                "OCAML_IMAGE"
+            } else {
+                "{ram}"
+            };
+            let _ = writeln!(
+                text,
+                "    \".4byte {symbol} + {}\",",
+                image.word(end).unwrap_or(0)
+            );
+        }
+        start = end + 4;
+    }
+    text
+}
+
+impl Compiled {
+    /// Source that defines `unsafe fn run(board: Board) -> i32`, which runs the program in an
+    /// arena of `memory` bytes and gives its exit status.
+    pub fn rust_source(&self, memory: u32) -> Result<String, Error> {
+        let image = &self.trimmed;
+        let (arena, least) = (memory & !3, image.least_arena_bytes());
+        if !(least..=ocaml_riot_vm::host::MAX_ARENA_BYTES).contains(&memory) {
+            return Err(Error::Arena {
+                given: memory,
+                least,
+            });
+        }
+        let (length, ram_words) = (image.bytes.len(), (image.statics_bytes() + arena) / 4);
+        let hosted_ram = (HOSTED_FLASH + length as u32).next_multiple_of(4);
+        let hosted = image.link(HOSTED_FLASH, hosted_ram);
+        let numbered = image
+            .numbering
+            .0
+            .iter()
+            .enumerate()
+            .filter(|(_, opcode)| **opcode != Opcode::Halt);
+        let arms: String = numbered
+            .map(|(number, opcode)| format!("        {number} => {opcode:?},\n"))
+            .collect();
+        let (directives, primitives) = (directives(image), primitive_table(self.primitives()));
+        Ok(format!(
+            r#"// Written by ocaml-riot.
+
+{primitives}
+/// The statics and the arena, which need no clearing at start-up.
+#[cfg(target_pointer_width = "32")]
+#[cfg_attr(target_os = "none", unsafe(link_section = ".noinit"))]
+static mut OCAML_RAM: core::mem::MaybeUninit<[u32; {ram_words}]> = core::mem::MaybeUninit::uninit();
+
+#[cfg(target_pointer_width = "32")]
+core::arch::global_asm!(
+    "/* {{ram}} */",
+    ".pushsection .rodata.OCAML_IMAGE, \"a\"",
+    ".balign 4",
+    ".globl OCAML_IMAGE",
+    ".type OCAML_IMAGE, %object",
+    ".size OCAML_IMAGE, {length}",
+    "OCAML_IMAGE:",
+{directives}    ".popsection",
+    ram = sym OCAML_RAM,
+);
+
+#[cfg(target_pointer_width = "32")]
+#[inline(always)]
+unsafe fn place() -> ocaml_riot_vm::Placement {{
+    unsafe extern "C" {{
+        static OCAML_IMAGE: [u32; 0];
+    }}
+    let (image, ram) = ((&raw const OCAML_IMAGE).expose_provenance(), (&raw mut OCAML_RAM).expose_provenance());
+    ocaml_riot_vm::Placement {{ base: core::ptr::null_mut(), image: image as u32, ram: ram as u32, arena_bytes: {arena} }}
+}}
+
+/// Addresses are offsets here, so the image is copied in front of its RAM.
+#[cfg(not(target_pointer_width = "32"))]
+unsafe fn place() -> ocaml_riot_vm::Placement {{
+    static OCAML_IMAGE: [u8; {length}] = {hosted:?};
+    static mut OCAML_RAM: [u32; {hosted_ram} / 4 + {ram_words}] = [0; {hosted_ram} / 4 + {ram_words}];
+    let base = (&raw mut OCAML_RAM).cast::<u8>();
+    // SAFETY: the space starts with room for the image, and the caller has it alone.
+    unsafe {{ base.add({HOSTED_FLASH}).copy_from_nonoverlapping(OCAML_IMAGE.as_ptr(), {length}) }};
+    ocaml_riot_vm::Placement {{ base, image: {HOSTED_FLASH}, ram: {hosted_ram}, arena_bytes: {arena} }}
+}}
+
+#[inline(never)]
+fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
+    ocaml_riot_vm::interpret!(vm, 0, {{
+{arms}    }})
+}}
+
+/// Runs the program from its start, and gives its exit status.
+///
+/// # Safety
+/// No other call of this function is running.
+pub unsafe fn run(board: Board) -> i32 {{
+    // SAFETY: the compiler verified the image and wrote this table for it, and the caller has its RAM alone.
+    interpret(&mut unsafe {{ ocaml_riot_vm::Vm::new(place(), PRIMITIVES.as_ptr(), board) }})
+}}
+"#
+        ))
+    }
+}
+
+/// Source that defines `unsafe fn run(board, image, ram, arena_bytes, stress) -> i32`, which runs
+/// any [`Compiled::image`] that is linked for those addresses, on a 32-bit target.
+pub fn untrimmed_source(options: &Options) -> String {
+    let primitives = primitive_table(options.primitives().collect::<Vec<_>>().iter());
+    format!(
+        r#"// Written by ocaml-riot.
+
+{primitives}
+/// Runs an image, and gives its exit status.
+///
+/// # Safety
+/// As for `Vm::new`.
+pub unsafe fn run(board: Board, image: *const u8, ram: *mut u32, arena_bytes: u32, stress: bool) -> i32 {{
+    let (image, ram) = (image.expose_provenance() as u32, ram.expose_provenance() as u32);
+    let placement = ocaml_riot_vm::Placement {{ base: core::ptr::null_mut(), image, ram, arena_bytes }};
+    // SAFETY: the caller vouches for the image and its RAM.
+    unsafe {{ ocaml_riot_vm::Vm::new(placement, PRIMITIVES.as_ptr(), board) }}.run(stress)
+}}
+"#
+    )
+}
