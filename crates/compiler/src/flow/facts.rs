@@ -118,6 +118,11 @@ impl Flow {
         answers.all(|answer| answer == Some(first)).then_some(first)
     }
 
+    /// Whether some instruction may change the bytes of a static object, escape aside.
+    pub fn is_touched(&self, object: ObjectId) -> bool {
+        self.statics[object].is_some_and(|site| self.sites[site].touched)
+    }
+
     /// Whether anything in a static object is written.
     pub fn is_written(&self, object: ObjectId) -> bool {
         self.statics[object].is_some_and(|site| self.sites[site].written)

@@ -48,12 +48,21 @@ pub(super) struct Site {
     pub summary: bool,
     /// Whether anything in it is written.
     pub written: bool,
+    /// Whether an instruction that is known to get it changes its bytes.
+    pub touched: bool,
     pub escaped: bool,
     /// What any field holds, and what is stored in any field, once there is a need.
     any_read: Option<Node>,
     any_write: Option<Node>,
     /// The site of its copies.
     twin: Option<SiteId>,
+}
+
+impl Site {
+    /// Whether it is read, written or copied other than at fixed indices.
+    pub fn is_accessed_anywhere(&self) -> bool {
+        self.any_read.is_some() || self.any_write.is_some() || self.twin.is_some()
+    }
 }
 
 impl Analysis<'_> {
@@ -65,6 +74,7 @@ impl Analysis<'_> {
             fields,
             summary: false,
             written: false,
+            touched: false,
             escaped: false,
             any_read: None,
             any_write: None,
@@ -326,7 +336,9 @@ impl Analysis<'_> {
             Rule::LoadElement { to } => self.load(id, None, to),
             Rule::Rebox { to } if shape == Shape::Boxed(Boxed::Float) => self.add_plain(to, shape),
             Rule::Store { index, from } => self.store(id, index, from),
-            Rule::Touch => self.flow.sites[id].written = true,
+            Rule::Touch => {
+                (self.flow.sites[id].written, self.flow.sites[id].touched) = (true, true)
+            }
             Rule::Tag { to } => self.add_ints(
                 to,
                 shape.tag().map_or(Ints::Any, |tag| Ints::one(tag.into())),

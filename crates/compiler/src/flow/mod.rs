@@ -13,6 +13,7 @@ mod code;
 mod facts;
 mod heap;
 mod ints;
+mod layouts;
 mod primitives;
 mod solver;
 

@@ -359,7 +359,7 @@ impl<'a> Algebra<'a> {
         (kind.unbox() == operation).then_some(Simpler::Value(number))
     }
 
-    pub fn end(&self, end: &End) -> Option<End> {
+    pub fn end(&mut self, end: &End) -> Option<End> {
         let &tested = end.args.first()?;
         let jump = |case: usize| {
             Some(
@@ -372,6 +372,17 @@ impl<'a> Algebra<'a> {
             Exit::Branch if tested == UNIT => jump(1),
             Exit::Branch if tested.is_constant() || self.block(tested).is_some() => jump(0),
             Exit::Branch => match self.basis(tested)? {
+                (Op::Basic(order), &[a, b]) => {
+                    let equal = self.function.instr(Repr::Value, eq, &[a, b], end.at);
+                    let branch = End::new(
+                        Exit::Branch,
+                        &[equal.result.into()],
+                        &[end.targets[1], end.targets[0]],
+                        end.at,
+                    );
+                    self.keep(equal);
+                    Some(branch)
+                }
                 (Op::Basic(not), &[inner]) | (Op::Basic(eq), &[inner, UNIT]) => Some(End::new(
                     Exit::Branch,
                     &[inner],

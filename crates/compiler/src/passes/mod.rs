@@ -3,6 +3,7 @@
 mod algebra;
 pub mod cells;
 mod clean;
+mod compact;
 mod control;
 mod finalisers;
 mod fold;
@@ -93,6 +94,10 @@ pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
     }
     analyse_and_rewrite(program, enabled);
     simplify_all(program, enabled);
+    if enabled.has(Pass::DeadValues) {
+        let flow = flow::analyse(program, true);
+        compact::run(program, &flow);
+    }
     placement::run(program, enabled);
     Ok(())
 }
