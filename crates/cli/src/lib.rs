@@ -3,8 +3,13 @@
 #![forbid(unsafe_code)]
 
 pub mod cache;
+mod command;
+pub mod compilation;
+pub mod elf;
 pub mod memory;
 pub mod module;
 pub mod ocaml;
 pub mod program;
 pub mod tool;
+
+pub use command::{main, report};

@@ -1,9 +1,9 @@
 //! The size of the arena, as users write it.
 
-/// Below this, not even the frames that report `Out_of_memory` would fit.
-const SMALLEST: u64 = 256;
-/// Above the RAM of any microcontroller, and within what 32-bit values can address.
-const LARGEST: u64 = 1 << 30;
+use ocaml_riot_vm::{MIN_ARENA_BYTES, host::MAX_ARENA_BYTES};
+
+const SMALLEST: u64 = MIN_ARENA_BYTES as u64;
+const LARGEST: u64 = MAX_ARENA_BYTES as u64;
 
 /// Reads a size such as `65536`, `0x10000`, `64K`, `64 KiB` or `1M`, rounded down to whole words.
 pub fn parse(text: &str) -> Result<u32, String> {

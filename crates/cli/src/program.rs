@@ -1,7 +1,7 @@
 //! What a command line calls PROGRAM: source files, an application's folder, or an executable.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -54,6 +54,17 @@ impl Program {
                 ),
             },
         }
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self
+            .paths
+            .iter()
+            .map(|path| path.to_string_lossy())
+            .collect();
+        f.write_str(&names.join(" "))
     }
 }
 

@@ -12,6 +12,7 @@ mod flow;
 mod initialise;
 mod ir;
 mod lift;
+pub mod map;
 mod passes;
 pub mod read;
 mod source;
@@ -22,7 +23,6 @@ pub use passes::Pass;
 pub use source::untrimmed_source;
 
 use ocaml_riot_vm::Primitive;
-use std::fmt::Write;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -93,33 +93,5 @@ impl Compiled {
             .primitives
             .iter()
             .map(|&id| &self.program.primitives[id])
-    }
-
-    /// The instructions of every function, with their offsets in the trimmed image.
-    pub fn listing(&self) -> String {
-        let mut text = String::new();
-        for (assembled, placed) in self.code.functions.iter().zip(&self.layout.functions) {
-            let _ = writeln!(text, "{}:", self.program.functions[placed.id].name);
-            let mut offset = placed.code.start as usize;
-            for line in &assembled.lines {
-                let instruction = self.trimmed.numbering.decode(&self.trimmed.bytes[offset..]);
-                let note = line.arguments().find_map(|argument| match *argument {
-                    emit::Argument::Address(ir::Operand::Code(id)) => {
-                        Some(&*self.program.functions[id].name)
-                    }
-                    emit::Argument::Primitive(id) => Some(self.program.primitives[id].names[0]),
-                    _ => None,
-                });
-                if let Some(instruction) = instruction {
-                    let _ = writeln!(
-                        text,
-                        "{offset:6}  {instruction}{}",
-                        note.map(|name| format!("  ; {name}")).unwrap_or_default()
-                    );
-                }
-                offset += line.bytes();
-            }
-        }
-        text
     }
 }

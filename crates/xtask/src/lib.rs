@@ -2,10 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+pub mod bench;
 pub mod count;
 pub mod debian;
-pub mod elf;
 pub mod firmware;
+pub mod lint;
 pub mod qemu;
 pub mod sysroot;
 pub mod toolchains;

@@ -1,19 +1,74 @@
 //! `cargo xtask`.
 
+use std::path::PathBuf;
+use std::process::ExitCode;
+
 use anyhow::Result;
 use clap::Parser;
-use xtask::sysroot;
+use ocaml_riot::compilation::Compilation;
+use ocaml_riot::memory;
+use ocaml_riot_compiler::Options;
+use xtask::firmware::{Cpu, Linker};
+use xtask::{bench, lint, qemu, sysroot};
 
 #[derive(Parser)]
 #[command(name = "cargo xtask", about)]
 enum Task {
+    /// Builds a program as a bare-metal ELF for QEMU, with its standard streams over semihosting
+    Firmware(Firmware),
+    /// Runs such firmware in QEMU
+    Qemu {
+        elf: PathBuf,
+        #[arg(long, default_value = "cortex-m4")]
+        cpu: Cpu,
+    },
+    /// Measures speed and size
+    Bench(bench::Arguments),
+    /// Shows where the instructions of benchmarks go
+    Profile(bench::profile::Arguments),
+    /// Checks the code that `cargo fmt` and `cargo clippy` do not reach
+    Lint,
     /// Installs a bare-metal Rust target, and prints the sysroot that has it
     Sysroot { target: String },
 }
 
-fn main() -> Result<()> {
-    match Task::parse() {
+#[derive(clap::Args)]
+struct Firmware {
+    #[command(flatten)]
+    compilation: Compilation,
+    #[arg(long, default_value = "cortex-m4")]
+    cpu: Cpu,
+    /// The arena that holds heap and stack [default: 64K, and 8K on cortex-m0]
+    #[arg(long, value_name = "BYTES", value_parser = memory::parse)]
+    memory: Option<u32>,
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+fn execute(task: Task) -> Result<ExitCode> {
+    match task {
+        Task::Firmware(firmware) => {
+            let (compiled, _) = firmware.compilation.compile_with(Options::default())?;
+            let memory = firmware.memory.unwrap_or(firmware.cpu.default_memory());
+            Linker::new(firmware.cpu)?.build(&compiled, memory, &firmware.output)?;
+        }
+        Task::Qemu { elf, cpu } => {
+            let mut qemu = qemu::command(cpu, &elf);
+            let status = qemu
+                .status()
+                .map_err(|cause| ocaml_riot::tool::not_started(&qemu, &cause))?;
+            return Ok(status
+                .code()
+                .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)));
+        }
+        Task::Bench(arguments) => bench::run(&arguments)?,
+        Task::Profile(arguments) => bench::profile::run(&arguments)?,
+        Task::Lint => lint::run()?,
         Task::Sysroot { target } => println!("{}", sysroot::for_target(&target)?.display()),
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
+}
+
+fn main() -> ExitCode {
+    execute(Task::parse()).unwrap_or_else(|error| ocaml_riot::report(&error))
 }

@@ -17,7 +17,7 @@ fn run(cpu: Cpu, body: &str, input: &str) -> Output {
     let elf = tempfile::NamedTempFile::new().unwrap();
     Linker::new(cpu)
         .unwrap()
-        .build(&source, elf.path())
+        .build_source(&source, elf.path())
         .unwrap();
     qemu::run(&mut qemu::command(cpu, elf.path()), input.as_bytes(), LIMIT).unwrap()
 }

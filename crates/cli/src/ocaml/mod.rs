@@ -90,6 +90,13 @@ impl Ocaml {
         })
     }
 
+    /// The folders that hold the sources of the Stdlib and of the `Riot` library, if they can be had.
+    pub fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let stdlib = tool::run(self.ocamlc().arg("-where")).map(|line| line.trim_end().into());
+        let riot = library::install(self).map(|folder| folder.join(library::PACKAGE));
+        stdlib.into_iter().chain(riot)
+    }
+
     /// The folders and archives of `packages` and of all that they require, in link order.
     fn package_arguments(&self, packages: &[String]) -> Result<Vec<String>> {
         let packages = packages.iter().filter(|name| *name != library::PACKAGE);

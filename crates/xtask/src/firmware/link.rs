@@ -89,11 +89,7 @@ impl Linker {
     pub(super) fn lint(&self, source: &str, kind: Kind) -> Result<()> {
         let scratch = tempfile::tempdir()?;
         let mut clippy = self.compiler("clippy-driver", source, kind, scratch.path())?;
-        clippy.args([
-            "--emit=metadata",
-            "-Dwarnings",
-            "-Dclippy::undocumented_unsafe_blocks",
-        ]);
+        clippy.arg("--emit=metadata").args(crate::lint::DENY);
         tool::run(&mut clippy).map(drop)
     }
 
@@ -101,9 +97,7 @@ impl Linker {
         let generated = scratch.join("program.rs");
         fs::write(&generated, source)?;
         let mut rustc = crate::command(name);
-        rustc
-            .arg("crates/xtask/firmware/main.rs")
-            .env("OCAML_SOURCE", generated);
+        rustc.arg(super::MAIN).env("OCAML_SOURCE", generated);
         rustc
             .args(["--edition=2024", "--crate-name=firmware"])
             .args(PROFILE);

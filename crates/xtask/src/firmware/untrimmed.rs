@@ -6,6 +6,7 @@ use std::process::Output;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use ocaml_riot_compiler::{Options, untrimmed_source};
 use tempfile::TempDir;
 
 use super::link::Kind;
@@ -43,8 +44,12 @@ pub struct Untrimmed {
 }
 
 impl Untrimmed {
-    /// The largest arena that fits the emulated machines.
-    pub const MAX_MEMORY: u32 = 14 << 20;
+    pub const MAX_MEMORY: u32 = super::MAX_MEMORY;
+
+    /// Builds it for images that were compiled with the default options' externals.
+    pub fn new(linker: &Linker) -> Result<Self> {
+        Self::from_source(linker, &untrimmed_source(&Options::default()))
+    }
 
     /// Builds `source`, which the compiler's `untrimmed_source` generated.
     pub fn from_source(linker: &Linker, source: &str) -> Result<Self> {

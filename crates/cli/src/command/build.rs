@@ -1,0 +1,36 @@
+//! `ocaml-riot build`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::compilation::Compilation;
+use crate::memory;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    compilation: Compilation,
+    /// The arena that holds heap and stack, such as 65536 or 64K
+    #[arg(long, value_name = "BYTES", default_value = "64K", value_parser = memory::parse)]
+    memory: u32,
+    /// The Rust file to write. It is left alone if its content would not change
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let compiled = arguments.compilation.compile()?;
+    update(&arguments.output, &compiled.rust_source(arguments.memory)?)
+}
+
+/// Writes `text` unless the file has it already, so that what depends on the file is not rebuilt.
+pub(super) fn update(path: &Path, text: &str) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| fs::write(path, text))
+        .with_context(|| format!("cannot write {}", path.display()))
+}

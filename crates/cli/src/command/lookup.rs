@@ -1,0 +1,38 @@
+//! Finding the functions of an image by a name that the user gave.
+
+use anyhow::{Result, ensure};
+use ocaml_riot_compiler::map::{Function, Map};
+
+/// What a function has to do with the name.
+pub enum Relation {
+    Named,
+    Inlines,
+    CallsPrimitive,
+}
+
+/// Whether `name` is a run of whole parts of `path`, as `List` and `map` are of `Stdlib.List.map`.
+fn names(name: &str, path: &str) -> bool {
+    format!(".{path}.").contains(&format!(".{name}."))
+}
+
+pub fn functions<'a>(map: &'a Map, name: &str) -> Result<Vec<(&'a Function, Relation)>> {
+    let related = |function: &'a Function| {
+        let relation = if names(name, &function.name) {
+            Relation::Named
+        } else if function.inlined.iter().any(|path| names(name, path)) {
+            Relation::Inlines
+        } else {
+            function
+                .primitives
+                .contains(name)
+                .then_some(Relation::CallsPrimitive)?
+        };
+        Some((function, relation))
+    };
+    let functions: Vec<_> = map.functions.iter().filter_map(related).collect();
+    ensure!(
+        !functions.is_empty(),
+        "nothing called {name} is in the image\nhelp: unused code is removed, and `ocaml-riot size` lists what is left"
+    );
+    Ok(functions)
+}

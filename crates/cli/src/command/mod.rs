@@ -1,0 +1,62 @@
+//! The command line, one file for each subcommand.
+
+mod build;
+mod dump;
+mod lookup;
+mod run;
+mod size;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::module;
+use crate::ocaml::Rejected;
+
+#[derive(Parser)]
+#[command(name = "ocaml-riot", version, about)]
+#[command(after_help = "OCAMLC in the environment picks the OCaml compiler.")]
+enum Command {
+    /// Compiles a program as for a device, and runs it on the simulated board
+    Run(run::Arguments),
+    /// Compiles a program to the Rust source that a firmware includes
+    Build(build::Arguments),
+    /// Shows where a program's flash and RAM go
+    Size(size::Arguments),
+    /// Shows a program's code beside its source lines
+    Dump(dump::Arguments),
+    /// Prints the folder to add to EXTERNAL_MODULE_DIRS in an application's Makefile
+    Module,
+}
+
+/// Runs the command line `arguments`, the first of which is the command's own name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    execute(Command::parse_from(arguments)).unwrap_or_else(|error| report(&error))
+}
+
+fn execute(command: Command) -> Result<ExitCode> {
+    let out = &mut io::BufWriter::new(io::stdout());
+    match command {
+        Command::Run(arguments) => return run::run(arguments),
+        Command::Build(arguments) => build::run(&arguments)?,
+        Command::Size(arguments) => size::run(&arguments, out)?,
+        Command::Dump(arguments) => dump::run(&arguments, out)?,
+        Command::Module => writeln!(out, "{}", module::unpack()?.display())?,
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Shows `error` to the user, and gives the status to end with.
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    let kind = error.downcast_ref().map(io::Error::kind);
+    if error.is::<Rejected>() {
+        eprintln!("{error:#}");
+    } else if kind != Some(ErrorKind::BrokenPipe) {
+        eprintln!("error: {error:#}");
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,227 @@
+//! Building one program for us or for a peer, and counting what it executes.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use ocaml_riot::elf::Elf;
+use ocaml_riot::ocaml::Ocaml;
+use ocaml_riot::tool;
+use ocaml_riot_compiler::Compiled;
+use tempfile::TempDir;
+
+use super::Bench;
+use crate::count::{self, Calls, Counts, Follow};
+use crate::firmware::{self, Cpu};
+use crate::qemu;
+use crate::toolchains::{Toolchain, Version};
+
+/// The arena in which speed is measured.
+pub const MEMORY: u32 = 64 << 10;
+
+/// The one function through which the VM collects.
+const COLLECTOR: &str = "::make_room";
+
+/// One run that ended well.
+pub struct Run {
+    pub output: String,
+    pub instructions: u64,
+    /// Those of them in software floating point.
+    pub float: u64,
+    pub collector: Calls,
+}
+
+impl Run {
+    fn new(counts: &Counts) -> Result<Self> {
+        let output = &counts.output;
+        let errors = String::from_utf8_lossy(&output.stderr);
+        ensure!(
+            output.status.success(),
+            "it ended with {}: {errors}",
+            output.status
+        );
+        Ok(Self {
+            output: String::from_utf8_lossy(&output.stdout).trim_end().into(),
+            instructions: counts.total(),
+            float: 0,
+            collector: Calls::default(),
+        })
+    }
+}
+
+/// The runs with `n` and `2n` repetitions. Their difference leaves out start-up and printing.
+pub struct Pair([Run; 2]);
+
+impl Pair {
+    /// What `n` repetitions add to `figure`.
+    pub fn cost(&self, figure: impl Fn(&Run) -> u64) -> u64 {
+        figure(&self.0[1]).saturating_sub(figure(&self.0[0]))
+    }
+
+    pub fn instructions(&self) -> u64 {
+        self.cost(|run| run.instructions)
+    }
+
+    pub fn outputs(&self) -> [&str; 2] {
+        self.0.each_ref().map(|run| run.output.as_str())
+    }
+
+    /// This pair, if it printed `expected`.
+    pub fn checked(self, expected: [&str; 2]) -> Result<Self> {
+        ensure!(
+            self.outputs() == expected,
+            "it printed {:?} instead of {expected:?}",
+            self.outputs()
+        );
+        Ok(self)
+    }
+}
+
+/// A program that is ready to be counted.
+pub trait Subject {
+    fn run(&self, input: &str) -> Result<Run>;
+
+    /// Runs it on `parameters`, followed by a line with `n` and then by one with `2n`.
+    fn pair(&self, parameters: &str, n: u64) -> Result<Pair> {
+        let run = |n| self.run(&format!("{parameters}{n}\n"));
+        Ok(Pair([run(n)?, run(2 * n)?]))
+    }
+}
+
+/// The files of `bench/` that are called `names`, less `.ml`.
+fn sources(names: &[&str]) -> Vec<PathBuf> {
+    names
+        .iter()
+        .map(|name| super::path(&format!("{name}.ml")))
+        .collect()
+}
+
+fn bytecode(files: &[PathBuf], version: Version) -> Result<Vec<u8>> {
+    let ocaml = Ocaml::at(Toolchain::host(version)?.tool("ocamlc"));
+    Ok(ocaml.compile(files, &[])?.bytes)
+}
+
+pub fn compile(names: &[&str], version: Version) -> Result<Compiled> {
+    firmware::compile(&bytecode(&sources(names), version)?)
+}
+
+pub struct Firmware {
+    cpu: Cpu,
+    pub elf: Elf,
+    folder: TempDir,
+}
+
+impl Firmware {
+    pub fn new(bench: &Bench, compiled: &Compiled, memory: u32) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("firmware.elf");
+        bench.linker.build(compiled, memory, &path)?;
+        Ok(Self {
+            cpu: bench.linker.cpu(),
+            elf: Elf::read(&path)?,
+            folder,
+        })
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join("firmware.elf")
+    }
+
+    pub fn count(&self, input: &str, follow: Follow) -> Result<Counts> {
+        count::run(
+            qemu::command(self.cpu, &self.path()),
+            input.as_bytes(),
+            follow,
+        )
+    }
+}
+
+impl Subject for Firmware {
+    fn run(&self, input: &str) -> Result<Run> {
+        let function = self
+            .elf
+            .named(COLLECTOR)
+            .map(|symbol| symbol.addresses.start);
+        let counts = self.count(
+            input,
+            Follow {
+                function,
+                bytecode: &[],
+            },
+        )?;
+        let mut run = Run::new(&counts)?;
+        let in_float = |address: u64| {
+            self.elf
+                .at(address)
+                .is_some_and(|symbol| is_float(&symbol.name))
+        };
+        let executions = counts.executions.iter();
+        run.float = executions
+            .filter(|&(&address, _)| in_float(address))
+            .map(|(_, times)| times)
+            .sum();
+        if function.is_some() {
+            run.collector = counts
+                .calls
+                .context("a collection did not seem to return")?;
+        }
+        Ok(run)
+    }
+}
+
+/// Whether the routine `name` does what the peers' FPU or mathematical library does.
+fn is_float(name: &str) -> bool {
+    let is_arm = name.starts_with("__aeabi_d") || name.ends_with("2d");
+    let is_builtin = name.starts_with("__") && (is_arm || name.contains("df"));
+    is_builtin
+        || ["libm::", "compiler_builtins::float"]
+            .iter()
+            .any(|module| name.contains(module))
+}
+
+/// A program as Debian's OCaml 4.13 for armhf runs it.
+pub struct Peer {
+    launcher: PathBuf,
+    folder: TempDir,
+}
+
+impl Peer {
+    pub fn ocamlrun(names: &[&str]) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        fs::write(
+            folder.path().join("program"),
+            bytecode(&sources(names), Version::V4_13)?,
+        )?;
+        Ok(Self {
+            launcher: Toolchain::armhf(Version::V4_13)?.tool("ocamlrun"),
+            folder,
+        })
+    }
+
+    pub fn ocamlopt(name: &str) -> Result<Self> {
+        let (folder, toolchain) = (tempfile::tempdir()?, Toolchain::armhf(Version::V4_13)?);
+        fs::copy(&sources(&[name])[0], folder.path().join("program.ml"))?;
+        let mut ocamlopt = Command::new(toolchain.tool("ocamlopt"));
+        tool::run(
+            ocamlopt
+                .args(["program.ml", "-o", "program"])
+                .current_dir(&folder),
+        )?;
+        Ok(Self {
+            launcher: toolchain.tool("exec"),
+            folder,
+        })
+    }
+}
+
+impl Subject for Peer {
+    fn run(&self, input: &str) -> Result<Run> {
+        let mut command = Command::new(&self.launcher);
+        command.arg(self.folder.path().join("program"));
+        command
+            .env_remove("OCAMLRUNPARAM")
+            .env_remove("CAMLRUNPARAM");
+        Run::new(&count::run(command, input.as_bytes(), Follow::default())?)
+    }
+}

@@ -1,0 +1,116 @@
+//! `cargo xtask bench`: speed in executed instructions and size in bytes, both deterministic.
+//!
+//! `docs/performance.md` gives the method. Each section prints a table, and yields the figures that
+//! `bench/recorded.tsv` guards.
+
+mod measure;
+pub mod profile;
+mod programs;
+mod record;
+mod runtime;
+mod size;
+mod stdlib;
+mod table;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::firmware::{Cpu, Linker};
+use crate::toolchains::Version;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Parts of programs' names, or the groups main, wide, size, runtime and stdlib
+    /// [default: all but stdlib]
+    names: Vec<String>,
+    /// Take the peers' counts from baseline.tsv instead of measuring them
+    #[arg(long)]
+    quick: bool,
+    /// Fail if a size has grown by 2%, or a count by 3%, over its recorded value
+    #[arg(long, conflicts_with_all = ["record", "cpu", "ocaml"])]
+    check: bool,
+    /// Make the results the recorded values
+    #[arg(long, conflicts_with_all = ["cpu", "ocaml"])]
+    record: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// The CPU that we run on. The peers always run on Thumb-2
+    #[arg(long, default_value = "cortex-m4")]
+    cpu: Cpu,
+    /// The compiler of the timed programs. The peers always use 4.13
+    #[arg(long, default_value = "4.13", value_parser = version)]
+    ocaml: Version,
+}
+
+fn version(text: &str) -> Result<Version, String> {
+    let known = Version::ALL
+        .into_iter()
+        .find(|version| version.to_string() == text);
+    known.ok_or_else(|| {
+        Version::ALL.map(|version| version.to_string()).join(", ") + " are available"
+    })
+}
+
+/// What the sections share.
+struct Bench {
+    linker: Linker,
+    ocaml: Version,
+    names: Vec<String>,
+    quick: bool,
+}
+
+impl Bench {
+    fn new(target: &Target, names: &[String], quick: bool) -> Result<Self> {
+        Ok(Self {
+            linker: Linker::new(target.cpu)?,
+            ocaml: target.ocaml,
+            names: names.into(),
+            quick,
+        })
+    }
+
+    /// Whether the command line asks for `program` of `group`.
+    fn wants(&self, group: &str, program: &str) -> bool {
+        const GROUPS: [&str; 5] = ["main", "wide", "size", "runtime", "stdlib"];
+        let matches = |name: &String| match GROUPS.contains(&name.as_str()) {
+            true => name == group,
+            false => format!("{group}/{program}").contains(name),
+        };
+        self.names.iter().any(matches) || (self.names.is_empty() && group != "stdlib")
+    }
+}
+
+/// The file `name` in `bench/`.
+fn path(name: &str) -> PathBuf {
+    crate::root().join("bench").join(name)
+}
+
+fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let logarithms: Vec<f64> = values.into_iter().map(f64::ln).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let bench = Bench::new(&arguments.target, &arguments.names, arguments.quick)?;
+    let mut figures = Vec::new();
+    figures.extend(programs::run(&bench, "main")?);
+    figures.extend(programs::run(&bench, "wide")?);
+    figures.extend(size::run(&bench)?);
+    figures.extend(runtime::run(&bench)?);
+    let modules = stdlib::run(&bench)?;
+    ensure!(
+        !figures.is_empty() || modules > 0,
+        "no benchmark has such a name"
+    );
+    if arguments.record {
+        record::write(&figures)?;
+    } else if arguments.check {
+        record::check(&figures)?;
+    }
+    Ok(())
+}
