@@ -6,6 +6,7 @@
 mod allocate;
 mod arrange;
 mod assemble;
+mod cover;
 mod image;
 mod lower;
 mod select;

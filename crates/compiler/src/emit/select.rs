@@ -1,15 +1,10 @@
-//! Chooses instructions. Operations are covered, from the last to the first, by the trees of the
-//! instruction table that save the most.
+//! Chooses the instructions of each block, from its last to its first.
 
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use ocaml_riot_image::{Field, Form, Tree};
+use ocaml_riot_image::{Field, Form};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::sync::LazyLock;
-
-/// How far an operation may move down to become part of a tree.
-const MAX_DISTANCE: usize = 16;
 
 /// An instruction whose slots are still variables.
 #[derive(Clone, Debug)]
@@ -39,41 +34,14 @@ pub struct Selected {
     pub traps: SecondaryMap<Label, Option<Var>>,
 }
 
-/// The computed instructions, by the operation at their root.
-static PATTERNS: LazyLock<FxHashMap<Option<Operation>, Vec<Opcode>>> = LazyLock::new(|| {
-    let mut patterns = FxHashMap::<_, Vec<_>>::default();
-    for (opcode, (_, tree)) in Opcode::ALL
-        .iter()
-        .filter_map(|&opcode| Some((opcode, opcode.computes()?)))
-    {
-        patterns
-            .entry(if let Tree::Apply(operation, _) = tree {
-                Some(operation)
-            } else {
-                None
-            })
-            .or_default()
-            .push(opcode);
-    }
-    patterns
-});
-
-/// A way to lay a tree over the code.
-#[derive(Clone, Default)]
-struct Cover {
-    inputs: [Option<Operand>; 6],
-    /// The instructions under it, by index.
-    covered: SmallVec<[usize; 4]>,
-}
-
-struct Selector<'a> {
-    program: &'a Program,
+pub(super) struct Selector<'a> {
+    pub program: &'a Program,
     reprs: PrimaryMap<Var, Repr>,
-    uses: SecondaryMap<Var, u32>,
-    block: &'a Block,
+    pub uses: SecondaryMap<Var, u32>,
+    pub block: &'a Block,
     /// The index of each variable that this block computes.
-    positions: FxHashMap<Var, usize>,
-    covered: Vec<bool>,
+    pub positions: FxHashMap<Var, usize>,
+    pub covered: Vec<bool>,
     /// The block's steps so far, the last first.
     steps: Vec<Step>,
 }
@@ -133,7 +101,7 @@ pub fn constant_opcode(constant: Operand) -> Opcode {
 }
 
 /// Whether a field can hold a constant.
-fn accepts(field: Field, constant: Operand) -> bool {
+pub(super) fn accepts(field: Field, constant: Operand) -> bool {
     match constant {
         Operand::Var(_) | Operand::Pair(_) => false,
         Operand::Undefined => field.store_constant(0).is_some(),
@@ -141,25 +109,6 @@ fn accepts(field: Field, constant: Operand) -> bool {
             field.store_constant(bits as u32).is_some()
         }),
     }
-}
-
-fn commutes(operation: Operation) -> bool {
-    use Operation::*;
-    matches!(
-        operation,
-        add | mul
-            | and
-            | or
-            | xor
-            | eq
-            | add32
-            | mul32
-            | and32
-            | or32
-            | xor32
-            | float_add
-            | float_mul
-    )
 }
 
 impl<'a> Selector<'a> {
@@ -189,7 +138,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Adds a step, after loading the constants that it wants in slots.
-    fn push(&mut self, opcode: Opcode, inputs: &[Operand], result: Option<Var>, at: Place) {
+    pub fn push(&mut self, opcode: Opcode, inputs: &[Operand], result: Option<Var>, at: Place) {
         let is_input = |field: &&Field| {
             !matches!(
                 field,
@@ -385,153 +334,5 @@ impl<'a> Selector<'a> {
             op => unreachable!("{op:?} is gone after lowering"),
         };
         self.push(opcode, &[first.as_slice(), args].concat(), result, instr.at);
-    }
-
-    /// Adds the best instruction of one of the `forms` for an operation on `args`, or for `args[0]` itself.
-    fn compute(
-        &mut self,
-        root: Option<Operation>,
-        args: &[Operand],
-        position: usize,
-        forms: &[Form],
-        result: Option<Var>,
-        at: Place,
-    ) -> Opcode {
-        let inner = self
-            .foldable(args[0], position, &Cover::default())
-            .map(|(_, operation)| operation)
-            .filter(|_| root.is_none());
-        let opcodes = [root]
-            .into_iter()
-            .chain(inner.map(Some))
-            .filter_map(|root| PATTERNS.get(&root))
-            .flatten();
-        let covers = opcodes.filter_map(|&opcode| {
-            let (_, tree) = opcode.computes().filter(|(form, _)| forms.contains(form))?;
-            let cover = match (root, tree) {
-                (Some(operation), Tree::Apply(_, trees)) => {
-                    self.cover_operands(opcode, operation, trees, args, position, Cover::default())
-                }
-                _ => self.cover(opcode, tree, args[0], position, Cover::default()),
-            };
-            Some((opcode, cover?))
-        });
-        let cost = |(opcode, cover): &(Opcode, Cover)| {
-            let needs_load = |(input, field): &(&Option<Operand>, &Field)| {
-                matches!(field, Field::Slot | Field::Pair)
-                    && input.is_some_and(|input| input.var().is_none())
-            };
-            (
-                cover
-                    .inputs
-                    .iter()
-                    .zip(opcode.fields())
-                    .filter(needs_load)
-                    .count() as isize
-                    - cover.covered.len() as isize,
-                opcode.bytes(),
-            )
-        };
-        let (opcode, cover) = covers
-            .min_by_key(cost)
-            .unwrap_or_else(|| unreachable!("every operation has an instruction, also {root:?}"));
-        cover
-            .covered
-            .iter()
-            .for_each(|&index| self.covered[index] = true);
-        self.push(
-            opcode,
-            &cover.inputs.into_iter().flatten().collect::<Operands>(),
-            result,
-            at,
-        );
-        opcode
-    }
-
-    /// The operation that computes `operand`, if it can be done at `position` instead.
-    fn foldable(
-        &self,
-        operand: Operand,
-        position: usize,
-        cover: &Cover,
-    ) -> Option<(usize, Operation)> {
-        let var = operand.var().filter(|&var| self.uses[var] == 1)?;
-        let index = *self
-            .positions
-            .get(&var)
-            .filter(|&&index| index + MAX_DISTANCE >= position)?;
-        let instr = &self.block.instrs[index];
-        let Op::Basic(operation) = instr.op else {
-            return None;
-        };
-        let mut passed = (index + 1..position)
-            .filter(|other| !cover.covered.contains(other))
-            .map(|other| &self.block.instrs[other]);
-        let may_write = |other: &Instr| {
-            !matches!(other.op, Op::Basic(operation) if operation.class() == Class::Check)
-                && self.program.has_effect(other)
-        };
-        let can_move = match operation.class() {
-            Class::Write | Class::Allocate => false,
-            Class::Check if self.program.has_effect(instr) => {
-                !passed.any(|other| self.program.has_effect(other))
-            }
-            Class::Read => !passed.any(may_write),
-            // Moving past a call would keep more values alive across it.
-            _ => !passed.any(|other| other.op.is_call()),
-        };
-        can_move.then_some((index, operation))
-    }
-
-    fn cover(
-        &self,
-        opcode: Opcode,
-        tree: Tree,
-        operand: Operand,
-        position: usize,
-        mut cover: Cover,
-    ) -> Option<Cover> {
-        match tree {
-            Tree::Input(input) => {
-                let field = opcode.fields()[usize::from(input)];
-                let fits = matches!(field, Field::Slot | Field::Pair) || accepts(field, operand);
-                (fits && *cover.inputs[usize::from(input)].get_or_insert(operand) == operand)
-                    .then_some(cover)
-            }
-            Tree::Apply(wanted, trees) => {
-                let (index, _) = self
-                    .foldable(operand, position, &cover)
-                    .filter(|&(_, operation)| operation == wanted)?;
-                cover.covered.push(index);
-                self.cover_operands(
-                    opcode,
-                    wanted,
-                    trees,
-                    &self.block.instrs[index].args,
-                    position,
-                    cover,
-                )
-            }
-        }
-    }
-
-    fn cover_operands(
-        &self,
-        opcode: Opcode,
-        operation: Operation,
-        trees: &[Tree],
-        args: &[Operand],
-        position: usize,
-        cover: Cover,
-    ) -> Option<Cover> {
-        let attempt = |args: &[Operand]| {
-            trees
-                .iter()
-                .zip(args)
-                .try_fold(cover.clone(), |cover, (&tree, &arg)| {
-                    self.cover(opcode, tree, arg, position, cover)
-                })
-        };
-        attempt(args).or_else(|| commutes(operation).then(|| attempt(&[args[1], args[0]]))?)
     }
 }

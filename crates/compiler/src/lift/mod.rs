@@ -4,6 +4,7 @@ mod body;
 mod data;
 mod entry;
 mod externals;
+mod instructions;
 mod stack;
 
 use crate::ir::*;

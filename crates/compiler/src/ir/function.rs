@@ -1,0 +1,111 @@
+//! A function, and the edits that many passes make to one.
+
+use super::*;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Variable {
+    pub repr: Repr,
+    /// Set if flow analysis found that it always holds such a box.
+    pub boxed: Option<Boxed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Default)]
+pub struct Function {
+    pub name: Arc<str>,
+    /// How many arguments its closure takes.
+    pub arity: usize,
+    pub blocks: PrimaryMap<Label, Block>,
+    pub vars: PrimaryMap<Var, Variable>,
+}
+
+impl Function {
+    pub fn new_var(&mut self, repr: Repr) -> Var {
+        self.vars.push(Variable { repr, boxed: None })
+    }
+
+    pub fn params(&self) -> &[Var] {
+        &self.blocks[ENTRY].params
+    }
+
+    /// Whether it has been found unreachable, and emptied.
+    pub fn is_dead(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    pub fn instrs(&self) -> impl Iterator<Item = &Instr> {
+        self.blocks.values().flat_map(|block| &block.instrs)
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = Operand> {
+        self.blocks.values().flat_map(Block::operands)
+    }
+
+    /// The functions that it calls directly, once for each call.
+    pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
+        self.instrs().filter_map(|instr| match instr.op {
+            Op::Call(callee) => Some(callee),
+            _ => None,
+        })
+    }
+
+    pub fn repr(&self, operand: Operand) -> Repr {
+        match operand {
+            Operand::Var(var) => self.vars[var].repr,
+            Operand::Raw(_) => Repr::Raw,
+            Operand::Pair(_) => Repr::Pair,
+            _ => Repr::Value,
+        }
+    }
+
+    /// An instruction with a new variable for its result.
+    pub fn instr(&mut self, repr: Repr, op: impl Into<Op>, args: &[Operand], at: Place) -> Instr {
+        Instr {
+            result: self.new_var(repr),
+            op: op.into(),
+            args: args.into(),
+            at,
+        }
+    }
+
+    /// Appends an instruction to `instrs`, and gives its result.
+    pub fn emit(
+        &mut self,
+        instrs: &mut Vec<Instr>,
+        op: impl Into<Op>,
+        args: &[Operand],
+        at: Place,
+    ) -> Operand {
+        let op = op.into();
+        let repr = match op {
+            Op::Basic(operation) => operation.result(),
+            Op::Fetch(cell) => self.vars[cell].repr,
+            Op::InitField(_) | Op::Assign(_) => Repr::Nothing,
+            _ => Repr::Value,
+        };
+        let instr = self.instr(repr, op, args, at);
+        let result = instr.result;
+        instrs.push(instr);
+        result.into()
+    }
+
+    /// Replaces variables everywhere. A replacement may itself be replaced.
+    pub fn substitute(&mut self, replacements: &FxHashMap<Var, Operand>) {
+        if replacements.is_empty() {
+            return;
+        }
+        for operand in self.blocks.values_mut().flat_map(Block::operands_mut) {
+            while let Some(&replacement) = operand.var().and_then(|var| replacements.get(&var)) {
+                *operand = replacement;
+            }
+        }
+    }
+
+    /// How often each variable is an operand.
+    pub fn use_counts(&self) -> cranelift_entity::SecondaryMap<Var, u32> {
+        let mut counts = cranelift_entity::SecondaryMap::with_capacity(self.vars.len());
+        self.operands()
+            .filter_map(Operand::var)
+            .for_each(|var| counts[var] += 1);
+        counts
+    }
+}

@@ -1,0 +1,212 @@
+//! A whole program: its functions, its static data and the positions in its source.
+
+use super::*;
+use crate::read::Version;
+use ocaml_riot_vm::{Effect, Primitive};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    /// The fields are constants, or undefined.
+    Fields(u8, Vec<Operand>),
+    String(Vec<u8>),
+    Boxed(Boxed, u64),
+    /// A float array or an abstract block.
+    Words(u8, Vec<u32>),
+}
+
+impl Content {
+    pub fn floats(floats: impl IntoIterator<Item = u64>) -> Self {
+        Self::Words(
+            tag::FLOAT_ARRAY,
+            floats
+                .into_iter()
+                .flat_map(|bits| [bits as u32, (bits >> 32) as u32])
+                .collect(),
+        )
+    }
+
+    pub fn tag(&self) -> u8 {
+        match self {
+            Self::Fields(tag, _) | Self::Words(tag, _) => *tag,
+            Self::String(_) => tag::STRING,
+            Self::Boxed(Boxed::Float, _) => tag::FLOAT,
+            Self::Boxed(..) => tag::CUSTOM,
+        }
+    }
+
+    pub fn fields(&self) -> &[Operand] {
+        match self {
+            Self::Fields(_, fields) => fields,
+            _ => &[],
+        }
+    }
+}
+
+/// A block that exists before the program starts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    pub content: Content,
+    /// Whether it is known never to change, and so can lie in flash.
+    pub constant: bool,
+}
+
+/// A position in the source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Default)]
+pub struct Location {
+    pub function: Arc<str>,
+    pub file: Arc<str>,
+    pub line: u32,
+    pub columns: (u32, u32),
+    /// The call that this code was inlined for.
+    pub inlined_at: Option<Place>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub version: Version,
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub objects: PrimaryMap<ObjectId, Object>,
+    /// The VM's, the externals and then the foreign ones.
+    pub primitives: PrimaryMap<PrimitiveId, Primitive>,
+    pub primitive_names: FxHashMap<(&'static str, usize), PrimitiveId>,
+    pub locations: PrimaryMap<Place, Location>,
+    /// What is wrong with each [`Op::Refuse`].
+    pub refusals: Vec<crate::Refusal>,
+    /// Runs the top level, and deals with what that raises.
+    pub entry: FunctionId,
+    /// The initialisation of every module, which runs once.
+    pub toplevel: FunctionId,
+    /// The objects that the VM itself refers to.
+    pub known: KnownObjects,
+    pub next_identity: u32,
+    /// Whether weak pointers or finalisers let the program see when a block dies.
+    pub observes_lifetimes: bool,
+    /// The functions behind partial applications, by target and number of arguments held.
+    pub partials: FxHashMap<(FunctionId, usize), FunctionId>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct KnownObjects {
+    /// In the order of [`Predefined`](ocaml_riot_image::layout::Predefined).
+    pub exceptions: [ObjectId; 8],
+    pub out_of_bounds: ObjectId,
+    pub empty_array: ObjectId,
+}
+
+impl Program {
+    pub fn primitive(&self, name: &str, arity: usize) -> Option<PrimitiveId> {
+        let names: &FxHashMap<(&str, usize), _> = &self.primitive_names;
+        names.get(&(name, arity)).copied()
+    }
+
+    /// A primitive that the VM is known to have.
+    pub fn builtin(&self, name: &str, arity: usize) -> PrimitiveId {
+        self.primitive(name, arity)
+            .unwrap_or_else(|| panic!("the VM lacks {name}"))
+    }
+
+    /// Whether an instruction calls a primitive of one of these names.
+    pub fn calls_any(&self, op: Op, names: &[&str]) -> bool {
+        matches!(op, Op::Primitive(id) if self.primitives[id].names.iter().any(|name| names.contains(name)))
+    }
+
+    pub fn constant(&mut self, content: Content) -> Operand {
+        Operand::Object(self.objects.push(Object {
+            content,
+            constant: true,
+        }))
+    }
+
+    pub fn live_functions(&self) -> Vec<FunctionId> {
+        self.functions
+            .iter()
+            .filter(|(_, function)| !function.is_dead())
+            .map(|(id, _)| id)
+            .collect()
+    }
+
+    /// Lets `change` have a function and the rest of the program at once.
+    pub fn with_function<T>(
+        &mut self,
+        id: FunctionId,
+        change: impl FnOnce(&mut Function, &mut Self) -> T,
+    ) -> T {
+        let function = &mut self.functions[id];
+        let stand_in = Function {
+            name: function.name.clone(),
+            arity: function.arity,
+            ..Function::default()
+        };
+        let mut function = std::mem::replace(function, stand_in);
+        let result = change(&mut function, self);
+        self.functions[id] = function;
+        result
+    }
+
+    /// Whether an instruction must run even if its result is not used.
+    pub fn has_effect(&self, instr: &Instr) -> bool {
+        match instr.op {
+            Op::Basic(Operation::div | Operation::rem) => {
+                !matches!(instr.args[1], Operand::Int(divisor) if divisor != 0)
+            }
+            Op::Basic(operation) => matches!(operation.class(), Class::Check | Class::Write),
+            Op::Block(_) | Op::Field(_) | Op::Fetch(_) => false,
+            Op::Primitive(id) => self.primitives[id].effect != Effect::Pure,
+            _ => true,
+        }
+    }
+
+    /// The function of a closure that holds one of `target` and then its first `held` arguments.
+    pub fn partial(&mut self, target: FunctionId, held: usize) -> FunctionId {
+        if let Some(&known) = self
+            .partials
+            .get(&(target, held))
+            .filter(|&&known| !self.functions[known].is_dead())
+        {
+            return known;
+        }
+        let Function { name, arity, .. } = &self.functions[target];
+        let (mut builder, mut params) = Builder::closure(name.clone(), arity - held);
+        let partial = params.pop().unwrap_or(UNIT);
+        let mut args: Vec<_> = (0..held as u32)
+            .map(|index| builder.push(Op::Field(2 + index), &[partial]))
+            .collect();
+        args.extend(params);
+        args.push(builder.push(Op::Field(1), &[partial]));
+        let result = builder.push(Op::Call(target), &args);
+        let id = self.functions.push(builder.returning(result));
+        self.partials.insert((target, held), id);
+        id
+    }
+
+    /// Appends the application of `closure`, whose code is `target`, to `args`, and gives the last instruction.
+    pub fn apply_known(
+        &mut self,
+        caller: &mut Function,
+        instrs: &mut Vec<Instr>,
+        target: FunctionId,
+        apply: &Instr,
+    ) -> Instr {
+        let arity = self.functions[target].arity;
+        let (args, closure) = apply.args.split_at(apply.args.len() - 1);
+        let (op, args) = if args.len() < arity {
+            let code = Operand::Code(self.partial(target, args.len()));
+            (Op::Block(tag::CLOSURE), [&[code], closure, args].concat())
+        } else if args.len() == arity {
+            (Op::Call(target), apply.args.to_vec())
+        } else {
+            let result = caller.emit(
+                instrs,
+                Op::Call(target),
+                &[&args[..arity], closure].concat(),
+                apply.at,
+            );
+            (Op::Apply, [&args[arity..], &[result]].concat())
+        };
+        Instr {
+            op,
+            args: args.into(),
+            ..*apply
+        }
+    }
+}
