@@ -11,15 +11,43 @@ const ANY_ALIGNMENT: bool = cfg!(target_has_atomic = "32");
 /// As for [`core::ptr::copy`].
 #[inline(always)]
 pub unsafe fn copy(mut to: *mut u8, mut from: *const u8, mut count: usize) {
-    let by_words = ANY_ALIGNMENT || (to.addr() | from.addr()).is_multiple_of(4);
     // SAFETY: every access is within the `count` bytes that the caller vouches for, and the
     // direction is the one in which a byte is read before it is overwritten.
     unsafe {
+        let is_aligned = (to.addr() | from.addr()).is_multiple_of(4);
+        let by_words = ANY_ALIGNMENT || is_aligned;
         if to.addr().wrapping_sub(from.addr()) >= count {
-            while by_words && count >= 8 {
+            #[cfg(target_arch = "arm")]
+            if count >= 24 && is_aligned {
+                // Rust has no sure way to say this: a copy of an array may become a call of this routine.
+                core::arch::asm!(
+                    "    subs {count}, #24",
+                    "2:  ldm {from}!, {{r3-r5}}",
+                    "    stm {to}!, {{r3-r5}}",
+                    "    ldm {from}!, {{r3-r5}}",
+                    "    stm {to}!, {{r3-r5}}",
+                    "    subs {count}, #24",
+                    "    bhs 2b",
+                    "    adds {count}, #24",
+                    to = inout(reg) to,
+                    from = inout(reg) from,
+                    count = inout(reg) count,
+                    out("r3") _,
+                    out("r4") _,
+                    out("r5") _,
+                    options(nostack),
+                );
+            }
+            while by_words && count >= 16 {
                 move_word(to, from);
                 move_word(to.add(4), from.add(4));
-                (to, from, count) = (to.add(8), from.add(8), count - 8);
+                move_word(to.add(8), from.add(8));
+                move_word(to.add(12), from.add(12));
+                (to, from, count) = (to.add(16), from.add(16), count - 16);
+            }
+            while by_words && count >= 4 {
+                move_word(to, from);
+                (to, from, count) = (to.add(4), from.add(4), count - 4);
             }
             while count != 0 {
                 to.write_volatile(from.read());
@@ -58,19 +86,28 @@ unsafe fn move_word(to: *mut u8, from: *const u8) {
 /// # Safety
 /// As for [`core::ptr::write_bytes`].
 #[inline(never)]
-pub unsafe extern "C" fn fill(to: *mut u8, mut count: usize, byte: u32) {
-    let byte = byte as u8;
+pub unsafe extern "C" fn fill(mut to: *mut u8, mut count: usize, byte: u32) {
+    let word = u32::from_ne_bytes([byte as u8; 4]);
     // SAFETY: every write is within the caller's `count` bytes, and words are written aligned.
     unsafe {
         while count != 0 {
-            while count >= 4 && (to.addr() + count).is_multiple_of(4) {
-                count -= 4;
-                let word = u32::from_ne_bytes([byte; 4]);
-                to.add(count).cast::<u32>().write_volatile(word);
+            if to.addr().is_multiple_of(4) {
+                let put = |at: *mut u8| at.cast::<u32>().write_volatile(word);
+                while count >= 16 {
+                    put(to);
+                    put(to.add(4));
+                    put(to.add(8));
+                    put(to.add(12));
+                    (to, count) = (to.add(16), count - 16);
+                }
+                while count >= 4 {
+                    put(to);
+                    (to, count) = (to.add(4), count - 4);
+                }
             }
             if count != 0 {
-                count -= 1;
-                to.add(count).write_volatile(byte);
+                to.write_volatile(word as u8);
+                (to, count) = (to.add(1), count - 1);
             }
         }
     }

@@ -98,3 +98,24 @@ fn software_doubles_round_like_hardware() {
         });
     }
 }
+
+#[test]
+fn copies_and_fills_at_every_alignment_and_overlap() {
+    let body = "let mut wrong = 0;
+        for case in 0..32 * 32 * 80 {
+            let (from, to, count) = black_box((case % 32, case / 32 % 32, case / 1024));
+            let mut bytes: [u8; 112] = core::array::from_fn(|index| index as u8);
+            let check = |bytes: &[u8], inside: &dyn Fn(usize) -> usize| {
+                let expected = |i| if (to..to + count).contains(&i) { inside(i) } else { i };
+                i32::from((0..112).any(|i| usize::from(black_box(bytes)[i]) != expected(i)))
+            };
+            bytes.copy_within(from..from + count, to);
+            wrong |= check(&bytes, &|i| i - to + from);
+            bytes[to..to + count].fill(200);
+            wrong |= check(&bytes, &|_| 200) << 1;
+        }
+        wrong";
+    for cpu in [Cpu::CortexM4, Cpu::CortexM0] {
+        assert_eq!(run(cpu, body, "").status.code(), Some(0), "{cpu}");
+    }
+}

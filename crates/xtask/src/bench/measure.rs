@@ -1,7 +1,7 @@
 //! Building one program for us or for a peer, and counting what it executes.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -97,13 +97,9 @@ fn sources(names: &[&str]) -> Vec<PathBuf> {
         .collect()
 }
 
-fn bytecode(files: &[PathBuf], version: Version) -> Result<Vec<u8>> {
-    let ocaml = Ocaml::at(Toolchain::host(version)?.tool("ocamlc"));
-    Ok(ocaml.compile(files, &[])?.bytes)
-}
-
 pub fn compile(names: &[&str], version: Version) -> Result<Compiled> {
-    firmware::compile(&bytecode(&sources(names), version)?)
+    let ocaml = Ocaml::at(Toolchain::host(version)?.tool("ocamlc"));
+    firmware::compile(&ocaml.compile(&sources(names), &[])?.bytes)
 }
 
 pub struct Firmware {
@@ -187,29 +183,34 @@ pub struct Peer {
 }
 
 impl Peer {
+    /// Without `-g`, which we need and which would slow it down.
     pub fn ocamlrun(names: &[&str]) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
-        fs::write(
-            folder.path().join("program"),
-            bytecode(&sources(names), Version::V4_13)?,
-        )?;
-        Ok(Self {
-            launcher: Toolchain::armhf(Version::V4_13)?.tool("ocamlrun"),
-            folder,
-        })
+        Self::new(
+            &Toolchain::host(Version::V4_13)?.tool("ocamlc"),
+            names,
+            "ocamlrun",
+        )
     }
 
-    pub fn ocamlopt(name: &str) -> Result<Self> {
-        let (folder, toolchain) = (tempfile::tempdir()?, Toolchain::armhf(Version::V4_13)?);
-        fs::copy(&sources(&[name])[0], folder.path().join("program.ml"))?;
-        let mut ocamlopt = Command::new(toolchain.tool("ocamlopt"));
-        tool::run(
-            ocamlopt
-                .args(["program.ml", "-o", "program"])
-                .current_dir(&folder),
-        )?;
+    pub fn ocamlopt(names: &[&str]) -> Result<Self> {
+        Self::new(
+            &Toolchain::armhf(Version::V4_13)?.tool("ocamlopt"),
+            names,
+            "exec",
+        )
+    }
+
+    fn new(compiler: &Path, names: &[&str], launcher: &str) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let mut compiler = Command::new(compiler);
+        for source in sources(names) {
+            let name = source.file_name().unwrap_or_default();
+            fs::copy(&source, folder.path().join(name))?;
+            compiler.arg(name);
+        }
+        tool::run(compiler.args(["-o", "program"]).current_dir(&folder))?;
         Ok(Self {
-            launcher: toolchain.tool("exec"),
+            launcher: Toolchain::armhf(Version::V4_13)?.tool(launcher),
             folder,
         })
     }

@@ -71,7 +71,7 @@ fn measure(bench: &Bench, program: &Baseline) -> Result<Measured> {
         true => (program.ocamlrun, program.ocamlopt),
         false => (
             checked("ocamlrun", &Peer::ocamlrun(&[name])?)?.instructions(),
-            checked("ocamlopt", &Peer::ocamlopt(name)?)?.instructions(),
+            checked("ocamlopt", &Peer::ocamlopt(&[name])?)?.instructions(),
         ),
     };
     Ok(Measured {
