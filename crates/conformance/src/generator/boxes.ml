@@ -1,0 +1,10 @@
+module Box = struct let make = Atomic.make let get = Atomic.get let put b x = ignore (Atomic.exchange b x) type 'a t = 'a Atomic.t end
+module Box = struct let make = Atomic.make let get = Atomic.get let put b x = ignore (Atomic.compare_and_set b (get b) x) type 'a t = 'a Atomic.t end
+module Box = struct type 'a t = (int, 'a) Hashtbl.t let put b x = Hashtbl.replace b 3 x let make x = let b = Hashtbl.create 1 in put b x; b let get b = Hashtbl.find b 3 end
+module Box = struct type 'a t = 'a Queue.t let make x = let b = Queue.create () in Queue.add x b; b let get = Queue.peek let put b x = Queue.add x b; ignore (Queue.take b) end
+module Box = struct type 'a t = (unit -> 'a) * ('a -> unit) let make x = let r = ref x in ((fun () -> !r), fun y -> r := y) let get (g, _) = g () let put (_, p) = p end
+module Box = struct type 'a t = Empty | Full of { n : int; mutable v : 'a } let make v = Full { n = 0; v } let get = function Full r -> r.v | Empty -> raise Exit let put b x = match b with Full r -> r.v <- x | Empty -> () end
+module Box = struct type 'a t = { mutable v : 'a; next : 'a t } let make v = let rec a = { v; next = b } and b = { v; next = a } in a let get b = b.next.v let put b x = b.next.next.next.v <- x end
+module Box = struct type 'a t = int * 'a let make (x : 'a) : 'a t = Obj.obj (Obj.dup (Obj.repr (0, x))) let get (b : 'a t) : 'a = Obj.obj (Obj.field (Obj.repr b) 1) let put (b : 'a t) (x : 'a) = Obj.set_field (Obj.repr b) 1 (Obj.repr x) end
+module Box = struct module type S = sig type v val get : unit -> v val put : v -> unit end type 'a t = (module S with type v = 'a) let make (type a) (x : a) : a t = (module struct type v = a let r = ref x let get () = !r let put y = r := y end) let get (type a) ((module B) : a t) = B.get () let put (type a) ((module B) : a t) = B.put end
+module rec Box : sig type 'a t = 'a ref val make : 'a -> 'a t val get : 'a t -> 'a val put : 'a t -> 'a -> unit end = struct type 'a t = 'a ref let make x = ref x let get b = !b let put b x = ignore (Box.get b); b := x end

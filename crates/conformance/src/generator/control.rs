@@ -1,0 +1,551 @@
+//! Bindings, branches, loops, mutation and handlers: the forms that can have any type.
+
+use super::reduce::optional;
+use super::{Constructor, Generator, Type, joined};
+
+impl Generator {
+    pub(super) fn control(&mut self, ty: &Type, depth: u32) -> String {
+        let same = |this: &mut Self| this.expression(ty, depth);
+        match self.rng.u8(..32) {
+            0..=3 => format!(
+                "(if {} then {} else {})",
+                self.expression(&Type::Bool, depth),
+                same(self),
+                same(self)
+            ),
+            4..=7 => self.matching(ty, depth),
+            8..=10 => format!(
+                "({}{})",
+                optional(&(self.statement(depth) + "; ")),
+                same(self)
+            ),
+            11..=14 => self.accumulation(ty, depth),
+            15 | 16 => self.scoped(|this| {
+                format!(
+                    "({}{})",
+                    optional(&(this.function(depth) + " in ")),
+                    same(this)
+                )
+            }),
+            17 => self.scoped(|this| {
+                format!(
+                    "({}{})",
+                    optional(&(this.recursive_functions(depth) + " in ")),
+                    same(this)
+                )
+            }),
+            18..=20 if self.features.exceptions => self.exception_handler(ty, depth),
+            21 | 22 if self.features.exceptions && (self.handlers > 0 || self.chance(40)) => {
+                format!(
+                    "(if {} then {} else {})",
+                    self.expression(&Type::Bool, depth),
+                    self.raise(depth),
+                    same(self)
+                )
+            }
+            23 | 24 => self.polymorphic(ty, depth),
+            25..=27 if self.features.effects && self.handlers == 0 => {
+                self.effect_handler(ty, depth)
+            }
+            _ if self.features.effects && self.chance(if self.handlers > 0 { 80 } else { 15 }) => {
+                let number = self.rng.usize(..self.effects.len());
+                let (argument, result) = self.effects[number].clone();
+                self.risky = true;
+                let perform = format!(
+                    "Effect.perform (Eff{number} {})",
+                    self.expression(&argument, depth)
+                );
+                self.scoped(|this| {
+                    format!("(let {} = {perform} in {})", this.bind(&result), same(this))
+                })
+            }
+            _ => self.scoped(|this| {
+                let bound = this.any_type();
+                format!("({}{})", optional(&this.binding(&bound, depth)), same(this))
+            }),
+        }
+    }
+
+    fn binding(&mut self, ty: &Type, depth: u32) -> String {
+        let (value, steps) = self.measured(|this| this.expression(ty, depth));
+        let name = self.fresh("x");
+        self.offer(name.clone(), ty.clone(), steps);
+        format!("let {name} : {} = {value} in ", ty.name())
+    }
+
+    /// `let f x y = ...`, which stays in scope.
+    pub(super) fn function(&mut self, depth: u32) -> String {
+        let result = if self.chance(15) {
+            Type::Unit
+        } else {
+            self.any_type()
+        };
+        let most = if self.chance(10) { 7 } else { 3 };
+        let ty = Type::function(&self.some_types(1..=most), &result);
+        let depth = self.rng.u32(depth.min(1)..=depth);
+        let (body, steps) = self.measured(|this| this.lambda(&ty, depth));
+        let name = self.fresh("f");
+        self.offer(name.clone(), ty, steps);
+        format!("let {name} = {body}")
+    }
+
+    /// `let rec f n x = ... and g n x = ...`, where each call counts `n` down.
+    pub(super) fn recursive_functions(&mut self, depth: u32) -> String {
+        let result = self.any_type();
+        let group: Vec<(String, Vec<Type>)> = (0..self.rng.u8(1..=3))
+            .map(|_| (self.fresh("f"), self.some_types(1..=3)))
+            .collect();
+        let (text, steps) = self.measured(|this| {
+            joined(&group, " and ", |(name, parameters)| {
+                this.deferred(|this| {
+                    let count = this.fresh("n");
+                    this.offer(count.clone(), Type::Int, 0);
+                    let parameters = joined(parameters, " ", |ty| this.parameter(ty));
+                    let base = this.expression(&result, depth.min(1));
+                    let (callee, arguments) = this.pick(&group);
+                    let arguments = joined(&arguments, " ", |ty| this.expression(ty, depth.min(2)));
+                    let call = format!("{callee} ({count} - 1) {arguments}");
+                    let step = match this.rng.u8(..5) {
+                        0 | 1 => call,
+                        2 => format!("({}; {call})", this.statement(depth.min(2))),
+                        3 => format!("(try {call} with E0 _ -> {})", this.expression(&result, 1)),
+                        _ => format!("(let {} = {call} in {})", this.bind(&result), this.expression(&result, depth)),
+                    };
+                    format!("{name} {count} {parameters} : {} = if {count} <= 0 || {count} > 6 then {base} else {step}", result.name())
+                })
+            })
+        });
+        for (name, mut parameters) in group {
+            parameters.insert(0, Type::Int);
+            self.offer(name, Type::function(&parameters, &result), steps * 4);
+        }
+        format!("let rec {text}")
+    }
+
+    /// Local references that statements update: the stuff of scalar replacement and unboxing.
+    fn accumulation(&mut self, ty: &Type, depth: u32) -> String {
+        self.scoped(|this| {
+            let mut types = this.some_types(0..=2);
+            types.push(ty.clone());
+            let (mut text, mut cells) = (String::new(), Vec::new());
+            for ty in types {
+                let (value, steps) = this.measured(|this| this.expression(&ty, depth.min(1)));
+                let name = this.fresh("c");
+                text += &format!("let {name} : {} ref = ref {value} in ", ty.name());
+                // Most are only read and written, so that they do not escape.
+                if this.chance(25) {
+                    this.offer(name.clone(), Type::Ref(Box::new(ty.clone())), steps);
+                }
+                this.offer(format!("(!{name})"), ty.clone(), steps);
+                cells.push((name, ty));
+            }
+            let updates = |this: &mut Self| {
+                let mut text = String::new();
+                for _ in 0..this.rng.u8(1..=3) {
+                    let (name, ty) = this.pick(&cells);
+                    text += &optional(&format!(
+                        "{name} := {}; ",
+                        this.stored(&ty, depth.clamp(1, 2))
+                    ));
+                    if this.handlers > 0 && this.chance(40) {
+                        text += &optional(&format!(
+                            "if {} then {}; ",
+                            this.expression(&Type::Bool, 1),
+                            this.raise(1)
+                        ));
+                    }
+                }
+                text + "()"
+            };
+            let body = match this.rng.u8(..6) {
+                0 => updates(this),
+                1 if this.features.exceptions => {
+                    let body = this.handled(|this| this.looping(updates));
+                    format!("(try {body} with _ -> {})", updates(this))
+                }
+                2 if this.features.exceptions => this.looping(|this| {
+                    let body = this.handled(updates);
+                    format!("(try {body} with _ -> {})", updates(this))
+                }),
+                _ => this.looping(updates),
+            };
+            format!("({text}{body}; {})", this.expression(ty, depth.min(1)))
+        })
+    }
+
+    fn looping(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
+        let (counter, bound) = (self.fresh("i"), self.expression(&Type::Int, 0));
+        let kind = self.rng.u8(..5);
+        let body = self.repeated(5, |this| {
+            this.offer(
+                if kind == 0 {
+                    format!("(!{counter})")
+                } else {
+                    counter.clone()
+                },
+                Type::Int,
+                0,
+            );
+            body(this)
+        });
+        match kind {
+            0 => format!(
+                "(let {counter} = ref ({bound} land 7) in while !{counter} > 0 do {body}; decr {counter} done)"
+            ),
+            1 => format!("(for {counter} = {bound} land 7 downto 1 do {body} done)"),
+            2 => format!("(for {counter} = max_int - 2 to max_int do {body} done)"),
+            _ => format!("(for {counter} = 0 to {bound} land 3 do {body} done)"),
+        }
+    }
+
+    /// A value to write into a mutable place. If it holds code, that code reaches no other.
+    fn stored(&mut self, ty: &Type, depth: u32) -> String {
+        if self.is_data(ty) {
+            return self.expression(ty, depth);
+        }
+        let data = self
+            .scope
+            .iter()
+            .filter(|variable| self.is_data(&variable.ty))
+            .cloned()
+            .collect();
+        let outer = std::mem::replace(&mut self.scope, data);
+        let text = self.expression(ty, depth);
+        self.scope = outer;
+        text
+    }
+
+    pub(super) fn statement(&mut self, depth: u32) -> String {
+        let choice = self.rng.u8(..12);
+        if let Some(text) = (choice < 6).then(|| self.mutation(depth)).flatten() {
+            return text;
+        }
+        match choice {
+            6 => self.looping(|this| this.expression(&Type::Unit, depth)),
+            7 => format!(
+                "(if {} then {})",
+                self.expression(&Type::Bool, depth),
+                self.expression(&Type::Unit, depth)
+            ),
+            8 => {
+                let ty = self.any_type();
+                format!("(let _ = {} in ())", self.expression(&ty, depth))
+            }
+            9 if self.started || self.chance(5) => {
+                format!("(say {})", self.expression(&Type::Int, depth))
+            }
+            _ => format!("(note {})", self.expression(&Type::Int, depth)),
+        }
+    }
+
+    fn mutation(&mut self, depth: u32) -> Option<String> {
+        let mut places = self.pool.clone();
+        places.extend(self.scope.iter().map(|variable| variable.ty.clone()));
+        places.retain(|ty| match ty {
+            Type::Record(index) => self.records[*index].iter().any(|field| field.mutable),
+            _ => matches!(
+                ty,
+                Type::Ref(_) | Type::Array(_) | Type::Object(_) | Type::Box(_) | Type::Bytes
+            ),
+        });
+        places.retain(|ty| {
+            self.scope
+                .iter()
+                .any(|variable| self.reaches(&variable.ty, ty, true))
+        });
+        let ty = self.rng.choice(places)?;
+        let target = if self.chance(25) {
+            self.expression(&ty, depth.min(2))
+        } else {
+            self.reuse(&ty, 0, true)?
+        };
+        Some(match &ty {
+            Type::Ref(item) => format!("({target} := {})", self.stored(item, depth)),
+            Type::Object(item) => format!("({target}#set {})", self.stored(item, depth)),
+            Type::Box(item) => format!("(Box.put {target} {})", self.stored(item, depth)),
+            Type::Bytes if self.chance(25) => format!(
+                "(blit_bytes {} 1 {target} 0 3)",
+                self.expression(&ty, depth)
+            ),
+            Type::Bytes => {
+                let (function, place) =
+                    self.pick(&[("set_byte", "1"), ("set_half", "0"), ("fill_bytes", "1 3")]);
+                format!(
+                    "({function} {target} {place} ({} land 255))",
+                    self.expression(&Type::Int, depth)
+                )
+            }
+            Type::Array(_) if self.chance(15) => {
+                format!("(blit {} 0 {target} 0 1)", self.stored(&ty, depth))
+            }
+            Type::Array(item) if self.chance(15) => {
+                format!("(fill {target} 0 1 {})", self.stored(item, depth))
+            }
+            Type::Array(item) => {
+                let (array, seed) = (self.fresh("a"), self.expression(&Type::Int, 0));
+                format!(
+                    "(let {array} = {target} in set {array} {} {})",
+                    self.index(&array, &seed),
+                    self.stored(item, depth)
+                )
+            }
+            Type::Record(index) => {
+                let fields: Vec<_> = self.records[*index]
+                    .iter()
+                    .filter(|field| field.mutable)
+                    .cloned()
+                    .collect();
+                let field = self.pick(&fields);
+                format!(
+                    "({target}.{} <- {})",
+                    field.name,
+                    self.stored(&field.ty, depth)
+                )
+            }
+            _ => return None,
+        })
+    }
+
+    fn pattern(&mut self, ty: &Type, depth: u32) -> String {
+        let Some(inner) = depth.checked_sub(1) else {
+            return self.bind(ty);
+        };
+        match ty {
+            Type::Int if self.chance(30) => {
+                format!("({} | {})", self.rng.u8(..4), self.rng.u8(4..9))
+            }
+            Type::Int => self.rng.u8(..6).to_string(),
+            Type::Bool | Type::String | Type::Int32 | Type::Int64 => self.literal(ty),
+            Type::Tuple(parts) => format!(
+                "({})",
+                joined(parts, ", ", |part| self.subpattern(part, inner))
+            ),
+            Type::List(_) if self.chance(25) => "[]".into(),
+            Type::List(item) => format!(
+                "({} :: {})",
+                self.subpattern(item, inner),
+                self.subpattern(ty, inner)
+            ),
+            Type::Option(item) => format!("(Some {})", self.subpattern(item, inner)),
+            Type::Array(item) => format!("[| {}; _ |]", self.subpattern(item, inner)),
+            Type::Lazy(item) => {
+                self.risky = true;
+                format!("(lazy {})", self.bind(item))
+            }
+            Type::Record(index) => {
+                let field = self.pick(&self.records[*index].clone());
+                format!(
+                    "{{ {} = {}; _ }}",
+                    field.name,
+                    self.subpattern(&field.ty, inner)
+                )
+            }
+            Type::Variant(index) => {
+                let constructor = self.pick(&self.variants[*index].clone());
+                format!(
+                    "({})",
+                    constructor.apply(|argument| self.subpattern(argument, inner))
+                )
+            }
+            _ => self.bind(ty),
+        }
+    }
+
+    fn subpattern(&mut self, ty: &Type, depth: u32) -> String {
+        let depth = if self.chance(25) { depth } else { 0 };
+        self.pattern(ty, depth)
+    }
+
+    fn matching(&mut self, ty: &Type, depth: u32) -> String {
+        let structured = |_: &Self, ty: &Type| {
+            matches!(
+                ty,
+                Type::Variant(_) | Type::List(_) | Type::Option(_) | Type::Tuple(_)
+            )
+        };
+        let (subject, subject_type) = match self.variable(structured) {
+            Some(variable) if self.chance(60) => (variable.name, variable.ty),
+            _ => match self.any_type() {
+                Type::Int => (
+                    format!("{} land 7", self.expression(&Type::Int, depth)),
+                    Type::Int,
+                ),
+                other => (self.expression(&other, depth), other),
+            },
+        };
+        let mut arms = String::new();
+        for _ in 0..self.rng.u8(1..=4) {
+            arms += &optional(&self.scoped(|this| {
+                let pattern = this.pattern(&subject_type, 2);
+                let guard = if this.chance(15) {
+                    format!(" when {}", this.expression(&Type::Bool, 1))
+                } else {
+                    String::new()
+                };
+                format!(
+                    " | {pattern}{guard} -> {}",
+                    this.expression(ty, depth.min(2))
+                )
+            }));
+        }
+        format!(
+            "(match ({subject} : {}) with{arms} | _ -> {})",
+            subject_type.name(),
+            self.expression(ty, depth.min(1))
+        )
+    }
+
+    /// The value passes through a function that is shared between types.
+    fn polymorphic(&mut self, ty: &Type, depth: u32) -> String {
+        let other = self.any_type();
+        let same = |this: &mut Self| this.expression(ty, depth);
+        match self.rng.u8(..8) {
+            0 => format!("(id {})", same(self)),
+            1 => format!(
+                "(twice {} {})",
+                self.callback(std::slice::from_ref(ty), ty, depth),
+                same(self)
+            ),
+            2 => {
+                let outer = self.callback(std::slice::from_ref(&other), ty, depth);
+                let inner = self.callback(&[Type::Int], &other, depth);
+                format!(
+                    "(compose {outer} {inner} {})",
+                    self.expression(&Type::Int, depth)
+                )
+            }
+            3 => format!(
+                "(either {} {} {})",
+                self.expression(&Type::Bool, depth),
+                same(self),
+                same(self)
+            ),
+            4 if *ty == Type::Int || self.features.structural && self.is_data(ty) => {
+                format!(
+                    "({} {} {})",
+                    self.pick(&["min", "max"]),
+                    same(self),
+                    same(self)
+                )
+            }
+            5 if self.features.structural && self.features.library && self.is_data(ty) => {
+                format!(
+                    "(Marshal.from_string (Marshal.to_string {} []) 0 : {})",
+                    same(self),
+                    ty.name()
+                )
+            }
+            _ => {
+                let function = self.callback(&[ty.clone(), other.clone()], ty, depth);
+                format!(
+                    "(fold {function} {} {})",
+                    same(self),
+                    self.expression(&Type::List(Box::new(other)), depth)
+                )
+            }
+        }
+    }
+
+    /// An exception whose arguments hold no code: a handler could otherwise build a loop.
+    fn exception(&mut self, depth: u32) -> String {
+        let exception = self.pick(&self.exceptions.clone());
+        format!(
+            "({})",
+            exception.apply(|argument| self.stored(argument, depth.min(1)))
+        )
+    }
+
+    fn raise(&mut self, depth: u32) -> String {
+        self.risky = true;
+        match self.rng.u8(..8) {
+            0 => "(raise Not_found)".into(),
+            1 => format!("(failwith {})", self.expression(&Type::String, 0)),
+            2 => format!("(raise_notrace {})", self.exception(depth)),
+            _ => format!("(raise {})", self.exception(depth)),
+        }
+    }
+
+    fn handled(&mut self, write: impl FnOnce(&mut Self) -> String) -> String {
+        self.handlers += 1;
+        let text = self.scoped(write);
+        self.handlers -= 1;
+        self.risky = true;
+        text
+    }
+
+    fn exception_handler(&mut self, ty: &Type, depth: u32) -> String {
+        let (outer, mut local) = (self.exceptions.len(), String::new());
+        if self.chance(20) {
+            let exception = Constructor {
+                name: self.fresh("Local"),
+                arguments: self.some_types(0..=1),
+            };
+            local = format!("let exception {} in ", exception.declaration());
+            self.exceptions.push(exception);
+        }
+        let body = self.handled(|this| this.expression(ty, depth + u32::from(depth < 2)));
+        let (value_arm, keyword) = (self.chance(30), ["", "exception "]);
+        let mut arms = String::new();
+        for _ in 0..self.rng.u8(1..=3) {
+            arms += &self.scoped(|this| {
+                let pattern = match this.rng.u8(..8) {
+                    0 => "(Not_found | Division_by_zero)".into(),
+                    1 => format!(
+                        "(Failure {0} | Invalid_argument {0})",
+                        this.bind(&Type::String)
+                    ),
+                    2 => "_".into(),
+                    _ => format!(
+                        "({})",
+                        this.pick(&this.exceptions.clone())
+                            .apply(|argument| this.bind(argument))
+                    ),
+                };
+                format!(
+                    " | {}{pattern} -> {}",
+                    keyword[usize::from(value_arm)],
+                    this.expression(ty, depth.min(1))
+                )
+            });
+        }
+        self.exceptions.truncate(outer);
+        if !value_arm {
+            return format!("({local}try {body} with{arms})");
+        }
+        self.scoped(|this| {
+            format!(
+                "({local}match {body} with {} -> {}{arms})",
+                this.bind(ty),
+                this.expression(ty, depth.min(1))
+            )
+        })
+    }
+
+    fn effect_handler(&mut self, ty: &Type, depth: u32) -> String {
+        let mut body = self.handled(|this| this.expression(ty, depth + 1));
+        // One handler for each effect, so that the inner one has to pass the other on.
+        for (number, (argument, result)) in self.effects.clone().into_iter().enumerate() {
+            let arm = self.scoped(|this| {
+                let (pattern, k) = (this.bind(&argument), this.fresh("k"));
+                let resume = format!("Effect.Deep.continue {k} {}", this.expression(&result, 1));
+                let action = match this.rng.u8(..10) {
+                    0 => this.expression(ty, 1),
+                    1 => format!("Effect.Deep.discontinue {k} {}", this.exception(1)),
+                    2 => format!("let _ = {resume} in {resume}"),
+                    3..=5 => format!(
+                        "let {} = {resume} in {}",
+                        this.bind(ty),
+                        this.expression(ty, 1)
+                    ),
+                    _ => format!("{}; {resume}", this.statement(1)),
+                };
+                format!(
+                    "effect (Eff{number} {pattern}), {k} -> ({action} : {})",
+                    ty.name()
+                )
+            });
+            body = format!("(try ({body} : {}) with {arm})", ty.name());
+        }
+        body
+    }
+}

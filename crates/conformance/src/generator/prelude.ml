@@ -1,0 +1,31 @@
+let sum = ref 0
+let note n = sum := (!sum * 31) + n
+let say n = print_int n; print_char '\n'
+let id x = x
+let twice f x = f (f x)
+let compose f g x = f (g x)
+let either c a b = if c then a else b
+let rec map f = function [] -> [] | x :: r -> let y = f x in y :: map f r
+let rec fold f a = function [] -> a | x :: r -> fold f (f a x) r
+let rec take n = function x :: r when n > 0 -> x :: take (n - 1) r | _ -> []
+external length : 'a array -> int = "%array_length"
+external get : 'a array -> int -> 'a = "%array_safe_get"
+external set : 'a array -> int -> 'a -> unit = "%array_safe_set"
+external size : string -> int = "%string_length"
+external hash : int -> int -> int -> 'a -> int = "caml_hash" [@@noalloc]
+let slot a i = (i land 255) mod length a
+let short s = if size s > 40 then "long" else s
+let of_int64 x = Int64.to_int x lxor Int64.to_int (Int64.shift_right x 31) lxor Int64.to_int (Int64.shift_right x 62)
+let of_float (x : float) = if x <> x then 7 else of_int64 (Int64.bits_of_float x)
+let cut x = if abs_float x < 1e9 then truncate x else 0
+external of_string : string -> bytes = "%bytes_of_string"
+external byte : bytes -> int -> int = "%bytes_safe_get"
+external set_byte : bytes -> int -> int -> unit = "%bytes_safe_set"
+external set_half : bytes -> int -> int -> unit = "%caml_bytes_set16"
+external blit_bytes : bytes -> int -> bytes -> int -> int -> unit = "caml_blit_bytes" [@@noalloc]
+external fill_bytes : bytes -> int -> int -> int -> unit = "caml_fill_bytes" [@@noalloc]
+external blit : 'a array -> int -> 'a array -> int -> int -> unit = "caml_array_blit"
+external fill : 'a array -> int -> int -> 'a -> unit = "caml_array_fill"
+external append : 'a array -> 'a array -> 'a array = "caml_array_append"
+external sub : 'a array -> int -> int -> 'a array = "caml_array_sub"
+let bytes s = of_string (s ^ "wxyz")

@@ -1,0 +1,220 @@
+//! The project's own programs, each with its recorded outcome: cases, library users and benchmarks.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use libtest_mimic::Completion;
+use ocaml_riot::memory;
+use xtask::debian::files;
+use xtask::firmware::Cpu;
+use xtask::toolchains::{self, Version};
+
+use super::{Length, Suite, firmware, sweep};
+use crate::outcome::Outcome;
+use crate::program::{Debug, Program};
+use crate::simulator::{SECONDS, Simulator};
+
+const DEFAULT_MEMORY: u32 = 4 << 20;
+/// The arena in which speed is measured.
+const BENCHMARK_MEMORY: u32 = 64 << 10;
+
+pub struct Case {
+    /// Its folder, version and file, as in `cases/5.3/closures_made_in_loops`.
+    pub name: String,
+    pub program: Program,
+    pub expected: Outcome,
+    pub memory: u32,
+    /// Whether it keeps so much alive, or runs so long, that a hostile collector takes minutes.
+    pub heavy: bool,
+    /// Whether its outcome is this VM's own, which the stock runtime does not share.
+    pub ours: bool,
+}
+
+impl Case {
+    /// Reads `path`, whose line `(* test: WORDS *)` may set `memory=SIZE`, `heavy`, `ours` or `library=CMA`.
+    fn read(folder: &str, version: Version, path: &Path, expected: Outcome) -> Result<Self> {
+        let stem = path.file_stem().context("no file name")?.display();
+        let name = format!("{folder}/{version}/{stem}");
+        let mut case = Self {
+            name,
+            program: Program::read(version, path)?,
+            expected,
+            memory: DEFAULT_MEMORY,
+            heavy: false,
+            ours: false,
+        };
+        let source = fs::read_to_string(path)?;
+        let settings = source
+            .lines()
+            .find_map(|line| line.strip_prefix("(* test:")?.strip_suffix("*)"));
+        for word in settings.unwrap_or_default().split_whitespace() {
+            match word.split_once('=') {
+                Some(("memory", size)) => {
+                    case.memory = memory::parse(size).map_err(|cause| anyhow!(cause))?
+                }
+                Some(("library", name)) => case
+                    .program
+                    .libraries
+                    .push(toolchains::libraries()?.join(name)),
+                None if word == "heavy" => case.heavy = true,
+                None if word == "ours" => case.ours = true,
+                _ => bail!("{}: unknown setting `{word}`", path.display()),
+            }
+        }
+        Ok(case)
+    }
+}
+
+/// The versions that can be set up here. Only conda-forge has 4.14, and CI must not skip it.
+fn versions() -> Vec<Version> {
+    let conda = std::env::var_os("CI").is_some()
+        || Command::new("micromamba").arg("--version").output().is_ok();
+    if !conda {
+        eprintln!("micromamba was not found, so OCaml 4.14 is not tested");
+    }
+    Version::ALL
+        .into_iter()
+        .filter(|version| conda || version.debian_release().is_some())
+        .collect()
+}
+
+fn recorded(folder: &str, versions: &[Version]) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for path in files(&xtask::root().join("tests").join(folder))? {
+        let Some(stem) = path
+            .file_name()
+            .and_then(|name| name.to_str()?.strip_suffix(".ml"))
+        else {
+            continue;
+        };
+        let text = fs::read_to_string(path.with_extension("expected"))
+            .with_context(|| format!("{stem} has no .expected"))?;
+        let stderr = fs::read_to_string(path.with_extension("stderr")).unwrap_or_default();
+        for &version in versions
+            .iter()
+            .filter(|&&version| version >= Version::V5_3 || !stem.starts_with("ocaml5_"))
+        {
+            cases.push(Case::read(
+                folder,
+                version,
+                &path,
+                Outcome::recorded(&text, &stderr)?,
+            )?);
+        }
+    }
+    Ok(cases)
+}
+
+fn benchmarks(versions: &[Version]) -> Result<Vec<Case>> {
+    let (folder, mut cases) = (xtask::root().join("bench"), Vec::new());
+    for line in fs::read_to_string(folder.join("baseline.tsv"))?
+        .lines()
+        .skip(1)
+    {
+        let [name, count, output, ..] = line.split('\t').collect::<Vec<_>>()[..] else {
+            bail!("baseline.tsv: {line}")
+        };
+        for &version in versions {
+            let expected = Outcome::recorded(&format!("{output}\nexit 0"), "")?;
+            let mut case = Case::read(
+                "bench",
+                version,
+                &folder.join(name).with_extension("ml"),
+                expected,
+            )?;
+            case.program.stdin = format!("{count}\n").into();
+            case.memory = BENCHMARK_MEMORY;
+            cases.push(case);
+        }
+    }
+    Ok(cases)
+}
+
+pub fn all() -> Result<Vec<Case>> {
+    let versions = versions();
+    let groups = [
+        recorded("cases", &versions)?,
+        benchmarks(&versions)?,
+        recorded("libraries", &[Version::V4_13])?,
+    ];
+    Ok(groups.into_iter().flatten().collect())
+}
+
+/// The trimmed builds among the quick tests. Each takes a run of the Rust compiler.
+const QUICK_TRIMMED: [(&str, Cpu); 4] = [
+    ("cases/4.13/uncaught_exception_with_payload", Cpu::CortexM4),
+    ("cases/5.3/ocaml5_deep_handler_scheduler", Cpu::CortexM4),
+    ("cases/5.4/float_printing_edges", Cpu::CortexM0),
+    ("cases/5.3/object_dispatch_and_copies", Cpu::Riscv32),
+];
+
+pub fn add(suite: &mut Suite) -> Result<()> {
+    for case in all()?.into_iter().map(Arc::new) {
+        let (version, simulator) = (case.program.version, Simulator::with_memory(case.memory));
+        let mut add =
+            |prefix: &str, quick: bool, test: &'static (dyn Fn(&Case) -> Result<()> + Sync)| {
+                let (case, length) = (case.clone(), Length::quick_if(quick));
+                suite.add(format!("{prefix}/{}", case.name), length, move || {
+                    test(&case)
+                });
+            };
+        // The costlier ways to run a program are quick tests in one version only.
+        let chosen = version
+            == if case.name.contains("/ocaml5_") {
+                Version::V5_4
+            } else {
+                Version::V4_13
+            };
+        if version.debian_release().is_some() && !case.ours {
+            add("stock", true, &|case| {
+                case.program.reference(SECONDS)?.check(&case.expected)
+            });
+        }
+        add("no-debug", version == Version::V5_4, &|case| {
+            Simulator::with_memory(case.memory).check(
+                &Program {
+                    debug: Debug::None,
+                    ..case.program.clone()
+                },
+                &case.expected,
+            )
+        });
+        add("firmware", chosen, &|case| {
+            firmware::on_every_cpu(&case.program, case.memory, |outcome| {
+                outcome.check(&case.expected)
+            })
+        });
+        if !case.heavy {
+            add("stress", chosen, &|case| {
+                Simulator {
+                    stress: true,
+                    ..Simulator::with_memory(case.memory)
+                }
+                .check(&case.program, &case.expected)
+            });
+            add(
+                "sweep",
+                chosen && case.name.starts_with("cases/"),
+                &sweep::check,
+            );
+        }
+        for cpu in Cpu::ALL {
+            let quick = QUICK_TRIMMED.contains(&(&case.name, cpu));
+            if quick || chosen && cpu == Cpu::CortexM4 {
+                let (case, length) = (case.clone(), Length::quick_if(quick));
+                suite.add(format!("trimmed/{cpu}/{}", case.name), length, move || {
+                    firmware::trimmed(&case.program, case.memory, cpu)?.check(&case.expected)
+                });
+            }
+        }
+        suite.add_for_passes(&case.name.clone(), simulator, move |simulator| {
+            simulator
+                .check(&case.program, &case.expected)
+                .map(|()| Completion::Completed)
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,167 @@
+//! Generated programs against the stock runtime.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+
+use anyhow::{Result, anyhow, ensure};
+use libtest_mimic::Completion;
+use xtask::toolchains::Toolchain;
+
+use super::{Length, Suite, firmware};
+use crate::generator::Generated;
+use crate::outcome::Outcome;
+use crate::program::{Program, stock_run};
+use crate::simulator::Simulator;
+
+const QUICK_SEEDS: Range<u64> = 0..150;
+const FIRMWARE_SEEDS: Range<u64> = 0..1000;
+const MEMORY: u32 = 4 << 20;
+const REFERENCE_SECONDS: u32 = 1;
+
+/// Every fourth program runs with a collection at each allocation.
+pub fn simulator(seed: u64) -> Simulator {
+    Simulator {
+        stress: seed % 4 == 3,
+        seconds: 20,
+        ..Simulator::with_memory(MEMORY)
+    }
+}
+
+enum Verdict {
+    Same,
+    Different(anyhow::Error),
+    /// The stock runtime did not finish.
+    Discarded,
+}
+
+/// An error is the harness's or the generator's own.
+fn compare(program: &Program, simulator: &Simulator) -> Result<Verdict> {
+    let expected = program.reference(REFERENCE_SECONDS)?;
+    if expected.was_killed() {
+        return Ok(Verdict::Discarded);
+    }
+    Ok(judge(program, &simulator.run(program)?, &expected)
+        .map_or_else(Verdict::Different, |()| Verdict::Same))
+}
+
+fn judge(program: &Program, outcome: &Outcome, expected: &Outcome) -> Result<()> {
+    if outcome == expected || outcome.status != expected.status {
+        return outcome.check(expected);
+    }
+    // The x87 rounds twice, so Arm has the last word.
+    let arm = Toolchain::armhf(program.version)?;
+    outcome.check(&stock_run(
+        &arm,
+        &program.bytecode()?,
+        &program.stdin,
+        30 * REFERENCE_SECONDS,
+    )?)
+}
+
+fn as_firmware(seed: u64) -> Result<()> {
+    let program = Generated::new(seed).program();
+    let expected = program.reference(REFERENCE_SECONDS)?;
+    firmware::on_every_cpu(&program, MEMORY, |outcome| {
+        judge(&program, &outcome, &expected)
+    })
+}
+
+pub(super) fn add(suite: &mut Suite) {
+    for seed in FIRMWARE_SEEDS {
+        suite.add(
+            format!("firmware/generated/{seed}"),
+            Length::quick_if(seed < 20),
+            move || as_firmware(seed),
+        );
+    }
+    for seed in QUICK_SEEDS {
+        suite.add_for_passes(
+            &format!("generated/{seed}"),
+            simulator(seed),
+            move |simulator| match compare(&Generated::new(seed).program(), simulator)? {
+                Verdict::Same => Ok(Completion::Completed),
+                Verdict::Discarded => Ok(Completion::ignored_with("too slow on the stock runtime")),
+                Verdict::Different(error) => Err(anyhow!(
+                    "{error}\nhelp: cargo run -p conformance -- reduce {seed}"
+                )),
+            },
+        );
+    }
+}
+
+/// Compares the program of each seed, and reports those that differ.
+pub fn run(seeds: Range<u64>, threads: usize) -> Result<()> {
+    let [next, same, different, discarded] = [seeds.start, 0, 0, 0].map(AtomicU64::new);
+    let work = || {
+        for seed in std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+            .take_while(|seed| *seed < seeds.end)
+        {
+            let counter = match compare(&Generated::new(seed).program(), &simulator(seed))
+                .unwrap_or_else(Verdict::Different)
+            {
+                Verdict::Same => &same,
+                Verdict::Discarded => &discarded,
+                Verdict::Different(error) => {
+                    println!("seed {seed}: {error:#}");
+                    &different
+                }
+            };
+            counter.fetch_add(1, Relaxed);
+            if (seed + 1) % 1000 == 0 {
+                eprintln!("up to seed {seed}: {} failed", different.load(Relaxed));
+            }
+        }
+    };
+    thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    let [same, different, discarded] = [same, different, discarded].map(AtomicU64::into_inner);
+    println!("{same} passed, {different} failed, {discarded} skipped");
+    ensure!(
+        different == 0,
+        "some programs differ\nhelp: cargo run -p conformance -- reduce SEED"
+    );
+    Ok(())
+}
+
+/// Prints `program` with what it takes to run it.
+pub fn show(program: &Program) -> Result<()> {
+    let (stdin, source) = (
+        String::from_utf8_lossy(&program.stdin),
+        String::from_utf8_lossy(&program.sources[0].1),
+    );
+    println!("(* OCaml {}, input {stdin:?} *)\n{source}", program.version);
+    println!("(* {} *)", program.bytecode()?.display());
+    Ok(())
+}
+
+/// Prints a small program that fails as that of `seed` does.
+pub fn reduce(seed: u64) -> Result<()> {
+    let (generated, simulator) = (
+        Generated::new(seed),
+        Simulator {
+            seconds: 3,
+            ..simulator(seed)
+        },
+    );
+    // The same kind of failure, or the reducer drifts to another fault.
+    let symptom = |program: &Program| match compare(program, &simulator) {
+        Ok(Verdict::Different(error)) => Some(
+            error
+                .to_string()
+                .split(',')
+                .next()?
+                .chars()
+                .take(20)
+                .collect::<String>(),
+        ),
+        _ => None,
+    };
+    let original = symptom(&generated.program());
+    ensure!(original.is_some(), "seed {seed} does not fail");
+    let small = generated.reduce(|program| symptom(program) == original);
+    show(&small)?;
+    if let Verdict::Different(error) = compare(&small, &simulator)? {
+        println!("(* {error} *)");
+    }
+    Ok(())
+}
