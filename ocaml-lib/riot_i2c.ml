@@ -1,7 +1,7 @@
 module Handle = Riot_handle
 
 (* The VM's [Outcome] has the same order. *)
-type outcome = Done | Nack | Arbitration_lost | Bus_error [@@warning "-37"]
+type outcome = Done | Nack | Arbitration_lost | Timeout | Bus_error [@@warning "-37"]
 
 external open_bus : int -> Handle.status = "riot_i2c_open"
 external close_bus : int -> unit = "riot_i2c_close"
@@ -9,7 +9,7 @@ external send : int -> bytes -> int -> int -> outcome = "riot_i2c_write"
 external receive : int -> string -> bytes -> int -> int -> outcome = "riot_i2c_read"
 
 type t = { mutable bus : int }
-type error = [ `Nack | `Arbitration_lost | `Bus_error ]
+type error = [ `Nack | `Arbitration_lost | `Timeout | `Bus_error ]
 
 let open_ bus =
   let missing = "I2c: the board has no such bus" in
@@ -33,6 +33,7 @@ let result = function
   | Done -> Ok ()
   | Nack -> Error `Nack
   | Arbitration_lost -> Error `Arbitration_lost
+  | Timeout -> Error `Timeout
   | Bus_error -> Error `Bus_error
 
 let write_from t ~addr buffer ~pos ~len = result (send (device t ~addr) buffer pos len)
@@ -53,4 +54,5 @@ let read t ~addr ?(prefix = "") len =
 let string_of_error = function
   | `Nack -> "no acknowledge"
   | `Arbitration_lost -> "arbitration lost"
+  | `Timeout -> "time-out"
   | `Bus_error -> "bus error"

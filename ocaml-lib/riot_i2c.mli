@@ -9,7 +9,8 @@ type t
 type error =
   [ `Nack  (** The device did not acknowledge its address, or a byte. *)
   | `Arbitration_lost  (** Another controller had the bus. *)
-  | `Bus_error  (** A time-out, or any other fault that the driver reports. *) ]
+  | `Timeout  (** The bus did not become free, or a device held the clock. *)
+  | `Bus_error  (** Any other fault that the driver reports. *) ]
 
 val open_ : int -> t
 (** @raise Invalid_argument if the board has no such bus.

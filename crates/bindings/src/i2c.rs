@@ -5,8 +5,12 @@ use crate::slice;
 use embedded_hal::i2c::{Error, ErrorKind, I2c};
 use ocaml_riot_vm::{Result, Runtime, Value, Vm};
 
+/// How a board reports a time-out, for which embedded-hal has no kind.
+pub const TIMEOUT: ErrorKind = ErrorKind::Other;
+
 pub trait I2cBuses: Devices {
     fn i2c_count(&mut self) -> u32;
+    /// It gets one write, one read, or a write and then a read, each of 1 to 255 bytes.
     fn i2c(&mut self, bus: u32) -> impl I2c;
 }
 
@@ -24,7 +28,8 @@ fn outcome(result: core::result::Result<(), impl Error>) -> i32 {
         Ok(()) => 0,
         Err(ErrorKind::NoAcknowledge(_)) => 1,
         Err(ErrorKind::ArbitrationLoss) => 2,
-        Err(_) => 3,
+        Err(TIMEOUT) => 3,
+        Err(_) => 4,
     }
 }
 

@@ -14,6 +14,7 @@ pub mod claims;
 pub mod console;
 pub mod edge;
 pub mod event;
+pub mod foreign;
 pub mod gpio;
 pub mod i2c;
 pub mod led;

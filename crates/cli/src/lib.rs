@@ -10,6 +10,7 @@ pub mod memory;
 pub mod module;
 pub mod ocaml;
 pub mod program;
+pub mod staticlib;
 pub mod tool;
 
 pub use command::{main, report};

@@ -1,0 +1,186 @@
+//! Calls of the application's own externals, written in C or in Rust.
+//!
+//! Unlike a primitive, such a function cannot be run again after a collection, so here an
+//! allocation collects at once. Every function of a [`Call`] returns. If it has raised, C then
+//! jumps back to its own trampoline, so no Rust frame is ever unwound.
+
+pub mod rust;
+
+use ocaml_riot_vm::block::{MAX_STRING, MAX_WORDS};
+use ocaml_riot_vm::{Arguments, LocalRoots, Predefined, Result, Runtime, Stop, Value, tag};
+
+/// The most arguments that an external may have.
+const MAX_ARITY: usize = 16;
+
+/// In the order of `externals.c`. The last two take a message.
+const EXCEPTIONS: [Predefined; 5] = [
+    Predefined::OutOfMemory,
+    Predefined::NotFound,
+    Predefined::EndOfFile,
+    Predefined::Failure,
+    Predefined::InvalidArgument,
+];
+
+/// An external, whatever its arity.
+pub type Function = unsafe extern "C" fn();
+
+/// `ocaml_vm_call_external` of `externals.c`.
+pub type Trampoline = unsafe extern "C" fn(*mut Call, Function, *mut u32, core::ffi::c_uint) -> u32;
+
+/// A call in progress. It begins as the `ocaml_vm_call_t` of `caml/mlvalues.h`.
+#[repr(C)]
+pub struct Call {
+    base: *mut u8,
+    roots: *mut *mut LocalRoots,
+    allocate: extern "C" fn(&mut Call, u32, u8) -> u32,
+    store: extern "C" fn(&mut Call, Value, u32, Value),
+    raise: extern "C" fn(&mut Call, u32, Value),
+    runtime: *mut Runtime,
+    operands: Arguments,
+    raised: Option<Stop>,
+}
+
+/// Calls `function` with the next `arity` operands.
+///
+/// # Safety
+/// `function` takes that many values and keeps the rules of `caml/mlvalues.h`, and `trampoline`
+/// belongs to the copy of `externals.c` that it was linked with.
+pub unsafe fn call(
+    runtime: &mut Runtime,
+    operands: Arguments,
+    arity: usize,
+    trampoline: Trampoline,
+    function: Function,
+) -> Result<u32> {
+    let (mut values, mut unread) = ([0; MAX_ARITY], operands);
+    values
+        .iter_mut()
+        .take(arity)
+        .for_each(|value| *value = unread.word());
+    let (base, outer_roots) = (runtime.pointer(0), runtime.local_roots);
+    let runtime = &raw mut *runtime;
+    // SAFETY: the caller's promise. Until the trampoline returns, the runtime is reached through `call` alone.
+    unsafe {
+        let roots = &raw mut (*runtime).local_roots;
+        let mut call = Call {
+            base,
+            roots,
+            allocate,
+            store,
+            raise,
+            runtime,
+            operands,
+            raised: None,
+        };
+        let result = trampoline(&mut call, function, values.as_mut_ptr(), arity as _);
+        // An exception skips `CAMLreturn`.
+        *roots = outer_roots;
+        call.raised.map_or(Ok(result), Err)
+    }
+}
+
+/// For a firmware, in which the linker finds the externals.
+pub mod linked {
+    use super::*;
+
+    unsafe extern "C" {
+        #[expect(improper_ctypes, reason = "C sees only the first fields of a call")]
+        fn ocaml_vm_call_external(
+            call: *mut Call,
+            function: Function,
+            values: *mut u32,
+            count: core::ffi::c_uint,
+        ) -> u32;
+    }
+
+    /// # Safety
+    /// As for [`super::call`].
+    #[inline]
+    pub unsafe fn call(
+        runtime: &mut Runtime,
+        operands: Arguments,
+        arity: usize,
+        function: Function,
+    ) -> Result<u32> {
+        // SAFETY: the caller's promise, and a firmware has one copy of `externals.c`.
+        unsafe { super::call(runtime, operands, arity, ocaml_vm_call_external, function) }
+    }
+}
+
+impl Call {
+    fn runtime(&mut self) -> &mut Runtime {
+        // SAFETY: `call` has lent the runtime for as long as this exists.
+        unsafe { &mut *self.runtime }
+    }
+
+    /// Collects until `words` fit, headers included, or raises `Out_of_memory`.
+    fn make_room(&mut self, words: u32) -> Result<&mut Runtime> {
+        let operands = self.operands;
+        let runtime = self.runtime();
+        if runtime.reserve(words).is_ok() || runtime.collect_in_primitive(operands, words, false) {
+            Ok(runtime)
+        } else {
+            Err(runtime.raise_constant(Predefined::OutOfMemory))
+        }
+    }
+
+    /// The bits of a result, or 0 after noting that the call has raised.
+    fn conclude(&mut self, result: Result<Value>) -> u32 {
+        result
+            .map_err(|stop| self.raised = Some(stop))
+            .map_or(0, Value::bits)
+    }
+
+    fn new_block(&mut self, size: u32, tag: u8) -> Result<Value> {
+        if tag == tag::STRING {
+            return self
+                .make_room(size.min(MAX_STRING) / 4 + 2)?
+                .alloc_string(size);
+        }
+        if size == 0 && matches!(tag, 0 | tag::FLOAT_ARRAY) {
+            return Ok(self.runtime().empty_array());
+        }
+        let runtime = self.make_room(size.min(MAX_WORDS) + 1)?;
+        let block = runtime.alloc(tag, size)?;
+        (0..size).for_each(|index| runtime.init_field(block, index, Value::UNIT));
+        Ok(block)
+    }
+
+    /// Raises an exception whose argument is in the heap already, and must survive making room.
+    fn raise_with(&mut self, exception: Predefined, mut argument: Value) -> Stop {
+        let variables = [&raw mut argument];
+        let next = self.runtime().local_roots;
+        let mut root = LocalRoots {
+            next,
+            variables: variables.as_ptr(),
+            count: 1,
+        };
+        self.runtime().local_roots = &raw mut root;
+        let room = self.make_room(3).map(drop);
+        self.runtime().local_roots = next;
+        match room {
+            Ok(()) => self.runtime().raise_with(exception, argument),
+            Err(stop) => stop,
+        }
+    }
+}
+
+extern "C" fn allocate(call: &mut Call, size: u32, tag: u8) -> u32 {
+    let block = call.new_block(size, tag);
+    call.conclude(block)
+}
+
+extern "C" fn store(call: &mut Call, block: Value, index: u32, field: Value) {
+    call.runtime().set_field(block, index, field);
+}
+
+extern "C" fn raise(call: &mut Call, exception: u32, argument: Value) {
+    let exception = EXCEPTIONS
+        .get(exception as usize)
+        .copied()
+        .unwrap_or(Predefined::OutOfMemory);
+    call.raised = Some(match argument.is_block() {
+        true => call.raise_with(exception, argument),
+        false => call.runtime().raise_constant(exception),
+    });
+}

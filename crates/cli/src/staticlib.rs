@@ -1,0 +1,307 @@
+//! Runs cargo on the module's crate, on behalf of RIOT's make.
+//!
+//! `riot-sys` takes a minute to build, and cargo rebuilds it when any path or time stamp that it
+//! saw changes. So it is shown nothing of the application, only a copy of the board's
+//! configuration. All applications with that configuration share the build, and it outlives
+//! `make clean`.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, os};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use crate::{cache, tool};
+
+/// What the builds of `riot-sys` and of other crates look for on the `PATH`.
+const TOOLS: [&str; 9] = [
+    "cargo",
+    "rustc",
+    "c2rust",
+    "clang",
+    "llvm-config",
+    "rustfmt",
+    "cc",
+    "ld",
+    "sh",
+];
+
+/// The header from which `riot-wrappers` learns what to wrap. It is told only of the clocks, since
+/// its drivers for pins and I2C do not compile for every board.
+const WRAPPED_MODULES: &str = "wrapped.h";
+
+#[derive(clap::Args)]
+pub struct Staticlib {
+    /// The folder of the module's Cargo.toml
+    #[arg(long)]
+    root: PathBuf,
+    /// RIOT's CARGO_COMPILE_COMMANDS
+    #[arg(long)]
+    compile_commands: PathBuf,
+    /// RIOT's APPDIR
+    #[arg(long)]
+    application: PathBuf,
+    /// RIOT's BINDIR
+    #[arg(long)]
+    bin: PathBuf,
+    /// RIOT's RUST_TARGET
+    #[arg(long)]
+    target: String,
+    #[arg(long)]
+    output: PathBuf,
+    /// Further arguments for cargo
+    #[arg(last = true)]
+    cargo: Vec<OsString>,
+}
+
+/// How RIOT's headers are read for one board and set of modules.
+#[derive(Debug, Default, Hash, PartialEq)]
+struct Configuration {
+    flags: Vec<Flag>,
+    /// The headers that RIOT generated, by their path in BINDIR.
+    headers: BTreeMap<PathBuf, String>,
+}
+
+#[derive(Debug, Hash, PartialEq)]
+enum Flag {
+    Plain(String),
+    /// An option, which may be empty, followed by a path in BINDIR.
+    Generated(&'static str, PathBuf),
+}
+
+impl Staticlib {
+    pub fn build(&self) -> Result<()> {
+        let configuration = self.configuration()?;
+        let host = cache::entry("riot-sys-tools", |_| Ok(()))?;
+        let name = cache::name("riot-sys", (&self.target, &configuration));
+        let folder = cache::entry(&name, |folder| {
+            eprintln!(
+                "Building RIOT's Rust bindings for this board and these modules. This happens once."
+            );
+            configuration.write(folder)?;
+            // Build scripts and their crates are the same for every board.
+            fs::create_dir(folder.join("target"))?;
+            Ok(os::unix::fs::symlink(
+                &host,
+                folder.join("target/firmware"),
+            )?)
+        })?;
+        // Cargo's own lock ends before the result is copied.
+        let lock = File::create(folder.join("lock"))?;
+        lock.lock()?;
+
+        let mut cargo = Command::new("cargo");
+        cargo.args([
+            "rustc",
+            "--lib",
+            "--crate-type=staticlib",
+            "--profile=firmware",
+            "--package=ocaml-riot-os",
+        ]);
+        cargo
+            .arg("--manifest-path")
+            .arg(self.root.join("Cargo.toml"));
+        cargo
+            .arg("--target")
+            .arg(&self.target)
+            .arg("--target-dir")
+            .arg(folder.join("target"));
+        cargo
+            .args(&self.cargo)
+            .env("PATH", tool_path()?)
+            .env_remove("MAKEFLAGS")
+            .env_remove("MFLAGS");
+        cargo.env(
+            "RIOT_COMPILE_COMMANDS_JSON",
+            folder.join("compile_commands.json"),
+        );
+        cargo.env("RIOTBUILD_CONFIG_HEADER_C", folder.join(WRAPPED_MODULES));
+        let status = cargo
+            .status()
+            .map_err(|cause| tool::not_started(&cargo, &cause))?;
+        ensure!(
+            status.success(),
+            "cargo could not build the VM for {}",
+            self.target
+        );
+
+        let archive = folder
+            .join("target")
+            .join(&self.target)
+            .join("firmware/libocaml_riot_os.a");
+        fs::copy(archive, &self.output)
+            .with_context(|| format!("cannot write {}", self.output.display()))?;
+        Ok(())
+    }
+
+    /// The arguments with which the module's own C is compiled, as clang would take them.
+    fn arguments(&self) -> Result<Vec<String>> {
+        let text = fs::read(&self.compile_commands)
+            .with_context(|| format!("cannot read {}", self.compile_commands.display()))?;
+        let commands: Vec<Value> = serde_json::from_slice(&text)?;
+        let is_ours = |command: &&Value| {
+            command["file"]
+                .as_str()
+                .is_some_and(|file| file.ends_with("ocaml_vm/main.c"))
+        };
+        let ours = commands
+            .iter()
+            .find(is_ours)
+            .context("RIOT does not compile the module ocaml_vm")?;
+        let arguments: Vec<String> = serde_json::from_value(ours["arguments"].clone())?;
+        Ok(arguments
+            .into_iter()
+            .take_while(|argument| argument != "-MQ" && argument != "-c")
+            .collect())
+    }
+
+    fn configuration(&self) -> Result<Configuration> {
+        let mut configuration = Configuration::default();
+        for argument in self.arguments()? {
+            let (option, path) = argument
+                .strip_prefix("-I")
+                .map_or(("", &*argument), |path| ("-I", path));
+            let path = Path::new(path);
+            if let Ok(generated) = path.strip_prefix(&self.bin) {
+                for header in headers(path)? {
+                    let text = fs::read_to_string(&header)?;
+                    let lines = text
+                        .split_inclusive('\n')
+                        .filter(|line| !line.starts_with("#define RIOT_APPLICATION "));
+                    configuration
+                        .headers
+                        .insert(header.strip_prefix(&self.bin)?.to_owned(), lines.collect());
+                }
+                configuration
+                    .flags
+                    .push(Flag::Generated(option, generated.to_owned()));
+                continue;
+            }
+            // Every definition is in riotbuild.h too. An application's headers can replace RIOT's.
+            let matters = !argument.starts_with("-D")
+                && !path.starts_with(self.root.join("pkg"))
+                && (path != self.application || !headers(path)?.is_empty());
+            if matters {
+                configuration.flags.push(Flag::Plain(argument));
+            }
+        }
+        Ok(configuration)
+    }
+}
+
+impl Configuration {
+    fn write(&self, folder: &Path) -> Result<()> {
+        for (path, text) in &self.headers {
+            fs::create_dir_all(folder.join(path).with_file_name(""))?;
+            fs::write(folder.join(path), text)?;
+        }
+        let lines = self
+            .headers
+            .values()
+            .flat_map(|text| text.split_inclusive('\n'));
+        let clocks: String = lines
+            .filter(|line| line.starts_with("#define MODULE_ZTIMER"))
+            .collect();
+        fs::write(folder.join(WRAPPED_MODULES), clocks)?;
+        let arguments = self.flags.iter().map(|flag| match flag {
+            Flag::Plain(flag) => flag.clone(),
+            Flag::Generated(option, path) => format!("{option}{}", folder.join(path).display()),
+        });
+        // Include folders may be missing from the copy, and clang knows other warnings than GCC.
+        let arguments: Vec<_> = arguments.chain(["-w".into()]).collect();
+        let commands = json!([{ "arguments": arguments }]);
+        Ok(fs::write(
+            folder.join("compile_commands.json"),
+            commands.to_string(),
+        )?)
+    }
+}
+
+/// The header at `path`, or those directly in it.
+fn headers(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = vec![path.to_owned()];
+    if path.is_dir() {
+        paths = fs::read_dir(path)?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<_>>()?;
+    }
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "h"));
+    Ok(paths)
+}
+
+/// The `PATH` without what cannot matter, since `riot-sys` is rebuilt whenever it changes.
+fn tool_path() -> Result<OsString> {
+    let mut folders = Vec::new();
+    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
+        if !folders.contains(&folder) && TOOLS.iter().any(|tool| folder.join(tool).is_file()) {
+            folders.push(folder);
+        }
+    }
+    Ok(env::join_paths(folders)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The configuration of an application that has these files, and whose board has `module`.
+    fn configuration(name: &str, module: &str, files: &[&str]) -> Configuration {
+        let scratch = tempfile::tempdir().unwrap();
+        let application = scratch.path().join(name);
+        let bin = application.join("bin/board");
+        fs::create_dir_all(bin.join("riotbuild")).unwrap();
+        let header = bin.join("riotbuild/riotbuild.h");
+        fs::write(
+            &header,
+            format!("#define RIOT_APPLICATION \"{name}\"\n#define MODULE_{module} 1\n"),
+        )
+        .unwrap();
+        files
+            .iter()
+            .for_each(|file| fs::write(application.join(file), "").unwrap());
+        let (define, include) = (
+            format!("-DRIOT_APPLICATION={name}"),
+            format!("-I{}", application.display()),
+        );
+        let arguments = json!([
+            "clang",
+            define,
+            "-include",
+            header,
+            include,
+            "-I/riot/core",
+            "-MQ",
+            name
+        ]);
+        let compile_commands = bin.join("commands.json");
+        let commands = json!([{ "file": "/module/pkg/ocaml_vm/main.c", "arguments": arguments }]);
+        fs::write(&compile_commands, commands.to_string()).unwrap();
+        let (root, target, output, cargo) =
+            ("/module".into(), String::new(), PathBuf::new(), Vec::new());
+        let build = Staticlib {
+            root,
+            compile_commands,
+            application,
+            bin,
+            target,
+            output,
+            cargo,
+        };
+        build.configuration().unwrap()
+    }
+
+    #[test]
+    fn applications_share_a_build_unless_the_headers_could_differ() {
+        let plain = configuration("one", "ZTIMER", &["main.ml"]);
+        assert_eq!(
+            plain,
+            configuration("two", "ZTIMER", &["main.ml", "stubs.c"])
+        );
+        assert_ne!(plain, configuration("one", "SAUL", &["main.ml"]));
+        assert_ne!(plain, configuration("one", "ZTIMER", &["periph_conf.h"]));
+    }
+}

@@ -1,0 +1,2 @@
+/* One header has all that externals use. */
+#include "mlvalues.h"

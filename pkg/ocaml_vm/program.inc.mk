@@ -1,0 +1,33 @@
+# Finds the compiler, and asks it which features the program reaches. RIOT settles its modules
+# while it reads the Makefiles, so this cannot wait for a rule. It is read many times and acts once.
+
+ifndef OCAML_RIOT_ROOT
+OCAML_RIOT_ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
+
+OCAML_PROGRAM ?= $(APPDIR)
+OCAML_PACKAGES ?=
+ocaml_quote = '$(subst ','\'',$1)'
+ocaml_arguments = $(OCAML_PROGRAM) $(addprefix --package ,$(OCAML_PACKAGES)) \
+  --build-dir $(BINDIRBASE)/ocaml-$(BOARD)
+ocaml_riot = $(if $(OCAMLC),OCAMLC=$(call ocaml_quote,$(OCAMLC))) $(call ocaml_quote,$(OCAML_RIOT))
+
+ifeq (1,$(BUILD_IN_DOCKER))
+  $(error BUILD_IN_DOCKER=1 cannot build ocaml_vm, since RIOT's container has neither OCaml nor this module's crates)
+endif
+
+# These goals build nothing, so they work even if the program does not compile.
+ocaml_passive_goals = clean distclean clean-pkg term cleanterm test flash-only reset list-ttys help
+ifneq (,$(filter-out $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
+  ifeq (,$(OCAML_RIOT))
+    OCAML_RIOT := $(shell $(OCAML_RIOT_ROOT)/pkg/ocaml_vm/find-compiler)
+    ifeq (,$(OCAML_RIOT))
+      $(error ocaml-riot could not be built)
+    endif
+  endif
+  OCAML_FEATURES := $(shell $(ocaml_riot) riot features $(ocaml_arguments))
+  ifeq (,$(OCAML_FEATURES))
+    $(error the OCaml program does not compile)
+  endif
+endif
+
+endif

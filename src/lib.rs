@@ -1,0 +1,58 @@
+//! The VM and one OCaml program as a RIOT module.
+//!
+//! This crate compiles only inside a RIOT build, so it holds nothing but the board traits on
+//! RIOT's drivers. The bindings check every argument first; the calls here rely on that.
+//! Each feature stands for a family of externals that the program reaches.
+
+#![no_std]
+#![cfg(feature = "riot")]
+
+mod devices;
+mod events;
+mod glue;
+mod shared;
+mod system;
+mod time;
+
+use core::sync::atomic::{AtomicBool, Ordering};
+use ocaml_riot_builtins as _;
+use riot_wrappers::interrupt;
+
+pub use ocaml_riot_bindings::external;
+
+/// The board that RIOT was built for. Its state is in statics, which are linked only if used.
+pub(crate) struct Riot;
+
+mod program {
+    #[cfg(feature = "foreign")]
+    use ocaml_riot_bindings::foreign::linked as foreign;
+    type Board = crate::Riot;
+    include!(env!("OCAML_RIOT_PROGRAM"));
+}
+
+/// Runs the program and gives its exit status, or -1 if it is running already.
+#[unsafe(no_mangle)]
+pub extern "C" fn ocaml_vm_run() -> cty::c_int {
+    static RUNNING: AtomicBool = AtomicBool::new(false);
+    // Cortex-M0 has no atomic swap.
+    let was_running = interrupt::free(|_| {
+        let was_running = RUNNING.load(Ordering::Relaxed);
+        RUNNING.store(true, Ordering::Relaxed);
+        was_running
+    });
+    if was_running {
+        return -1;
+    }
+    glue::ocaml_vm_hold_clocks(true);
+    // SAFETY: `RUNNING` keeps every other caller out.
+    let status = unsafe { program::run(Riot) };
+    devices::release_all();
+    glue::ocaml_vm_hold_clocks(false);
+    RUNNING.store(false, Ordering::Release);
+    status
+}
+
+/// The prebuilt `core` of a desktop target names this, though nothing unwinds.
+#[cfg(not(target_os = "none"))]
+#[unsafe(no_mangle)]
+extern "C" fn rust_eh_personality() {}

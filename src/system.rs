@@ -1,0 +1,77 @@
+//! What the Stdlib needs: RIOT's stdio, the time and entropy.
+//!
+//! A program that reaches one of these methods has its feature, so the other answers are never given.
+
+use crate::Riot;
+use ocaml_riot_vm::{Stream, System};
+
+impl System for Riot {
+    fn write(&mut self, _: Stream, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            // SAFETY: the pointer and the length are those of a slice.
+            let written = unsafe { riot_sys::stdio_write(bytes.as_ptr().cast(), bytes.len() as _) };
+            // A backend that takes nothing has nobody listening.
+            let Ok(written @ 1..) = usize::try_from(written) else {
+                return;
+            };
+            bytes = bytes.get(written..).unwrap_or_default();
+        }
+    }
+
+    /// One byte at a time, so that the Stdlib holds nothing back from `Riot.Console`.
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        match buffer {
+            [first, ..] if cfg!(feature = "stdin") => read_line_byte().map_or(0, |byte| {
+                *first = byte;
+                1
+            }),
+            _ => 0,
+        }
+    }
+
+    fn uptime_us(&mut self) -> u64 {
+        #[cfg(feature = "clock")]
+        return 1000 * ocaml_riot_bindings::time::clock::Clock::now_ms(self);
+        #[cfg(not(feature = "clock"))]
+        0
+    }
+
+    fn entropy(&mut self) -> u32 {
+        #[cfg(feature = "entropy")]
+        // SAFETY: RIOT seeds the generator before `main`.
+        return unsafe { riot_sys::random_uint32() };
+        #[cfg(not(feature = "entropy"))]
+        0
+    }
+}
+
+/// Waits for a byte. There is none only if stdio has no input.
+fn read_byte() -> Option<u8> {
+    let mut byte = 0u8;
+    // SAFETY: there is room for the one byte.
+    let count = unsafe { riot_sys::stdio_read((&raw mut byte).cast(), 1) };
+    (count == 1).then_some(byte)
+}
+
+fn read_line_byte() -> Option<u8> {
+    use crate::shared::Shared;
+    use ocaml_riot_bindings::console::LineEnds;
+
+    static LINE_ENDS: Shared<LineEnds> = Shared::new(LineEnds::new());
+    loop {
+        let byte = read_byte()?;
+        // SAFETY: translating only computes.
+        if let Some(byte) = unsafe { LINE_ENDS.with(|ends| ends.translate(byte)) } {
+            return Some(byte);
+        }
+    }
+}
+
+#[cfg(feature = "console")]
+impl ocaml_riot_bindings::console::Console for Riot {
+    fn take_input(&mut self) -> Option<u8> {
+        // SAFETY: it only reads the pipe's level.
+        let available = unsafe { riot_sys::stdio_available() };
+        if available > 0 { read_byte() } else { None }
+    }
+}
