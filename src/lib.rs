@@ -24,8 +24,6 @@ pub use ocaml_riot_bindings::external;
 pub(crate) struct Riot;
 
 mod program {
-    #[cfg(feature = "foreign")]
-    use ocaml_riot_bindings::foreign::linked as foreign;
     type Board = crate::Riot;
     include!(env!("OCAML_RIOT_PROGRAM"));
 }

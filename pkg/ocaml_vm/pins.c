@@ -14,6 +14,10 @@
 #include "periph/gpio.h"
 
 #if defined(BTN0_PIN) && __has_include("gpio_params.h")
+/* The table's type is declared only for SAUL's own driver, which is not needed to read it. */
+#ifndef MODULE_SAUL_GPIO
+#define MODULE_SAUL_GPIO 1
+#endif
 #include "gpio_params.h"
 #define HAVE_SAUL_PINS
 #endif

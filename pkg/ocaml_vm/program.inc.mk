@@ -8,7 +8,7 @@ OCAML_PROGRAM ?= $(APPDIR)
 OCAML_PACKAGES ?=
 ocaml_quote = '$(subst ','\'',$1)'
 ocaml_arguments = $(OCAML_PROGRAM) $(addprefix --package ,$(OCAML_PACKAGES)) \
-  --build-dir $(BINDIRBASE)/ocaml-$(BOARD)
+  --foreign --build-dir $(BINDIRBASE)/ocaml-$(BOARD) $(OCAML_FLAGS)
 ocaml_riot = $(if $(OCAMLC),OCAMLC=$(call ocaml_quote,$(OCAMLC))) $(call ocaml_quote,$(OCAML_RIOT))
 
 ifeq (1,$(BUILD_IN_DOCKER))
@@ -19,7 +19,7 @@ endif
 ocaml_passive_goals = clean distclean clean-pkg term cleanterm test flash-only reset list-ttys help
 ifneq (,$(filter-out $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
   ifeq (,$(OCAML_RIOT))
-    OCAML_RIOT := $(shell $(OCAML_RIOT_ROOT)/pkg/ocaml_vm/find-compiler)
+    OCAML_RIOT := $(shell sh $(OCAML_RIOT_ROOT)/pkg/ocaml_vm/find-compiler)
     ifeq (,$(OCAML_RIOT))
       $(error ocaml-riot could not be built)
     endif

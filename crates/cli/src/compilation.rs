@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use ocaml_riot_compiler::{Compiled, Options, Pass};
 
+use crate::externals;
 use crate::ocaml::Ocaml;
 use crate::program::Program;
 
@@ -15,6 +16,9 @@ pub struct Compilation {
     /// Switches off passes of the optimiser
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     pub disable: Vec<Pass>,
+    /// Leaves unknown externals to the linker, as for a folder with C or Rust of its own
+    #[arg(long, hide = true)]
+    pub foreign: bool,
 }
 
 impl Compilation {
@@ -23,14 +27,30 @@ impl Compilation {
         Ok(self.compile_with(board_options())?.0)
     }
 
+    /// The same without OCaml's warnings, for a build that compiles more than once.
+    pub(crate) fn compile_quietly(&self) -> Result<Compiled> {
+        let executable = self.program.executable(&Ocaml::from_environment())?;
+        self.translate(&executable.bytes, board_options())
+    }
+
     /// Compiles, and shows OCaml's warnings. Also gives the folders that the sources are in.
-    pub fn compile_with(&self, mut options: Options) -> Result<(Compiled, Vec<PathBuf>)> {
+    pub fn compile_with(&self, options: Options) -> Result<(Compiled, Vec<PathBuf>)> {
         let executable = self.program.executable(&Ocaml::from_environment())?;
         eprint!("{}", executable.warnings);
-        options.disabled.extend(&self.disable);
-        let compiled = ocaml_riot_compiler::compile(&executable.bytes, &options)
-            .with_context(|| format!("cannot compile {}", self.program))?;
+        let compiled = self.translate(&executable.bytes, options)?;
         Ok((compiled, executable.source_folders))
+    }
+
+    fn translate(&self, executable: &[u8], mut options: Options) -> Result<Compiled> {
+        options.disabled.extend(&self.disable);
+        options.foreign |= self.foreign
+            || self
+                .program
+                .paths
+                .iter()
+                .any(|path| externals::are_possible(path));
+        ocaml_riot_compiler::compile(executable, &options)
+            .with_context(|| format!("cannot compile {}", self.program))
     }
 }
 

@@ -6,11 +6,12 @@ pub mod cache;
 mod command;
 pub mod compilation;
 pub mod elf;
+mod externals;
 pub mod memory;
 pub mod module;
 pub mod ocaml;
 pub mod program;
-pub mod staticlib;
+mod staticlib;
 pub mod tool;
 
 pub use command::{main, report};

@@ -87,6 +87,23 @@ impl Compiled {
         &self.trimmed
     }
 
+    /// The application's own externals, which follow all others in [`Self::image`]: the name and
+    /// arity of each, or `None` if the program does not reach it.
+    pub fn foreign(&self) -> impl Iterator<Item = Option<(&'static str, usize)>> {
+        let rows = self
+            .program
+            .primitives
+            .keys()
+            .map(|id| (id, &self.program.primitives[id]));
+        rows.filter(|(_, row)| row.path.is_empty())
+            .map(|(id, row)| {
+                self.layout
+                    .primitives
+                    .contains(&id)
+                    .then_some((row.names[0], row.arguments.len()))
+            })
+    }
+
     /// The primitives that the program reaches. A foreign one has an empty path.
     pub fn primitives(&self) -> impl Iterator<Item = &Primitive> {
         self.layout

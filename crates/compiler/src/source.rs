@@ -1,7 +1,7 @@
 //! The Rust source that firmware includes: an image, its RAM, and an interpreter for just that image.
 //!
 //! The including module provides `type Board`. No text of the program appears in the source
-//! other than as numbers.
+//! other than as numbers, and as the quoted names of its own externals.
 
 use crate::{Compiled, Error, Options};
 use ocaml_riot_image::{Image, Opcode, Region};
@@ -11,9 +11,28 @@ use std::fmt::Write;
 /// Where a 64-bit host puts the image, so that no block has address 0.
 const HOSTED_FLASH: u32 = 16;
 
+/// The entry for one of the application's own externals, which the linker finds by its name.
+fn foreign_entry(primitive: &Primitive) -> String {
+    let (name, arity) = (primitive.names[0], primitive.arguments.len());
+    format!(
+        r#"    |vm, operands| {{
+        unsafe extern "C" {{
+            #[link_name = {name:?}]
+            fn external();
+        }}
+        // SAFETY: whoever declares an external vouches for its type.
+        unsafe {{ ocaml_riot_bindings::foreign::linked::call(vm, operands, {arity}, external) }}
+    }},
+"#
+    )
+}
+
 fn primitive_table<'a>(primitives: impl Iterator<Item = &'a Primitive>) -> String {
     let entries: Vec<_> = primitives
-        .map(|primitive| format!("    {}::<Board>,\n", primitive.path))
+        .map(|primitive| match primitive.path {
+            "" => foreign_entry(primitive),
+            path => format!("    {path}::<Board>,\n"),
+        })
         .collect();
     format!(
         "static PRIMITIVES: [ocaml_riot_vm::Entry<Board>; {}] = [\n{}];\n",

@@ -4,11 +4,12 @@
 //! a clock, so that polling loops end. A run depends on nothing but the program, the script and
 //! standard input.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod buses;
 mod chip;
 mod files;
+mod foreign;
 mod pins;
 mod script;
 mod sensors;
@@ -25,6 +26,7 @@ use ocaml_riot_vm::host::{self, Settings};
 use ocaml_riot_vm::{Primitive, prims};
 
 pub use files::Folder;
+pub use foreign::Foreign;
 pub use script::{Script, ScriptError};
 use world::{Halt, World};
 
@@ -41,6 +43,7 @@ pub struct Options<'a> {
     pub waveform: Option<Box<dyn Write + 'a>>,
     /// Without one, the board has no file system.
     pub files: Option<Folder>,
+    pub foreign: Foreign,
     pub input: Box<dyn Read + Send>,
     pub output: Box<dyn Write + 'a>,
     pub error: Box<dyn Write + 'a>,
@@ -55,6 +58,7 @@ impl Default for Options<'_> {
             quiet: false,
             waveform: None,
             files: None,
+            foreign: Foreign::default(),
             input: Box::new(io::stdin()),
             output: Box::new(io::stdout()),
             error: Box::new(io::stderr()),
@@ -76,6 +80,7 @@ pub fn run(image: &Image, settings: &Settings, options: Options<'_>) -> io::Resu
             world.boot();
             let entries: Vec<_> = prims::entries()
                 .chain(ocaml_riot_bindings::entries())
+                .chain(world.foreign.entries())
                 .collect();
             host::run(image, &entries, &mut world, settings).map(|(status, _)| status)
         }));

@@ -9,6 +9,7 @@ use ocaml_riot_bindings::time::{clock::Clock, micros::Micros, timer::Timer};
 
 use crate::buses::Buses;
 use crate::chip::Chip;
+use crate::foreign::Foreign;
 use crate::pins::Wires;
 use crate::script::{Action, Cue};
 use crate::sensors::Sensors;
@@ -56,6 +57,7 @@ pub(crate) struct World<'a> {
     pub streams: Streams<'a>,
     pub files: Option<Folder>,
     pub waveform: Waveform<'a>,
+    pub foreign: Foreign,
     pub random: fastrand::Rng,
 }
 
@@ -82,6 +84,7 @@ impl<'a> World<'a> {
             streams: Streams::new(host_input, options.output, options.error, options.real_time),
             files: options.files,
             waveform: Waveform::new(options.waveform),
+            foreign: options.foreign,
             random: fastrand::Rng::with_seed(0),
         }
     }

@@ -3,6 +3,8 @@
 mod build;
 mod dump;
 mod lookup;
+mod new;
+mod riot;
 mod run;
 mod size;
 
@@ -20,6 +22,8 @@ use crate::ocaml::Rejected;
 #[command(name = "ocaml-riot", version, about)]
 #[command(after_help = "OCAMLC in the environment picks the OCaml compiler.")]
 enum Command {
+    /// Creates an application
+    New(new::Arguments),
     /// Compiles a program as for a device, and runs it on the simulated board
     Run(run::Arguments),
     /// Compiles a program to the Rust source that a firmware includes
@@ -30,6 +34,8 @@ enum Command {
     Dump(dump::Arguments),
     /// Prints the folder to add to EXTERNAL_MODULE_DIRS in an application's Makefile
     Module,
+    #[command(subcommand, hide = true)]
+    Riot(riot::Step),
 }
 
 /// Runs the command line `arguments`, the first of which is the command's own name.
@@ -44,6 +50,8 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Build(arguments) => build::run(&arguments)?,
         Command::Size(arguments) => size::run(&arguments, out)?,
         Command::Dump(arguments) => dump::run(&arguments, out)?,
+        Command::New(arguments) => new::run(&arguments, out)?,
+        Command::Riot(step) => riot::run(&step, out)?,
         Command::Module => writeln!(out, "{}", module::unpack()?.display())?,
     }
     out.flush()?;

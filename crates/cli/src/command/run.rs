@@ -1,14 +1,17 @@
 //! `ocaml-riot run`. The standard streams and the exit status are the program's.
 
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use ocaml_riot_sim::{Folder, Options};
+use ocaml_riot_sim::{Folder, Options, Script};
 use ocaml_riot_vm::host::Settings;
 
 use crate::compilation::Compilation;
-use crate::memory;
+use crate::{externals, memory};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,6 +26,33 @@ pub struct Arguments {
     /// Collects at every allocation, to test the VM
     #[arg(long)]
     gc_stress: bool,
+    /// What happens around the board: button presses, sensor values, I2C devices, input
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Ends the run after this much virtual time, such as 500ms, 10s or 60days
+    #[arg(long = "for", value_name = "TIME", value_parser = humantime::parse_duration)]
+    limit: Option<Duration>,
+    /// Sleeps in earnest [default: at a terminal, unless there is a script or a time limit]
+    #[arg(long)]
+    real_time: bool,
+    /// Writes the pins and LEDs as a waveform, when the run ends
+    #[arg(long, value_name = "FILE")]
+    vcd: Option<PathBuf>,
+    /// Leaves out the log of what the board does
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+fn read_script(path: &Path) -> Result<Script> {
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    text.parse().with_context(|| path.display().to_string())
+}
+
+fn create(path: &Path) -> Result<Box<dyn io::Write>> {
+    Ok(Box::new(File::create(path).with_context(|| {
+        format!("cannot write {}", path.display())
+    })?))
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
@@ -34,7 +64,20 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let folder = |path: PathBuf| {
         Folder::new(&path).with_context(|| format!("cannot use the folder {}", path.display()))
     };
+    let is_watched =
+        arguments.script.is_none() && arguments.limit.is_none() && io::stdout().is_terminal();
     let options = Options {
+        script: arguments
+            .script
+            .as_deref()
+            .map(read_script)
+            .transpose()?
+            .unwrap_or_default(),
+        limit: arguments.limit,
+        real_time: arguments.real_time || is_watched,
+        quiet: arguments.quiet,
+        foreign: externals::for_simulator(&arguments.compilation.program.paths[0], &compiled)?,
+        waveform: arguments.vcd.as_deref().map(create).transpose()?,
         files: arguments.files.map(folder).transpose()?,
         ..Options::default()
     };

@@ -1,0 +1,71 @@
+//! `ocaml-riot riot`: the steps that the module's build rules take.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use ocaml_riot_vm::Primitive;
+
+use crate::compilation::Compilation;
+use crate::externals;
+use crate::staticlib::Staticlib;
+
+#[derive(clap::Subcommand)]
+pub enum Step {
+    /// Prints the features of the module's crate that the program needs
+    Features(Compilation),
+    /// Builds the module's crate
+    Staticlib(Staticlib),
+    /// Checks that the symbols on standard input, from `nm -P`, define the program's externals
+    CheckExternals(Compilation),
+}
+
+pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
+    match step {
+        Step::Features(compilation) => {
+            let compiled = compilation.compile_quietly()?;
+            let features: BTreeSet<_> = compiled
+                .primitives()
+                .filter_map(feature)
+                .chain(["riot"])
+                .collect();
+            Ok(writeln!(out, "{}", Vec::from_iter(features).join(" "))?)
+        }
+        Step::Staticlib(staticlib) => staticlib.build(),
+        Step::CheckExternals(compilation) => externals::check(
+            &compilation.compile_quietly()?,
+            &io::read_to_string(io::stdin())?,
+        ),
+    }
+}
+
+/// The feature without which a primitive cannot work on RIOT.
+fn feature(primitive: &Primitive) -> Option<&'static str> {
+    match primitive.names[0] {
+        _ if primitive.path.is_empty() => Some("foreign"),
+        "caml_sys_time" => Some("clock"),
+        "caml_sys_random_seed" => Some("entropy"),
+        "caml_input_value" | "caml_md5_chan" => Some("stdin"),
+        name if name.starts_with("caml_ml_input") => Some("stdin"),
+        name => ocaml_riot_bindings::family(name),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// A feature that the crate lacked would surface only in a RIOT build.
+    #[test]
+    fn every_feature_is_one_of_the_crate() {
+        let manifest = include_str!("../../module/Cargo.toml.in");
+        let primitives = ocaml_riot_vm::prims::table().chain(ocaml_riot_bindings::table());
+        let features: Vec<_> = primitives.filter_map(super::feature).collect();
+        assert!(
+            ["stdin", "entropy", "clock", "i2c"]
+                .iter()
+                .all(|feature| features.contains(feature))
+        );
+        for feature in features {
+            assert!(manifest.contains(&format!("\n{feature} = [")), "{feature}");
+        }
+    }
+}
