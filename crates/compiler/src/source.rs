@@ -4,7 +4,7 @@
 //! other than as numbers, and as the quoted names of its own externals.
 
 use crate::{Compiled, Error, Options};
-use ocaml_riot_image::{Image, Opcode, Region};
+use ocaml_riot_image::{Form, Image, Opcode, Region};
 use ocaml_riot_vm::Primitive;
 use std::fmt::Write;
 
@@ -71,6 +71,31 @@ fn directives(image: &Image) -> String {
 }
 
 impl Compiled {
+    /// Whether the program can allocate anything but the exception that ends it.
+    fn makes_garbage(&self) -> bool {
+        use ocaml_riot_vm::{Returns, Use};
+        let allocates = |primitive: &Primitive| {
+            matches!(primitive.returns, Returns::String | Returns::Any)
+                || primitive
+                    .arguments
+                    .iter()
+                    .any(|usage| matches!(usage, Use::Update | Use::Escape))
+                || primitive.names[0].starts_with("caml_gc_")
+        };
+        let is_harmless = |opcode: Opcode| match opcode.computes() {
+            Some((form, _)) => form != Form::New,
+            None => !matches!(opcode, Opcode::MakeBlock | Opcode::ApplyInPlace),
+        };
+        // The entry function's handler ends the program.
+        let catches = self.code.functions[1..]
+            .iter()
+            .flat_map(|function| &function.lines)
+            .any(|line| line.opcode == Opcode::PushTrap);
+        catches
+            || self.primitives().any(allocates)
+            || !self.trimmed.numbering.0.iter().copied().all(is_harmless)
+    }
+
     /// Source that defines `unsafe fn run(board: Board) -> i32`, which runs the program in an
     /// arena of `memory` bytes and gives its exit status.
     pub fn rust_source(&self, memory: u32) -> Result<String, Error> {
@@ -95,6 +120,11 @@ impl Compiled {
             .map(|(number, opcode)| format!("        {number} => {opcode:?},\n"))
             .collect();
         let (directives, primitives) = (directives(image), primitive_table(self.primitives()));
+        let trimming = if self.makes_garbage() {
+            ""
+        } else {
+            "vm.drop_collector();\n    "
+        };
         Ok(format!(
             r#"// Written by ocaml-riot.
 
@@ -150,7 +180,8 @@ fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
 /// No other call of this function is running.
 pub unsafe fn run(board: Board) -> i32 {{
     // SAFETY: the compiler verified the image and wrote this table for it, and the caller has its RAM alone.
-    interpret(&mut unsafe {{ ocaml_riot_vm::Vm::new(place(), PRIMITIVES.as_ptr(), board) }})
+    let vm = &mut unsafe {{ ocaml_riot_vm::Vm::new(place(), PRIMITIVES.as_ptr(), board) }};
+    {trimming}interpret(vm)
 }}
 "#
         ))

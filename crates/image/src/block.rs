@@ -87,6 +87,12 @@ impl Header {
         self.0 >> 10
     }
 
+    /// The bytes in use, which for a block that is not a string are all of them.
+    #[inline(always)]
+    pub const fn bytes(self) -> u32 {
+        self.0 >> 8
+    }
+
     #[inline(always)]
     pub const fn string_length(self) -> u32 {
         (self.0 >> 8).wrapping_sub(1) & 0x00ff_ffff

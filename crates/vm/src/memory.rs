@@ -175,6 +175,23 @@ impl Memory {
 }
 
 impl Memory {
+    /// Moves the words in `start..end` up by `shift` bytes.
+    #[inline(always)]
+    pub(crate) fn move_up(self, start: u32, mut end: u32, shift: u32) {
+        while end - start >= 16 {
+            end = opaque(end - 16);
+            let words = [
+                self.load(end),
+                self.load(end + 4),
+                self.load(end + 8),
+                self.load(end + 12),
+            ];
+            // SAFETY: the run moves into the gap above it.
+            unsafe { self.pointer::<[u32; 4]>(end + shift).write(words) };
+        }
+        self.copy_words(start, start + shift, end - start);
+    }
+
     /// Copies whole words from the last to the first, so the copy may overlap its source from above.
     #[inline(always)]
     pub(crate) fn copy_words(self, from: u32, to: u32, bytes: u32) {

@@ -13,7 +13,7 @@
 //! runs the instruction again. A primitive therefore needs no roots, but must allocate
 //! before it changes anything.
 
-use crate::collector::{Statistics, WeakHook};
+use crate::collector::{Frame, Statistics, WeakHook};
 use crate::prims::streams::Streams;
 use crate::{Entry, Memory, Value};
 use core::ops::{Deref, DerefMut};
@@ -71,6 +71,9 @@ pub struct Runtime {
     pub(crate) heap_end: u32,
     /// A minor collection that leaves fewer bytes free is followed by a full one.
     pub(crate) low_water: u32,
+    /// The bytes that full collections may scan before a minor one is tried again.
+    pub(crate) distrust: u32,
+    pub(crate) collector: fn(&mut Self, Frame, u32, bool) -> bool,
     pub(crate) pending: Pending,
     pub(crate) memory: Memory,
     /// The identity that the next object or exception gets.
@@ -136,6 +139,8 @@ impl<B> Vm<B> {
             stack_base,
             heap_end,
             low_water: (heap_end - stack_base) / 2,
+            distrust: 0,
+            collector: Runtime::make_room,
             pending: Pending::Memory(0),
             memory,
             next_identity: preamble.next_identity,
@@ -199,6 +204,18 @@ impl Runtime {
         let start = self.heap_pointer();
         self.store(start, header.0);
         Some(Value(start.wrapping_add(4)))
+    }
+
+    /// [`Self::bump`], quicker, for a few words. RAM does not start at address 0, so these cannot wrap around.
+    #[inline(always)]
+    pub(crate) fn bump_small(&mut self, floor: u32, header: Header) -> Option<Value> {
+        let (room, margin) = (self.room.wrapping_sub(header.bytes() + 4), self.margin);
+        if room < floor {
+            return None;
+        }
+        self.room = room;
+        self.store(room.wrapping_add(margin), header.0);
+        Some(Value(room.wrapping_add(margin).wrapping_add(4)))
     }
 
     /// Makes sure that blocks and scratch space of `words` in all, headers included, will fit.

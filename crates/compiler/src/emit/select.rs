@@ -293,6 +293,7 @@ impl<'a> Selector<'a> {
                 );
                 return;
             }
+            Op::Keep => (Move, None, args),
             Op::Block(tag) => (MakeBlock, Some(Operand::Int(tag.into())), args),
             Op::Call(callee) => {
                 let args = self.arguments(callee, args);

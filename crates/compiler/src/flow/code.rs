@@ -329,6 +329,7 @@ impl<'program> Analysis<'program> {
                     },
                 );
             }
+            Op::Keep => self.needed.push(args[0]),
             Op::InitField(index) => self.add_store(args, Some(index)),
             Op::Call(callee) => {
                 self.enter(callee);

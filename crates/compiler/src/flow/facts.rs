@@ -71,6 +71,12 @@ impl Flow {
             .is_none_or(|mut sites| !sites.all(is_fixed))
     }
 
+    /// Whether the node may hold a block that the program allocates.
+    pub(super) fn may_be_new(&self, node: Node) -> bool {
+        self.sites(node)
+            .is_none_or(|mut sites| sites.any(|site| site.object.is_none()))
+    }
+
     /// The function of every closure in the node.
     pub fn code(&self, node: Node) -> Option<FunctionId> {
         let mut closures = self

@@ -276,6 +276,17 @@ impl Analysis<'_> {
 
     /// Marks the nodes whose values can make a difference.
     pub(super) fn mark_used(&mut self) {
+        if self.program.observes_lifetimes {
+            // A field that is never read still keeps its block alive.
+            let fields = self
+                .flow
+                .sites
+                .values()
+                .flat_map(|site| &site.fields)
+                .map(|&(node, _)| node);
+            self.needed
+                .extend(fields.filter(|&node| self.flow.may_be_new(node)));
+        }
         while let Some(node) = self.needed.pop() {
             let is_replaced = self.folds_constants
                 && self.flow.sets[node].is_variable

@@ -144,6 +144,8 @@ pub enum Op {
     Effect(Opcode),
     /// Something that cannot be compiled, which is an error if it is still there at the end.
     Refuse(u32),
+    /// Keeps its operand alive up to here, in a program that can tell.
+    Keep,
     /// Sets a cell, a variable that [`cells`](crate::passes::cells) has yet to turn into SSA.
     Assign(Var),
     Fetch(Var),

@@ -309,6 +309,21 @@ impl<'lifter, 'input> Body<'lifter, 'input> {
         Ok(self.read(slot))
     }
 
+    /// Keeps the top `count` slots alive up to here, if the program can tell.
+    pub fn keep(&mut self, count: usize) -> Result<(), Error> {
+        if self.lifter.program.observes_lifetimes
+            && !super::is_stdlib(&self.lifter.unit_at(self.index))
+        {
+            for depth in 0..count as u32 {
+                let value = self.peek(depth)?;
+                if value.var().is_some() {
+                    self.builder.push(Op::Keep, &[value]);
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub fn pop(&mut self, count: u32) -> Result<Vec<Operand>, Error> {
         let operands = (0..count)
             .map(|depth| self.peek(depth))

@@ -258,7 +258,10 @@ impl Body<'_, '_> {
         let accumulator = self.accumulator;
         match *instr {
             Push => self.push(0, accumulator),
-            Pop(count) => self.stack.drop(count)?,
+            Pop(count) => {
+                self.keep(count as usize)?;
+                self.stack.drop(count)?;
+            }
             PushRetAddr(_) => self.push_frame(3),
             CheckSignals => {}
             BranchIf(target) => self.branch(accumulator, target)?,
@@ -297,6 +300,9 @@ impl Body<'_, '_> {
     /// Lifts an instruction that control does not pass.
     fn leave(&mut self, instr: &Bytecode) -> Result<(), Error> {
         use Bytecode::*;
+        if let Return(slots) | AppTerm { slots, .. } = *instr {
+            self.keep(slots as usize)?;
+        }
         let (exit, operand) = match *instr {
             Branch(target) => return self.jump(target),
             Switch { ref ints, ref tags } => {

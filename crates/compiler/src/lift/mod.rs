@@ -60,8 +60,25 @@ struct Lifter<'input> {
 }
 
 /// Lifts a whole executable.
+///
+/// If the program can tell when a block dies, it is lifted again so that each value lives for as
+/// long as it does on the stock machine's stack.
 pub fn program(executable: &Executable, options: &Options) -> Result<Program, Error> {
+    let program = lift(executable, options, false)?;
+    if crate::passes::observes_lifetimes(&program) {
+        lift(executable, options, true)
+    } else {
+        Ok(program)
+    }
+}
+
+fn lift(
+    executable: &Executable,
+    options: &Options,
+    observes_lifetimes: bool,
+) -> Result<Program, Error> {
     let mut lifter = Lifter::new(executable, options);
+    lifter.program.observes_lifetimes = observes_lifetimes;
     lifter.program.known = lifter.known_objects()?;
     lifter.cells = Cells {
         at_exit: lifter.cell(UNIT),

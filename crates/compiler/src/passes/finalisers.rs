@@ -9,18 +9,34 @@ const REGISTER: &[&str] = &[
     "caml_final_register_called_without_value",
 ];
 
-/// Also notes whether the program can tell when a block dies.
-pub fn add_polls(program: &mut Program) {
-    let calls = |names| {
-        program
-            .functions
-            .values()
-            .flat_map(Function::instrs)
-            .any(|instr| program.calls_any(instr.op, names))
+/// Whether the program reaches weak pointers or finalisers, and so can tell when a block dies.
+pub fn observes_lifetimes(program: &Program) -> bool {
+    let observes = |instr: &Instr| {
+        program.calls_any(instr.op, REGISTER) || program.calls_any(instr.op, &["caml_ephe_create"])
     };
-    let has_finalisers = calls(REGISTER);
-    program.observes_lifetimes = has_finalisers || calls(&["caml_ephe_create"]);
-    if !has_finalisers {
+    program
+        .functions
+        .values()
+        .flat_map(Function::instrs)
+        .any(observes)
+        && crate::flow::analyse(program, false)
+            .functions
+            .iter()
+            .any(|(&id, nodes)| {
+                program.functions[id]
+                    .blocks
+                    .iter()
+                    .any(|(label, block)| nodes.reaches(label) && block.instrs.iter().any(observes))
+            })
+}
+
+pub fn add_polls(program: &mut Program) {
+    if !program
+        .functions
+        .values()
+        .flat_map(Function::instrs)
+        .any(|instr| program.calls_any(instr.op, REGISTER))
+    {
         return;
     }
     let functions = program.live_functions();

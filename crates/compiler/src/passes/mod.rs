@@ -18,6 +18,7 @@ mod split;
 mod thread;
 
 pub use clean::clean;
+pub use finalisers::observes_lifetimes;
 
 use crate::ir::{Function, FunctionId, Program, check};
 use crate::{Error, flow, initialise};
@@ -94,7 +95,7 @@ pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
     }
     analyse_and_rewrite(program, enabled);
     simplify_all(program, enabled);
-    if enabled.has(Pass::DeadValues) {
+    if enabled.has(Pass::DeadValues) && !program.observes_lifetimes {
         let flow = flow::analyse(program, true);
         compact::run(program, &flow);
     }

@@ -14,7 +14,12 @@ pub fn run(program: &mut Program, enabled: Enabled) {
     rewrite::prune(program);
     let flow = flow::analyse(program, true);
     let reach = Reach::of(program);
-    let thawed = to_thaw(program, &flow, &reach);
+    // A module's values live for ever, and a program that can tell has no other data yet.
+    let thawed = if program.observes_lifetimes {
+        FxHashSet::default()
+    } else {
+        to_thaw(program, &flow, &reach)
+    };
     if !thawed.is_empty() {
         program.with_function(program.toplevel, |function, program| {
             thaw(function, program, &reach, &thawed)

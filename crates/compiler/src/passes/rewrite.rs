@@ -227,6 +227,9 @@ impl Rewriter<'_> {
                     .apply_known(self.function, &mut self.instrs, target, instr);
                 Some(self.emit(last.op, &last.args))
             }
+            Op::Keep if args[0].is_constant() || self.flow.kind(nodes[0]) == Some(Kind::Int) => {
+                Some(UNIT)
+            }
             _ if !self.enabled.has(Pass::Types) => None,
             Op::Basic(operation) => self.access(operation, args, nodes),
             Op::Primitive(id) => self.specialise(self.program.primitives[id].names, args, nodes),

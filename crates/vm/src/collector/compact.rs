@@ -6,7 +6,8 @@
 
 use super::Collection;
 use super::bitmap::position;
-use super::roots::Contents;
+use super::roots::last_plain_field;
+use crate::memory::opaque;
 
 /// Cortex-M has no instruction for this, so one copy serves all callers.
 #[inline(never)]
@@ -18,7 +19,7 @@ impl Collection<'_> {
     /// How far below its word of the bitmap a chunk's entry in the table lies.
     #[inline(always)]
     fn table_distance(&self) -> u32 {
-        self.bitmap.cell(self.runtime.stack_base) - self.runtime.heap_end
+        self.stack_end - self.runtime.heap_end
     }
 
     /// Fills the table, and gives the address at which the survivors will start.
@@ -64,7 +65,7 @@ impl Collection<'_> {
         loop {
             self.update_run(start, end, shift);
             if shift != 0 {
-                self.runtime.copy_words(start, start + shift, end - start);
+                self.runtime.move_up(start, end, shift);
             }
             end = self.bitmap.run_start(self.low, start, false);
             if end == self.low {
@@ -79,33 +80,28 @@ impl Collection<'_> {
     #[inline(never)]
     fn update_run(&mut self, start: u32, end: u32, shift: u32) {
         let memory = self.runtime.memory;
-        let (first, span) = (start + 4, end - start);
+        let (first, span) = (opaque(start + 4), end - start);
         let mut at = start;
         while at != end {
-            let (contents, block_end) = Contents::of(memory, at);
-            match contents {
-                Contents::Values => loop {
-                    at += 4;
-                    if at == block_end {
-                        break;
-                    }
-                    let value = memory.load(at);
-                    if value & 1 == 0 {
-                        let near = value.wrapping_sub(first) < span;
-                        memory.store(
-                            at,
-                            if near {
-                                value + shift
-                            } else {
-                                self.forward(value)
-                            },
-                        );
-                    }
-                },
-                Contents::Frames => self.visit_segment(at, block_end, Self::update_field),
-                Contents::Bytes => {}
+            let Some(last) = last_plain_field(memory, at) else {
+                at = self.visit_block(at, Self::update_field);
+                continue;
+            };
+            while at != last {
+                at = opaque(at + 4);
+                let value = memory.load(at);
+                if value & 1 == 0 {
+                    memory.store(
+                        at,
+                        if value.wrapping_sub(first) < span {
+                            value + shift
+                        } else {
+                            self.forward(value)
+                        },
+                    );
+                }
             }
-            at = block_end;
+            at += 4;
         }
     }
 }

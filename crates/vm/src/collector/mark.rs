@@ -6,10 +6,11 @@
 //! A block's first bit says that it was found. The rest are set when it has been scanned.
 
 use super::Collection;
-use super::roots::Contents;
+use super::roots::last_plain_field;
+use crate::memory::opaque;
 
 impl Collection<'_> {
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn mark(&mut self, value: u32) {
         let header = value.wrapping_sub(4);
         if value & 1 == 0
@@ -25,13 +26,13 @@ impl Collection<'_> {
         self.mark(self.runtime.load(address));
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn postpone(&mut self, header: u32) {
-        if self.stack < self.bitmap.cell(self.runtime.stack_base) {
+        if self.stack < self.stack_end {
             self.runtime.store(self.stack, header);
             self.stack += 4;
-        } else {
-            self.dropped = self.dropped.min(header);
+        } else if header < self.dropped {
+            self.dropped = header;
         }
     }
 
@@ -39,60 +40,63 @@ impl Collection<'_> {
     #[inline(never)]
     pub(super) fn finish_marking(&mut self) {
         loop {
+            let (start, limit);
             if self.stack != self.runtime.heap_end {
                 self.stack -= 4;
-                let header = self.runtime.load(self.stack);
-                self.scan(header, header);
-                continue;
-            }
-            let start = self.bitmap.next_set(self.finger, self.top);
-            if start < self.top {
-                self.finger = start;
-                self.finger = self.scan(start, self.top);
-            } else if self.dropped < self.top {
-                self.finger = core::mem::replace(&mut self.dropped, self.top);
+                (start, limit) = (self.runtime.load(self.stack), 0);
             } else {
-                self.finger = self.top;
-                return;
+                (start, limit) = (self.bitmap.next_set(self.finger, self.top), self.top);
+                if start >= limit {
+                    self.finger = core::mem::replace(&mut self.dropped, limit);
+                    if self.finger == limit {
+                        return;
+                    }
+                    continue;
+                }
             }
+            let mut end = self.scan_plain(start, limit);
+            if end == start {
+                self.finger = self.finger.max(start);
+                end = self.visit_block(start, Self::mark_field);
+            }
+            self.bitmap.fill(start, end);
+            self.finger = self.finger.max(end);
         }
     }
 
     /// Scans the block at `start` and the found blocks that follow it without a gap before
-    /// `limit`. Gives their end.
+    /// `limit`, for as long as they are plain. Gives their end.
+    ///
+    /// Most of a collection is spent here, so it makes no calls.
     #[inline(never)]
-    fn scan(&mut self, start: u32, limit: u32) -> u32 {
-        let (memory, bitmap) = (self.runtime.memory, self.bitmap);
-        let (first, span) = (self.low + 4, self.top - self.low);
+    fn scan_plain(&mut self, start: u32, limit: u32) -> u32 {
+        let (memory, bitmap, low) = (self.runtime.memory, self.bitmap, self.low);
+        let span = self.top - low;
         let mut at = start;
-        loop {
-            let (contents, end) = Contents::of(memory, at);
-            match contents {
-                Contents::Values => loop {
-                    at += 4;
-                    if at == end {
-                        break;
-                    }
-                    let value = memory.load(at);
-                    if value & 1 == 0
-                        && value.wrapping_sub(first) < span
-                        && bitmap.set(value - 4)
-                        && (value < at || value <= self.finger)
+        while let Some(last) = last_plain_field(memory, at) {
+            let (next, mut leads_on) = (last + 4, false);
+            while at != last {
+                at = opaque(at + 4);
+                let value = memory.load(at);
+                if value & 1 == 0 {
+                    let header = opaque(value.wrapping_sub(4));
+                    if header == next && limit != 0 {
+                        leads_on = true;
+                    } else if header.wrapping_sub(low) < span
+                        && bitmap.set(header)
+                        && (header < at || header < self.finger)
                     {
-                        self.postpone(value - 4);
+                        self.postpone(header);
                     }
-                },
-                Contents::Frames => {
-                    self.finger = self.finger.max(at);
-                    self.visit_segment(at, end, Self::mark_field);
                 }
-                Contents::Bytes => {}
             }
-            at = end;
-            if at >= limit || !bitmap.get(at) {
-                bitmap.fill(start, at);
+            at = next;
+            if at >= limit || !leads_on && !bitmap.get(at) {
                 return at;
             }
         }
+        // The sweep has to find the block that is not plain.
+        bitmap.set(at);
+        at
     }
 }

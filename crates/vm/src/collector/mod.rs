@@ -53,6 +53,8 @@ pub struct Collection<'runtime> {
     finger: u32,
     /// The mark stack's next free word.
     stack: u32,
+    /// The end of the table, which is the start of the bitmap.
+    stack_end: u32,
     /// The lowest block that did not fit on the mark stack, or `top`.
     dropped: u32,
     /// Blocks from here to `top` have no gap above them, and stay.
@@ -83,16 +85,35 @@ impl Runtime {
     }
 
     /// Collects until `bytes` are free above `frame`, and tells whether they are.
+    #[inline(always)]
+    pub(crate) fn find_room(&mut self, frame: Frame, bytes: u32, full: bool) -> bool {
+        (self.collector)(self, frame, bytes, full)
+    }
+
+    /// Leaves the collector out of a firmware whose program makes no garbage.
+    #[inline(always)]
+    pub fn drop_collector(&mut self) {
+        self.collector = |_, _, _, _| false;
+    }
+
+    /// A minor collection comes first, unless they have lately cost more than full ones. That
+    /// happens to a queue: a dead cell that has grown old keeps all later cells alive.
     #[inline(never)]
     pub(crate) fn make_room(&mut self, frame: Frame, bytes: u32, mut full: bool) -> bool {
         loop {
-            full |= self.old == self.heap_end;
+            let old = self.heap_end - self.old;
+            full |= old <= self.distrust;
             self.collect(frame, full);
             let free = self.room.wrapping_sub(frame.base) as i32;
             let enough = free >= 0 && free as u32 >= bytes;
+            let kept = self.heap_end - self.old;
             if full {
                 self.low_water = free as u32 / 2;
+                self.distrust = self.distrust.saturating_sub(kept);
                 return enough;
+            }
+            if kept - old > old {
+                self.distrust = 4 * (kept - old);
             }
             if enough && free as u32 >= self.low_water {
                 return true;
@@ -109,7 +130,7 @@ impl Runtime {
     pub fn collect_in_primitive(&mut self, call: Arguments, words: u32, full: bool) -> bool {
         let frame = Frame::of_primitive(self.memory, call);
         self.floor = frame.base;
-        self.make_room(frame, words.saturating_mul(4), full)
+        self.find_room(frame, words.saturating_mul(4), full)
     }
 
     fn collect(&mut self, frame: Frame, full: bool) {
@@ -122,7 +143,7 @@ impl Runtime {
         } else {
             self.statistics.minor_collections = self.statistics.minor_collections.wrapping_add(1);
         }
-        let (top, end) = (self.old, self.heap_end);
+        let (top, end, stack_base) = (self.old, self.heap_end, self.stack_base);
         let mut collection = Collection {
             runtime: self,
             bitmap,
@@ -130,6 +151,7 @@ impl Runtime {
             top,
             finger: low,
             stack: end,
+            stack_end: bitmap.cell(stack_base),
             dropped: top,
             settled: top,
         };

@@ -32,53 +32,23 @@ impl Frame {
     }
 }
 
-pub(super) enum Contents {
-    Values,
-    Frames,
-    Bytes,
-}
-
-impl Contents {
-    /// What the block whose header is at `at` holds, and where it ends.
-    #[inline(always)]
-    pub fn of(memory: Memory, at: u32) -> (Self, u32) {
-        let header = Header(memory.load(at));
-        if header.tag() < tag::SEGMENT {
-            return (Self::Values, at + 4 + 4 * header.fields());
-        }
-        let contents = match header.tag() {
-            tag::SEGMENT => Self::Frames,
-            tag::FORWARD => Self::Values,
-            tag::CUSTOM if Value(memory.load(at + 4)).as_int() >= kind::FIRST_TRACED => {
-                Self::Values
-            }
-            _ => Self::Bytes,
-        };
-        (contents, at + 4 + 4 * header.words())
-    }
+/// If the block whose header is at `at` has a constructor's tag, the address of its last word.
+#[inline(always)]
+pub(super) fn last_plain_field(memory: Memory, at: u32) -> Option<u32> {
+    let header = Header(memory.load(at));
+    (header.tag() < tag::SEGMENT).then(|| at + header.bytes())
 }
 
 impl Collection<'_> {
     /// Visits, once each, the words outside the condemned blocks that may point to them.
     #[inline(never)]
     pub(super) fn visit_roots(&mut self, frame: Frame, visit: fn(&mut Self, u32)) {
-        let memory = self.runtime.memory;
         let (statics_end, heap_end) = (self.runtime.stack_base, self.runtime.heap_end);
         self.visit_frames(frame, statics_end, visit);
 
         let mut at = statics_end - self.runtime.preamble().statics_bytes;
         while at != statics_end {
-            let (contents, end) = Contents::of(memory, at);
-            if let Contents::Values = contents {
-                at += 4;
-                while at != end {
-                    if memory.load(at) & 1 == 0 {
-                        visit(self, at);
-                    }
-                    at += 4;
-                }
-            }
-            at = end;
+            at = self.visit_block(at, visit);
         }
 
         let mut at = self.top;
@@ -115,11 +85,31 @@ impl Collection<'_> {
         }
     }
 
-    /// Visits the live slots of the frames in the segment whose header is at `at`.
+    /// Visits the fields that point to blocks in the block whose header is at `at`, and gives its end.
     #[inline(never)]
-    pub(super) fn visit_segment(&mut self, at: u32, end: u32, visit: fn(&mut Self, u32)) {
-        let top = end - crate::interpreter::SEGMENT_TRAILER_BYTES;
-        self.visit_frames(Frame::caller(self.runtime.memory, top), at + 4, visit);
+    pub(super) fn visit_block(&mut self, mut at: u32, visit: fn(&mut Self, u32)) -> u32 {
+        let memory = self.runtime.memory;
+        let header = Header(memory.load(at));
+        at += 4;
+        let end = at + 4 * header.words();
+        match header.tag() {
+            tag::ABSTRACT..tag::CUSTOM => {}
+            tag::CUSTOM if Value(memory.load(at)).as_int() < kind::FIRST_TRACED => {}
+            tag::SEGMENT => self.visit_frames(
+                Frame::caller(memory, end - crate::interpreter::SEGMENT_TRAILER_BYTES),
+                at,
+                visit,
+            ),
+            _ => {
+                while at != end {
+                    if memory.load(at) & 1 == 0 {
+                        visit(self, at);
+                    }
+                    at += 4;
+                }
+            }
+        }
+        end
     }
 
     /// Visits the live slots of `frame` and its callers, down to the frame at `bottom`.

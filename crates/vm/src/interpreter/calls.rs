@@ -113,18 +113,19 @@ fn grow_stack(callee: Registers, runtime: &mut Runtime) -> Registers {
 }
 
 #[inline(always)]
-fn call<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) {
+fn call<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     let (pc, words) = (registers.callee(), arguments::<N>(*registers, 4));
     let callee = push_frame(*registers, runtime, (4 + N + site::BYTES) as isize);
     pass(callee, words);
-    *registers = enter(Registers { pc, ..callee }, runtime);
+    registers.divert(enter(Registers { pc, ..callee }, runtime))
 }
 
 #[inline(always)]
-fn tail_call<const N: usize>(registers: &mut Registers) {
+fn tail_call<const N: usize>(registers: &mut Registers) -> bool {
     let (pc, words) = (registers.callee(), arguments::<N>(*registers, 4));
     pass(*registers, words);
     registers.pc = pc;
+    true
 }
 
 /// The code of a closure, and its arity.
@@ -160,18 +161,24 @@ pub(super) fn apply_in_place(
 
 /// `N` counts the closure.
 #[inline(always)]
-fn apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) {
+fn apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     let words = arguments::<N>(*registers, 1);
     let callee = push_frame(*registers, runtime, (1 + N + site::BYTES) as isize);
     pass(callee, words);
-    *registers = apply_in_place(callee, runtime, words[N - 1], N - 1, false);
+    registers.divert(apply_in_place(callee, runtime, words[N - 1], N - 1, false))
 }
 
 #[inline(always)]
-fn tail_apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) {
+fn tail_apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     let words = arguments::<N>(*registers, 1);
     pass(*registers, words);
-    *registers = apply_in_place(*registers, runtime, words[N - 1], N - 1, true);
+    registers.divert(apply_in_place(
+        *registers,
+        runtime,
+        words[N - 1],
+        N - 1,
+        true,
+    ))
 }
 
 /// Applies a closure that is partial, takes another number of arguments or lacks stack.
@@ -251,7 +258,7 @@ pub mod handlers {
 
     macro_rules! handlers {
         ($($name:ident($registers:ident, $runtime:pat) $body:block)*) => {
-            $(#[inline(always)] pub fn $name($registers: &mut Registers, $runtime: &mut Runtime) $body)*
+            $(#[inline(always)] pub fn $name($registers: &mut Registers, $runtime: &mut Runtime) -> bool $body)*
         };
     }
 
@@ -277,27 +284,39 @@ pub mod handlers {
     }
 
     #[inline(always)]
-    pub fn CallMany(registers: &mut Registers, runtime: &mut Runtime) {
+    pub fn CallMany(registers: &mut Registers, runtime: &mut Runtime) -> bool {
         let (callee, _) = push_frame_with_list(*registers, runtime, 4);
-        *registers = enter(
+        registers.divert(enter(
             Registers {
                 pc: registers.callee(),
                 ..callee
             },
             runtime,
-        );
+        ))
     }
 
     #[inline(always)]
-    pub fn ApplyMany(registers: &mut Registers, runtime: &mut Runtime) {
+    pub fn ApplyMany(registers: &mut Registers, runtime: &mut Runtime) -> bool {
         let (callee, words) = push_frame_with_list(*registers, runtime, 1);
         let count = words.saturating_sub(1);
-        *registers = apply_in_place(callee, runtime, callee.get(count), count, false);
+        registers.divert(apply_in_place(
+            callee,
+            runtime,
+            callee.get(count),
+            count,
+            false,
+        ))
     }
 
     #[inline(always)]
-    pub fn ApplyInPlace(registers: &mut Registers, runtime: &mut Runtime) {
+    pub fn ApplyInPlace(registers: &mut Registers, runtime: &mut Runtime) -> bool {
         let count = registers.byte(1);
-        *registers = apply_in_place(*registers, runtime, registers.get(count), count, true);
+        registers.divert(apply_in_place(
+            *registers,
+            runtime,
+            registers.get(count),
+            count,
+            true,
+        ))
     }
 }

@@ -65,16 +65,16 @@ macro_rules! conclude {
         branch($registers, $end, !Value($result).as_bool())
     };
     (Return $registers:ident $runtime:ident $end:ident $result:ident) => {
-        *$registers = calls::leave(*$registers, $runtime, $result)
+        $registers.divert(calls::leave(*$registers, $runtime, $result))
     };
 }
 
 #[inline(always)]
-pub(super) fn branch(registers: &mut Registers, target: isize, taken: bool) {
+pub(super) fn branch(registers: &mut Registers, target: isize, taken: bool) -> bool {
     if taken {
-        registers.jump(target);
+        registers.jump(target)
     } else {
-        registers.skip(target + 2);
+        registers.skip(target + 2)
     }
 }
 
@@ -83,7 +83,7 @@ macro_rules! define {
      computed { $($form:ident $name:ident($($input:ident: $kind:ident),*) = $root:ident $(($($operands:tt)*))?;)* }) => {$(
         #[inline(always)]
         #[allow(unreachable_code, unused_labels, unused_variables, clippy::let_unit_value, clippy::diverging_sub_expression)]
-        pub fn $name(registers: &mut Registers, runtime: &mut Runtime) {
+        pub fn $name(registers: &mut Registers, runtime: &mut Runtime) -> bool {
             #[allow(non_camel_case_types)]
             enum Inputs { $($input,)* End }
             let end = const { Opcode::$name.offset(Inputs::End as usize) as isize };
@@ -93,7 +93,7 @@ macro_rules! define {
                 let result = evaluate!(context 'failed $root $(($($operands)*))?);
                 return conclude!($form registers runtime end result);
             };
-            *registers = unwind::fail(*registers, runtime, fault, end);
+            registers.divert(unwind::fail(*registers, runtime, fault, end))
         }
     )*};
 }

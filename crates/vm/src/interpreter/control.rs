@@ -11,94 +11,94 @@ use crate::{Arguments, Result, Runtime, Value, Vm};
 use ocaml_riot_image::Field;
 
 #[inline(always)]
-pub fn Move(registers: &mut Registers, _: &mut Runtime) {
-    registers.finish(2, registers.slot(1));
+pub fn Move(registers: &mut Registers, _: &mut Runtime) -> bool {
+    registers.finish(2, registers.slot(1))
 }
 
 /// Two moves, one after the other.
 #[inline(always)]
-pub fn Move2(registers: &mut Registers, _: &mut Runtime) {
+pub fn Move2(registers: &mut Registers, _: &mut Runtime) -> bool {
     registers.set(registers.byte(2), registers.slot(1));
-    registers.finish(4, registers.slot(3));
+    registers.finish(4, registers.slot(3))
 }
 
 #[inline(always)]
-pub fn MovePair(registers: &mut Registers, _: &mut Runtime) {
-    registers.finish(2, registers.pair(1));
+pub fn MovePair(registers: &mut Registers, _: &mut Runtime) -> bool {
+    registers.finish(2, registers.pair(1))
 }
 
 #[inline(always)]
-pub fn ConstByte(registers: &mut Registers, _: &mut Runtime) {
-    registers.finish(2, registers.word(Field::Byte, 1));
+pub fn ConstByte(registers: &mut Registers, _: &mut Runtime) -> bool {
+    registers.finish(2, registers.word(Field::Byte, 1))
 }
 
 #[inline(always)]
-pub fn ConstHalf(registers: &mut Registers, _: &mut Runtime) {
-    registers.finish(3, registers.word(Field::Half, 1));
+pub fn ConstHalf(registers: &mut Registers, _: &mut Runtime) -> bool {
+    registers.finish(3, registers.word(Field::Half, 1))
 }
 
 #[inline(always)]
-pub fn ConstWord(registers: &mut Registers, _: &mut Runtime) {
-    registers.finish(5, registers.word(Field::Word, 1));
+pub fn ConstWord(registers: &mut Registers, _: &mut Runtime) -> bool {
+    registers.finish(5, registers.word(Field::Word, 1))
 }
 
 #[inline(always)]
-pub fn ConstPair(registers: &mut Registers, _: &mut Runtime) {
-    registers.finish(9, registers.operand::<u64>(1));
+pub fn ConstPair(registers: &mut Registers, _: &mut Runtime) -> bool {
+    registers.finish(9, registers.operand::<u64>(1))
 }
 
 #[inline(always)]
-pub fn Jump(registers: &mut Registers, _: &mut Runtime) {
-    registers.jump(1);
+pub fn Jump(registers: &mut Registers, _: &mut Runtime) -> bool {
+    registers.jump(1)
 }
 
 #[inline(always)]
-pub fn JumpFar(registers: &mut Registers, _: &mut Runtime) {
-    registers.skip(registers.operand::<i32>(1) as isize);
+pub fn JumpFar(registers: &mut Registers, _: &mut Runtime) -> bool {
+    registers.skip(registers.operand::<i32>(1) as isize)
 }
 
 #[inline(always)]
-pub fn MoveJump(registers: &mut Registers, _: &mut Runtime) {
+pub fn MoveJump(registers: &mut Registers, _: &mut Runtime) -> bool {
     registers.set(registers.byte(2), registers.slot(1));
-    registers.jump(3);
+    registers.jump(3)
 }
 
 /// The end of a `for` loop: unless the counter is at the limit, adds to it and jumps.
 #[inline(always)]
-fn step(registers: &mut Registers, limit: Field) {
+fn step(registers: &mut Registers, limit: Field) -> bool {
     let (counter, amount) = (registers.byte(1), 2 + limit.bytes() as isize);
     let count = registers.get(counter);
     if count == registers.word(limit, 2) {
         return registers.skip(amount + 3);
     }
     registers.set(counter, add(count, registers.word(Field::Signed, amount)));
-    registers.jump(amount + 1);
+    registers.jump(amount + 1)
 }
 
 #[inline(always)]
-pub fn Step(registers: &mut Registers, _: &mut Runtime) {
-    step(registers, Field::Slot);
+pub fn Step(registers: &mut Registers, _: &mut Runtime) -> bool {
+    step(registers, Field::Slot)
 }
 
 #[inline(always)]
-pub fn StepHalf(registers: &mut Registers, _: &mut Runtime) {
-    step(registers, Field::Half);
+pub fn StepHalf(registers: &mut Registers, _: &mut Runtime) -> bool {
+    step(registers, Field::Half)
 }
 
 #[inline(always)]
-pub fn SwitchInt(registers: &mut Registers, _: &mut Runtime) {
+pub fn SwitchInt(registers: &mut Registers, _: &mut Runtime) -> bool {
     // A tagged int is one more than the offset of its entry.
-    registers.jump((registers.slot(1) as i32 as isize).wrapping_add(3));
+    registers.jump((registers.slot(1) as i32 as isize).wrapping_add(3))
 }
 
 #[inline(always)]
-pub fn SwitchTag(registers: &mut Registers, runtime: &mut Runtime) {
-    registers.jump(4 + 2 * isize::from(runtime.tag(Value(registers.slot(1)))));
+pub fn SwitchTag(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    registers.jump(4 + 2 * isize::from(runtime.tag(Value(registers.slot(1)))))
 }
 
 /// The entries for ints come first, and the second operand is their size in bytes.
 #[inline(always)]
-pub fn Switch(registers: &mut Registers, runtime: &mut Runtime) {
+pub fn Switch(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     let value = Value(registers.slot(1));
     let entry = match value.is_int() {
         true => value.0.wrapping_sub(1),
@@ -106,11 +106,11 @@ pub fn Switch(registers: &mut Registers, runtime: &mut Runtime) {
             .word(Field::Half, 2)
             .wrapping_add(2 * u32::from(runtime.tag(value))),
     };
-    registers.jump((entry as i32 as isize).wrapping_add(6));
+    registers.jump((entry as i32 as isize).wrapping_add(6))
 }
 
 #[inline(always)]
-pub fn MakeBlock(registers: &mut Registers, runtime: &mut Runtime) {
+pub fn MakeBlock(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     let count = registers.byte(5);
     let context = &mut Context {
         frame: runtime.address(registers.frame),
@@ -120,45 +120,45 @@ pub fn MakeBlock(registers: &mut Registers, runtime: &mut Runtime) {
         Ok(block) => {
             registers.copy_list(5, runtime.pointer(block.0));
             registers.set(registers.byte(2), block.0);
-            registers.skip(6 + count as isize);
+            registers.skip(6 + count as isize)
         }
-        Err(fault) => *registers = unwind::fail(*registers, runtime, fault, 3),
+        Err(fault) => registers.divert(unwind::fail(*registers, runtime, fault, 3)),
     }
 }
 
 #[inline(always)]
-pub fn PushTrap(registers: &mut Registers, runtime: &mut Runtime) {
+pub fn PushTrap(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     let slot = registers.byte(1);
     registers.set(slot + 1, runtime.address(registers.pc));
     unwind::link_trap(runtime, runtime.address(registers.frame.wrapping_add(slot)));
-    registers.skip(5);
+    registers.skip(5)
 }
 
 #[inline(always)]
-pub fn PopTrap(registers: &mut Registers, runtime: &mut Runtime) {
+pub fn PopTrap(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     unwind::unlink_trap(runtime, runtime.trap);
-    registers.skip(2);
+    registers.skip(2)
 }
 
 #[inline(always)]
-pub fn Raise(registers: &mut Registers, runtime: &mut Runtime) {
-    *registers = unwind::raise(runtime, registers.slot(1));
+pub fn Raise(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    registers.divert(unwind::raise(runtime, registers.slot(1)))
 }
 
 #[inline(always)]
-pub fn Primitive<B>(registers: &mut Registers, vm: &mut Vm<B>) {
-    *registers = match call_primitive(*registers, vm) {
-        Ok(word) => finish_primitive(*registers, word),
-        Err(_) => primitive_stopped(*registers, vm, false),
-    };
+pub fn Primitive<B>(registers: &mut Registers, vm: &mut Vm<B>) -> bool {
+    match call_primitive(*registers, vm) {
+        Ok(word) => finish_primitive(registers, word),
+        Err(_) => registers.divert(primitive_stopped(*registers, vm, false)),
+    }
 }
 
 #[inline(always)]
-pub fn PrimitivePair<B>(registers: &mut Registers, vm: &mut Vm<B>) {
-    *registers = match call_primitive(*registers, vm) {
-        Ok(low) => finish_primitive(*registers, u64::from(low) | u64::from(vm.high) << 32),
-        Err(_) => primitive_stopped(*registers, vm, true),
-    };
+pub fn PrimitivePair<B>(registers: &mut Registers, vm: &mut Vm<B>) -> bool {
+    match call_primitive(*registers, vm) {
+        Ok(low) => finish_primitive(registers, u64::from(low) | u64::from(vm.high) << 32),
+        Err(_) => registers.divert(primitive_stopped(*registers, vm, true)),
+    }
 }
 
 #[inline(always)]
@@ -178,10 +178,10 @@ fn call_primitive<B>(registers: Registers, vm: &mut Vm<B>) -> Result<u32> {
 }
 
 #[inline(always)]
-fn finish_primitive(mut registers: Registers, result: impl Output) -> Registers {
-    result.write(registers, registers.byte(3));
-    registers.skip(7 + registers.byte(6) as isize);
-    registers
+fn finish_primitive(registers: &mut Registers, result: impl Output) -> bool {
+    result.write(*registers, registers.byte(3));
+    registers.skip(registers.byte(6) as isize);
+    registers.skip(7)
 }
 
 /// Does what a primitive asked for in place of returning.
@@ -190,7 +190,7 @@ fn finish_primitive(mut registers: Registers, result: impl Output) -> Registers 
 /// So it is out of memory only when it fails right after a full collection.
 #[cold]
 #[inline(never)]
-fn primitive_stopped<B>(registers: Registers, vm: &mut Vm<B>, pair: bool) -> Registers {
+fn primitive_stopped<B>(mut registers: Registers, vm: &mut Vm<B>, pair: bool) -> Registers {
     let frame = Frame::of_primitive(vm.memory, arguments(registers));
     let mut attempts = 0;
     loop {
@@ -200,7 +200,7 @@ fn primitive_stopped<B>(registers: Registers, vm: &mut Vm<B>, pair: bool) -> Reg
             Pending::Memory(bytes) => (bytes, attempts > 0, true),
             Pending::Collect { full } => (0, full, false),
         };
-        if attempts == 2 || !vm.make_room(frame, bytes, full) {
+        if attempts == 2 || !vm.find_room(frame, bytes, full) {
             return unwind::exhausted(vm, frame.base, bytes);
         }
         attempts += 1;
@@ -212,7 +212,8 @@ fn primitive_stopped<B>(registers: Registers, vm: &mut Vm<B>, pair: bool) -> Reg
             if pair {
                 registers.set(registers.byte(3) + 1, vm.high);
             }
-            return finish_primitive(registers, word);
+            finish_primitive(&mut registers, word);
+            return registers;
         }
     }
 }

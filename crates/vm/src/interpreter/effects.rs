@@ -216,27 +216,27 @@ pub mod handlers {
     use super::*;
 
     #[inline(always)]
-    pub fn Perform(registers: &mut Registers, runtime: &mut Runtime) {
-        *registers = perform(*registers, runtime);
+    pub fn Perform(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+        registers.divert(perform(*registers, runtime))
     }
 
     #[inline(always)]
-    pub fn Reperform(registers: &mut Registers, runtime: &mut Runtime) {
-        *registers = reperform(*registers, runtime);
+    pub fn Reperform(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+        registers.divert(reperform(*registers, runtime))
     }
 
     #[inline(always)]
-    pub fn Resume(registers: &mut Registers, runtime: &mut Runtime) {
-        *registers = resume(*registers, runtime);
+    pub fn Resume(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+        registers.divert(resume(*registers, runtime))
     }
 
     /// Ends the fiber whose frame this is, and passes its outcome to the handler in the given slot.
     #[inline(always)]
-    pub fn LeaveFiber(registers: &mut Registers, runtime: &mut Runtime) {
+    pub fn LeaveFiber(registers: &mut Registers, runtime: &mut Runtime) -> bool {
         let handler = registers.slot(1);
         runtime.unlink_fiber(runtime.address(registers.frame));
         registers.set(0, registers.get(fiber::OUTCOME));
         registers.set(1, handler);
-        *registers = calls::apply_in_place(*registers, runtime, handler, 1, true);
+        registers.divert(calls::apply_in_place(*registers, runtime, handler, 1, true))
     }
 }

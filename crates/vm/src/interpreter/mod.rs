@@ -2,6 +2,7 @@
 //! a given set of opcodes, so that firmware holds only the handlers that its image uses.
 //!
 //! A handler is inlined into its arm, and leaves the [`Registers`] at the next instruction.
+//! It returns true if it went its usual way, which then gets an end of its own.
 //! What is rare it leaves to a function that takes and returns the registers by value, so
 //! that they never live in memory.
 
@@ -41,16 +42,13 @@ macro_rules! interpret {
             $(if !$before($vm, registers) {
                 break $vm.status();
             })?
+            #[allow(clippy::if_same_then_else)]
             match opcode as u32 {
                 $($number => {
-                    handlers::$name(&mut registers, $vm);
-                    opcode = registers.opcode();
-                    // The comment differs in each arm. That stops LLVM from merging the ends of the
-                    // arms, so each loads the next opcode and steps to it in one instruction.
-                    // SAFETY: the assembly is a comment.
-                    #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
-                    unsafe {
-                        core::arch::asm!(concat!("/* ", stringify!($name), " {0} */"), inout(reg) opcode, options(nomem, nostack, preserves_flags));
+                    if handlers::$name(&mut registers, $vm) {
+                        $crate::fetch!(opcode, registers, $name, "on");
+                    } else {
+                        $crate::fetch!(opcode, registers, $name, "away");
                     }
                 })*
                 $halt => break $vm.status(),
@@ -59,6 +57,25 @@ macro_rules! interpret {
             }
         }
     }};
+}
+
+/// Loads the next opcode, and passes it through a comment that is different at each use. That stops
+/// LLVM from merging the ends of the handlers, so each steps to the opcode and loads it in one instruction.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! fetch {
+    ($opcode:ident, $registers:ident, $name:ident, $way:literal) => {
+        $opcode = $registers.opcode();
+        // SAFETY: the assembly is a comment.
+        #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
+        unsafe {
+            core::arch::asm!(
+                concat!("/* ", stringify!($name), " ", $way, " {0} */"),
+                inout(reg) $opcode,
+                options(nomem, nostack, preserves_flags),
+            );
+        }
+    };
 }
 
 macro_rules! untrimmed {

@@ -80,21 +80,30 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub(crate) fn skip(&mut self, bytes: isize) {
+    pub(crate) fn skip(&mut self, bytes: isize) -> bool {
         self.pc = self.pc.wrapping_offset(bytes);
+        true
+    }
+
+    /// Takes the registers that a slow path gave.
+    #[inline(always)]
+    pub(crate) fn divert(&mut self, to: Self) -> bool {
+        *self = to;
+        false
     }
 
     /// Follows the [`Field::Target`] at `offset`.
     #[inline(always)]
-    pub(crate) fn jump(&mut self, offset: isize) {
+    pub(crate) fn jump(&mut self, offset: isize) -> bool {
         self.skip(self.operand::<i16>(offset).into());
+        false
     }
 
     /// Writes a result to the slot that the byte at `offset` names, which ends the instruction.
     #[inline(always)]
-    pub(crate) fn finish(&mut self, offset: isize, result: impl Output) {
+    pub(crate) fn finish(&mut self, offset: isize, result: impl Output) -> bool {
         result.write(*self, self.byte(offset));
-        self.skip(offset + 1);
+        self.skip(offset + 1)
     }
 }
 

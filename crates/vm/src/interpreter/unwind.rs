@@ -73,7 +73,7 @@ pub(super) fn retry(
     bytes: u32,
 ) -> Registers {
     let base = runtime.address(registers.frame);
-    if runtime.make_room(Frame { base, mask }, bytes, false) {
+    if runtime.find_room(Frame { base, mask }, bytes, false) {
         return registers;
     }
     exhausted(runtime, base, bytes)

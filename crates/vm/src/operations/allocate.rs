@@ -15,7 +15,10 @@ pub(crate) fn reserve(context: &mut Context, tag: u8, words: u32) -> Result<Valu
 
 #[inline(always)]
 fn block<const N: usize>(context: &mut Context, tag: u8, words: [u32; N]) -> Result<u32, Fault> {
-    let block = reserve(context, tag, N as u32)?;
+    let block = context
+        .runtime
+        .bump_small(context.frame, Header::new(tag, N as u32));
+    let block = block.ok_or(Fault::Full(4 * N as u32 + 4))?;
     // SAFETY: the block is new, and has these `N` words.
     unsafe { context.runtime.pointer::<[u32; N]>(block.0).write(words) };
     Ok(block.0)

@@ -29,14 +29,20 @@ fn divisor(int: u32) -> Result<i32, Fault> {
     }
 }
 
+#[inline(always)]
+fn quotient(int: u32, divisor: i32) -> u32 {
+    // SAFETY: `divisor` has ruled out 0, and an int is never `i32::MIN`.
+    unsafe { (untag(int) as i32).checked_div(divisor).unwrap_unchecked() as u32 }
+}
+
 inlined! {
     add(a: u32, b: u32) -> u32 = a.wrapping_add(b.wrapping_sub(1));
     sub(a: u32, b: u32) -> u32 = a.wrapping_sub(b).wrapping_add(1);
     mul(a: u32, b: u32) -> u32 = untag(a).wrapping_mul(b.wrapping_sub(1)).wrapping_add(1);
     div(_memory: Memory, a: u32, b: u32) -> Result<u32, Fault> =
-        Ok(retag((untag(a) as i32).wrapping_div(divisor(b)?) as u32));
+        divisor(b).map(|by| retag(quotient(a, by)));
     rem(_memory: Memory, a: u32, b: u32) -> Result<u32, Fault> =
-        Ok(retag((untag(a) as i32).wrapping_rem(divisor(b)?) as u32));
+        divisor(b).map(|by| retag(untag(a).wrapping_sub(mul32(quotient(a, by), by as u32))));
     and(a: u32, b: u32) -> u32 = a & b;
     or(a: u32, b: u32) -> u32 = a | b;
     xor(a: u32, b: u32) -> u32 = a ^ b | 1;
