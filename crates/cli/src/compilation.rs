@@ -14,11 +14,17 @@ pub struct Compilation {
     #[command(flatten)]
     pub program: Program,
     /// Switches off passes of the optimiser
-    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass)]
     pub disable: Vec<Pass>,
     /// Leaves unknown externals to the linker, as for a folder with C or Rust of its own
     #[arg(long, hide = true)]
     pub foreign: bool,
+}
+
+fn pass(name: &str) -> Result<Pass, String> {
+    let names = || Pass::ALL.iter().map(Pass::to_string).collect::<Vec<_>>();
+    name.parse()
+        .map_err(|_| format!("the passes are {}", names().join(", ")))
 }
 
 impl Compilation {

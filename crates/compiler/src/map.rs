@@ -4,7 +4,7 @@ use crate::ir::{self, Item, Operand, Reach};
 use crate::{Compiled, emit};
 use ocaml_riot_image::Region;
 use ocaml_riot_image::layout::function::HEADER_BYTES;
-use std::collections::BTreeSet;
+use rustc_hash::FxHashMap;
 use std::iter::successors;
 use std::sync::Arc;
 
@@ -19,9 +19,6 @@ pub struct Function {
     /// Its code, with the header.
     pub bytes: u32,
     pub code: Vec<Line>,
-    /// The functions whose code has been merged into it.
-    pub inlined: BTreeSet<Arc<str>>,
-    pub primitives: BTreeSet<&'static str>,
     /// What refers to it on a shortest way from the program's start: a function, by its index, and
     /// whether that goes through data.
     pub holder: Option<(usize, bool)>,
@@ -35,12 +32,16 @@ pub struct Line {
     pub text: String,
     /// Its file and line, if they are known.
     pub source: Option<(Arc<str>, u32)>,
+    /// The function that it was written in, and then those that this was inlined in. Never empty.
+    pub origins: Vec<Arc<str>>,
+    /// The names of the primitive that it calls, if it calls one.
+    pub primitive: &'static [&'static str],
 }
 
 /// A block that exists before the program starts.
 pub struct Data {
-    /// The index of the nearest function that refers to it, unless only the VM does.
-    pub holder: Option<usize>,
+    /// The origin of the first instruction that leads to it, unless only the VM refers to it.
+    pub owner: Option<Arc<str>>,
     /// It takes these in flash, and if it is `mutable` in RAM too.
     pub bytes: u32,
     pub mutable: bool,
@@ -48,93 +49,101 @@ pub struct Data {
 
 impl Compiled {
     pub fn map(&self) -> Map {
-        let reach = Reach::of(&self.program);
-        let ids = self
-            .layout
-            .functions
-            .iter()
-            .map(|placed| Item::Function(placed.id));
-        let indices: rustc_hash::FxHashMap<Item, usize> = ids.zip(0..).collect();
-        // A holder comes before what it holds.
-        let mut holders = rustc_hash::FxHashMap::<Item, (usize, bool)>::default();
-        for item in &reach.order {
-            let holder = reach.holders[item].and_then(|holder| match indices.get(&holder) {
-                Some(&index) => Some((index, false)),
-                None => Some((holders.get(&holder)?.0, true)),
-            });
-            holders.extend(holder.map(|holder| (*item, holder)));
-        }
-        let functions =
-            self.code
-                .functions
-                .iter()
-                .zip(&self.layout.functions)
-                .map(|(assembled, placed)| {
-                    let name = self.program.functions[placed.id].name.clone();
-                    let places = assembled.lines.iter().flat_map(|line| {
-                        successors(Some(line.at), |&at| self.program.locations[at].inlined_at)
-                    });
-                    let inlined = places.map(|at| self.program.locations[at].function.clone());
-                    let primitives = assembled
-                        .lines
-                        .iter()
-                        .flat_map(emit::Line::arguments)
-                        .filter_map(|argument| match *argument {
-                            emit::Argument::Primitive(id) => {
-                                Some(self.program.primitives[id].names)
-                            }
-                            _ => None,
-                        });
-                    Function {
-                        bytes: (placed.code.len() + HEADER_BYTES) as u32,
-                        code: self.lines(&assembled.lines, placed.code.start),
-                        inlined: inlined
-                            .filter(|other| !other.is_empty() && *other != name)
-                            .collect(),
-                        primitives: primitives.flatten().copied().collect(),
-                        holder: holders.get(&Item::Function(placed.id)).copied(),
-                        name,
+        let (mut functions, mut indices, mut owners) =
+            (Vec::new(), FxHashMap::default(), FxHashMap::default());
+        for (assembled, placed) in self.code.functions.iter().zip(&self.layout.functions) {
+            let name = self.program.functions[placed.id].name.clone();
+            let (mut code, mut offset) = (Vec::new(), placed.code.start);
+            for line in &assembled.lines {
+                let mapped = self.line(line, offset, &name);
+                for argument in line.arguments() {
+                    if let emit::Argument::Address(operand) = *argument
+                        && let Some(object @ Item::Object(_)) = Item::of(operand)
+                    {
+                        owners.entry(object).or_insert(mapped.origins[0].clone());
                     }
-                });
+                }
+                offset += mapped.bytes;
+                code.push(mapped);
+            }
+            indices.insert(Item::Function(placed.id), functions.len());
+            let bytes = (placed.code.len() + HEADER_BYTES) as u32;
+            functions.push(Function {
+                name,
+                bytes,
+                code,
+                holder: None,
+            });
+        }
+
+        let reach = Reach::of(&self.program);
+        let mut holders = FxHashMap::<Item, (usize, bool)>::default();
+        // A holder comes before what it holds.
+        for &item in &reach.order {
+            let Some(holder) = reach.holders[&item] else {
+                continue;
+            };
+            let way = match indices.get(&holder) {
+                Some(&index) => (index, false),
+                None => (holders[&holder].0, true),
+            };
+            holders.insert(item, way);
+            if let Some(&index) = indices.get(&item) {
+                functions[index].holder = Some(way);
+            } else if let Some(owner) = owners.get(&holder).cloned() {
+                owners.entry(item).or_insert(owner);
+            }
+        }
         let data = self.layout.objects.iter().map(|placed| Data {
-            holder: holders
-                .get(&Item::Object(placed.id))
-                .map(|&(index, _)| index),
+            owner: owners.get(&Item::Object(placed.id)).cloned(),
             bytes: placed.bytes,
             mutable: placed.region == Region::Ram,
         });
         Map {
-            functions: functions.collect(),
+            functions,
             data: data.collect(),
         }
     }
 
-    fn lines(&self, lines: &[emit::Line], mut offset: u32) -> Vec<Line> {
-        let mapped = |line: &emit::Line| {
-            let instruction = self
-                .trimmed
-                .numbering
-                .decode(&self.trimmed.bytes[offset as usize..]);
-            let mut text = instruction.expect("the image is verified").to_string();
-            let note = line.arguments().find_map(|argument| match *argument {
+    fn line(&self, line: &emit::Line, offset: u32, function: &Arc<str>) -> Line {
+        let ir::Program {
+            functions,
+            primitives,
+            locations,
+            ..
+        } = &self.program;
+        let instruction = self
+            .trimmed
+            .numbering
+            .decode(&self.trimmed.bytes[offset as usize..]);
+        let mut text = instruction.expect("the image is verified").to_string();
+        let mut primitive: &[&str] = &[];
+        for argument in line.arguments() {
+            match *argument {
                 emit::Argument::Address(Operand::Code(id)) => {
-                    Some(&*self.program.functions[id].name)
+                    text += &format!("  ; {}", functions[id].name)
                 }
-                emit::Argument::Primitive(id) => Some(self.program.primitives[id].names[0]),
-                _ => None,
-            });
-            text.extend(note.map(|name| format!("  ; {name}")));
-            let (location, bytes) = (&self.program.locations[line.at], line.bytes() as u32);
-            offset += bytes;
-            Line {
-                offset: offset - bytes,
-                bytes,
-                opcode: line.opcode,
-                text,
-                source: (location.line > 0).then(|| (location.file.clone(), location.line)),
+                emit::Argument::Primitive(id) => {
+                    primitive = primitives[id].names;
+                    text += &format!("  ; {}", primitive[0]);
+                }
+                _ => {}
             }
-        };
-        lines.iter().map(mapped).collect()
+        }
+        let places = successors(Some(line.at), |&at| locations[at].inlined_at);
+        let origins = places
+            .map(|at| &locations[at].function)
+            .filter(|name| !name.is_empty());
+        let location = &locations[line.at];
+        Line {
+            offset,
+            bytes: line.bytes() as u32,
+            opcode: line.opcode,
+            text,
+            source: (location.line > 0).then(|| (location.file.clone(), location.line)),
+            origins: origins.chain([function]).cloned().collect(),
+            primitive,
+        }
     }
 
     /// The instructions of every function, with their offsets in the trimmed image.

@@ -1,17 +1,48 @@
 //! `cargo xtask lint`: the checks on code that `cargo fmt` and `cargo clippy` do not reach.
 
+use std::fs;
+
 use anyhow::{Context, Result};
 use ocaml_riot::ocaml::Ocaml;
 use ocaml_riot::program::Program;
 use ocaml_riot::tool;
 
 use crate::firmware::{self, Cpu, Linker};
+use crate::toolchains::{Toolchain, Version};
 use crate::{count, root};
 
 /// Clippy's options that stand for the workspace's lints.
 pub(crate) const DENY: [&str; 2] = ["-Dwarnings", "-Dclippy::undocumented_unsafe_blocks"];
 
 pub fn run() -> Result<()> {
+    rust()?;
+    ocaml()
+}
+
+/// The library and the examples, with warnings as errors, on both major versions.
+fn ocaml() -> Result<()> {
+    let installed = Ocaml::from_environment().denying_warnings();
+    let [old, new] = [Version::V4_13, Version::V5_3].map(Toolchain::host);
+    let [old, new] =
+        [old?, new?].map(|toolchain| Ocaml::at(toolchain.tool("ocamlc")).denying_warnings());
+    Program::at(root().join("examples/blinky")).executable(&old)?;
+    for entry in fs::read_dir(root().join("examples"))? {
+        let example = entry?.path();
+        // Dune and the libraries that it finds belong to the installed compiler.
+        let ocaml = if example.join("dune-project").exists() {
+            &installed
+        } else {
+            &new
+        };
+        if example.is_dir() {
+            Program::at(example).executable(ocaml)?;
+        }
+    }
+    Ok(())
+}
+
+/// The firmware and the QEMU plugin.
+fn rust() -> Result<()> {
     let mut rustfmt = crate::command("rustfmt");
     rustfmt.args(["--check", "--edition=2024", firmware::MAIN, count::PLUGIN]);
     anyhow::ensure!(

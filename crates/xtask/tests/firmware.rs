@@ -3,6 +3,8 @@
 use std::process::Output;
 use std::time::Duration;
 
+use ocaml_riot::elf::Elf;
+use xtask::count::{self, Calls, Follow};
 use xtask::firmware::{Cpu, Job, Linker, Untrimmed};
 use xtask::qemu;
 
@@ -118,4 +120,44 @@ fn copies_and_fills_at_every_alignment_and_overlap() {
     for cpu in [Cpu::CortexM4, Cpu::CortexM0] {
         assert_eq!(run(cpu, body, "").status.code(), Some(0), "{cpu}");
     }
+}
+
+#[test]
+fn counts_instructions_and_calls_exactly() {
+    let source = "#[unsafe(naked)] extern \"C\" fn spin(times: u32) {
+            core::arch::naked_asm!(\"2: subs r0, #1\", \"bne 2b\", \"bx lr\")
+        }
+        pub unsafe fn run(mut board: Board) -> i32 {
+            let mut times = [0];
+            ocaml_riot_vm::System::read(&mut board, &mut times);
+            spin(5);
+            spin(times[0].into());
+            0
+        }";
+    let (cpu, elf) = (Cpu::CortexM4, tempfile::NamedTempFile::new().unwrap());
+    Linker::new(cpu)
+        .unwrap()
+        .build_source(source, elf.path())
+        .unwrap();
+    let spin = Elf::read(elf.path())
+        .unwrap()
+        .named("::spin")
+        .unwrap()
+        .addresses
+        .start;
+    let follow = Follow {
+        function: Some(spin),
+        bytecode: &[],
+    };
+    let [few, many] = [10, 110]
+        .map(|times| count::run(qemu::command(cpu, elf.path()), &[times], follow).unwrap());
+    assert_eq!(many.total() - few.total(), 200);
+    assert_eq!(
+        many.calls,
+        Some(Calls {
+            count: 2,
+            total: 11 + 221,
+            longest: 221
+        })
+    );
 }

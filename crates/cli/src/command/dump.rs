@@ -15,7 +15,7 @@ use crate::ocaml::Ocaml;
 pub struct Arguments {
     #[command(flatten)]
     compilation: Compilation,
-    /// Shows only this function, or this module's functions
+    /// Shows only the code of this function or module, wherever it was inlined
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
 }
@@ -36,7 +36,9 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     for function in functions {
         writeln!(out, "{} ({} bytes)", function.name, function.bytes)?;
         let mut shown = None;
-        for line in &function.code {
+        let name = arguments.function.as_deref();
+        let code = function.code.iter();
+        for line in code.filter(|line| name.is_none_or(|name| lookup::concerns(name, line))) {
             if let Some(source @ (file, number)) =
                 line.source.as_ref().filter(|&source| Some(source) != shown)
             {

@@ -1,7 +1,7 @@
 //! Finding the functions of an image by a name that the user gave.
 
 use anyhow::{Result, ensure};
-use ocaml_riot_compiler::map::{Function, Map};
+use ocaml_riot_compiler::map::{Function, Line, Map};
 
 /// What a function has to do with the name.
 pub enum Relation {
@@ -15,17 +15,27 @@ fn names(name: &str, path: &str) -> bool {
     format!(".{path}.").contains(&format!(".{name}."))
 }
 
+/// Whether `line` comes from something called `name`, or calls it as a primitive.
+pub fn concerns(name: &str, line: &Line) -> bool {
+    line.primitive.contains(&name) || line.origins.iter().any(|path| names(name, path))
+}
+
 pub fn functions<'a>(map: &'a Map, name: &str) -> Result<Vec<(&'a Function, Relation)>> {
     let related = |function: &'a Function| {
         let relation = if names(name, &function.name) {
             Relation::Named
-        } else if function.inlined.iter().any(|path| names(name, path)) {
-            Relation::Inlines
+        } else if function
+            .code
+            .iter()
+            .any(|line| line.primitive.contains(&name))
+        {
+            Relation::CallsPrimitive
         } else {
             function
-                .primitives
-                .contains(name)
-                .then_some(Relation::CallsPrimitive)?
+                .code
+                .iter()
+                .any(|line| concerns(name, line))
+                .then_some(Relation::Inlines)?
         };
         Some((function, relation))
     };

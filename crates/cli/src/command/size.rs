@@ -84,26 +84,27 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         return why(&map, name, out);
     }
     let (mut modules, mut functions) = (Table::default(), Table::default());
-    let code = map
-        .functions
-        .iter()
-        .map(|function| (function, function.bytes, false));
+    let code = map.functions.iter().flat_map(|function| &function.code);
+    let code = code.map(|line| (&line.origins[0], line.bytes, false));
     let data = map
         .data
         .iter()
-        .filter_map(|data| Some((&map.functions[data.holder?], data.bytes, data.mutable)));
+        .filter_map(|data| Some((data.owner.as_ref()?, data.bytes, data.mutable)));
     for (function, bytes, is_in_ram) in code.chain(data) {
         let (flash, ram) = (bytes.into(), if is_in_ram { bytes.into() } else { 0 });
-        modules.add(module_of(&function.name), flash, ram);
-        functions.add(&function.name, flash, ram);
+        modules.add(module_of(function), flash, ram);
+        functions.add(function, flash, ram);
     }
     let image = compiled.trimmed_image();
     for (mut table, title) in [
         (modules, "OCaml module"),
-        (functions, "OCaml function, with its data"),
+        (
+            functions,
+            "OCaml function, with its data and inlined copies",
+        ),
     ] {
         table.complete(
-            "(the image's own tables)",
+            "(headers and the VM's tables)",
             image.bytes.len() as u64,
             image.statics_bytes().into(),
         );

@@ -27,16 +27,14 @@ impl Ocaml {
         fs::create_dir_all(build).with_context(|| format!("cannot create {}", build.display()))?;
         let build = path::absolute(build)?.join("dune");
 
+        let profile = if self.denies_warnings {
+            "dev"
+        } else {
+            "release"
+        };
         let mut dune = self.beside("dune");
         dune.current_dir(project);
-        dune.args([
-            "build",
-            "--root",
-            ".",
-            "--profile",
-            "release",
-            "--build-dir",
-        ]);
+        dune.args(["build", "--root", ".", "--profile", profile, "--build-dir"]);
         dune.arg(&build).arg(Path::new(".").join(&target));
         let library = library::install(self)?;
         // Dune takes the first `ocamlc` on the PATH.

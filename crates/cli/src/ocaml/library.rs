@@ -19,7 +19,10 @@ pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
     let (configuration, major) = ocaml.configuration()?;
     let files = sources_for(major);
     cache::entry(
-        &cache::name(PACKAGE, (&files, META, configuration)),
+        &cache::name(
+            PACKAGE,
+            (&files, META, configuration, ocaml.denies_warnings),
+        ),
         |entry| {
             let scratch = tempfile::tempdir()?;
             let mut paths = Vec::new();
@@ -31,8 +34,8 @@ pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
             let package = entry.join(PACKAGE);
             fs::create_dir(&package)?;
             fs::write(package.join("META"), META)?;
-            let mut ocamlc = ocaml.ocamlc();
-            ocamlc.args(["-g", "-bin-annot", "-no-alias-deps", "-a", "-o", ARCHIVE]);
+            let mut ocamlc = ocaml.compiler();
+            ocamlc.args(["-bin-annot", "-no-alias-deps", "-a", "-o", ARCHIVE]);
             Sources::copy(ocaml, &paths, &package)?.compile(ocamlc)?;
             Ok(())
         },

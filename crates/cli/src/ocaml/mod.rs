@@ -25,6 +25,7 @@ const LINK_FLAGS: [&str; 2] = ["-no-check-prims", "-noautolink"];
 #[derive(Clone, Debug)]
 pub struct Ocaml {
     ocamlc: PathBuf,
+    denies_warnings: bool,
 }
 
 /// What one of OCaml's tools said when it refused the sources. It is shown as it stands.
@@ -63,7 +64,30 @@ impl Ocaml {
         if ocamlc.components().count() > 1 {
             ocamlc = path::absolute(&ocamlc).unwrap_or(ocamlc);
         }
-        Self { ocamlc }
+        Self {
+            ocamlc,
+            denies_warnings: false,
+        }
+    }
+
+    /// Makes every warning that dune has on during development an error, in the library too.
+    pub fn denying_warnings(self) -> Self {
+        Self {
+            denies_warnings: true,
+            ..self
+        }
+    }
+
+    /// `ocamlc` with the options for compiling.
+    fn compiler(&self) -> Command {
+        let mut ocamlc = self.ocamlc();
+        ocamlc.arg("-g");
+        if self.denies_warnings {
+            ocamlc.args(["-w", "@a-4-40-41-42-44-45-48-70", "-strict-sequence"]);
+        }
+        // This warning objects to file names such as `my-app.ml`.
+        ocamlc.args(["-w", "-24"]);
+        ocamlc
     }
 
     /// Compiles `files` in the order of their dependencies, and links them with the findlib
@@ -71,10 +95,8 @@ impl Ocaml {
     pub fn compile(&self, files: &[PathBuf], packages: &[String]) -> Result<Executable> {
         let scratch = tempfile::tempdir()?;
         let sources = Sources::copy(self, files, scratch.path())?;
-        let mut ocamlc = self.ocamlc();
-        // Warning 24 objects to file names such as `my-app.ml`.
-        ocamlc.args(["-g", "-w", "-24", "-o", "program.bc"]);
-        ocamlc.args(LINK_FLAGS);
+        let mut ocamlc = self.compiler();
+        ocamlc.args(["-o", "program.bc"]).args(LINK_FLAGS);
         let names_library = packages.iter().any(|name| name == library::PACKAGE);
         if names_library || sources.mention("Riot") {
             let library = library::install(self)?.join(library::PACKAGE);

@@ -2,6 +2,7 @@
 //!
 //! Every figure is a whole run's with `n` repetitions, start-up included. A VM instruction is charged
 //! from the load of its opcode to the load of the next, so with its primitive and its collections.
+//! An OCaml function is charged with its own VM instructions, wherever they were inlined.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
@@ -82,15 +83,10 @@ fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
         .context("the firmware has no image")?
         .addresses
         .start;
-    let mut code = HashMap::new();
-    for function in &map.functions {
-        code.extend(
-            function
-                .code
-                .iter()
-                .map(|line| (image + u64::from(line.offset), (function, line))),
-        );
-    }
+    let lines = map.functions.iter().flat_map(|function| &function.code);
+    let code: HashMap<_, _> = lines
+        .map(|line| (image + u64::from(line.offset), line))
+        .collect();
     let bytecode: Vec<u64> = code.keys().copied().collect();
     let counts = firmware.count(
         &job.input,
@@ -121,13 +117,8 @@ fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
         );
     }
     for step in &counts.steps {
-        let ((function, from), (_, to)) = (code[&step.from], code[&step.to]);
-        let is_entry = from.offset == function.code[0].offset;
-        functions.add(
-            &function.name,
-            if is_entry { step.times } else { 0 },
-            step.cost,
-        );
+        let (from, to) = (code[&step.from], code[&step.to]);
+        functions.add(&from.origins[0], step.times, step.cost);
         opcodes.add(&format!("{:?}", from.opcode), step.times, step.cost);
         // Only neighbours can be fused.
         if step.to == step.from + u64::from(from.bytes) {
@@ -243,7 +234,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .map(row)
             .collect();
         table::print(
-            &format!("By {}", title.to_lowercase()),
+            &format!("{title}s"),
             &format!("{title}|Share|Times|Each"),
             &rows,
         );
