@@ -13,7 +13,7 @@ pub enum EventKind {
     Before,
     /// The expression has just been evaluated; the position is a return address.
     After,
-    /// A marker for a function's entry or a call's return, where a debugger would not stop.
+    /// A marker for a function's entry, where a debugger would not stop.
     Pseudo,
 }
 
@@ -107,10 +107,11 @@ impl Unit<'_> {
         let natural = |n: i64| u32::try_from(n).unwrap_or(0);
         Some(Event {
             position: u32::try_from(self.offset.checked_add(position)? / 4).ok()?,
-            kind: match kind {
-                Item::Int(0) => EventKind::Before,
-                Item::Int(_) => EventKind::Pseudo,
-                Item::Datum(_) => EventKind::After,
+            kind: match (kind, info) {
+                // Where another expression starts at once, ocamlc demotes a call's event to a marker.
+                (Item::Datum(_), _) | (_, Item::Datum(_)) => EventKind::After,
+                (Item::Int(0), _) => EventKind::Before,
+                (Item::Int(_), _) => EventKind::Pseudo,
             },
             function_entry: info == Item::Int(0),
             module: self.name(module)?,
