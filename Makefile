@@ -6,7 +6,7 @@ HOST_TOOLS = gcc ocaml
 DEVICE_TOOLS = gcc-arm-none-eabi qemu-system-arm qemu-system-misc
 # To unpack and run Debian's other builds of OCaml, which results and speed are compared with.
 PEER_TOOLS = apt-lists debian-archive-keyring xz-utils qemu-user
-TEST_TOOLS = $(HOST_TOOLS) ocaml-dune ocaml-findlib $(DEVICE_TOOLS) $(PEER_TOOLS)
+TEST_TOOLS = $(HOST_TOOLS) ocaml-dune ocaml-findlib libyojson-ocaml-dev $(DEVICE_TOOLS) $(PEER_TOOLS)
 
 LINTERS = target/linters
 PYTHON = $(shell git ls-files '*.py')

@@ -5,14 +5,20 @@ type t = {
   mutable next : t;
   mutable run : t -> unit;
   mutable status : status;
+  mutable behind : t;
+  mutable continuation : Obj.t;
 }
 
 external now : unit -> int = "riot_timer_ticks"
 
 (* Scheduled tasks form a ring through [head]. All others point to [nowhere]. *)
-let rec head = { due = 0; next = head; run = ignore; status = Finished }
-let nowhere = { due = 0; next = head; run = ignore; status = Finished }
-let make run = { due = 0; next = nowhere; run; status = Live }
+let rec nowhere =
+  { due = 0; next = nowhere; run = ignore; status = Finished; behind = nowhere;
+    continuation = Obj.repr () }
+
+let make run = { nowhere with run; status = Live }
+let head = make ignore
+let () = head.next <- head
 let is_scheduled task = task.next != nowhere
 let any_scheduled () = head.next != head
 

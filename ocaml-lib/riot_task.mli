@@ -5,13 +5,19 @@
 
 type status = Live | Cancelled | Finished
 
-(** A timer, a fiber or the top level. *)
+(** A timer, a fiber or the top level. Lines of tasks run through the tasks themselves,
+    which keeps a waiting fiber small. *)
 type t = {
   mutable due : int;
   mutable next : t;  (** Owned by this module. *)
   mutable run : t -> unit;
   mutable status : status;
+  mutable behind : t;  (** Owned by [Riot_signal]. At first it is {!nowhere}. *)
+  mutable continuation : Obj.t;  (** Owned by [Riot_fiber], which alone can name its type. *)
 }
+
+val nowhere : t
+(** No task. *)
 
 external now : unit -> int = "riot_timer_ticks"
 val make : (t -> unit) -> t

@@ -14,10 +14,17 @@ let finish () =
   !Loop.current.status <- Finished;
   Signal.wake_all some_fiber_ended
 
+type continuation = (unit, unit) Effect.Deep.continuation
+
+let resume (task : t) =
+  Loop.current := task;
+  Effect.Deep.continue (Obj.obj task.continuation : continuation) ()
+
 let save =
   Some
-    (fun (k : (unit, unit) Effect.Deep.continuation) ->
-      !Loop.current.run <- (fun task -> Loop.current := task; Effect.Deep.continue k ()))
+    (fun (k : continuation) ->
+      !Loop.current.continuation <- Obj.repr k;
+      !Loop.current.run <- resume)
 
 let scheduler =
   let effc (type a) (request : a Effect.t) : ((a, unit) Effect.Deep.continuation -> unit) option =

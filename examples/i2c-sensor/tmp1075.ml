@@ -3,7 +3,7 @@ open Riot
 type t = { bus : I2c.t; addr : int; buffer : bytes }
 
 let temperature_register = "\x00"
-let create ?(addr = 0x48) bus = { bus; addr; buffer = Bytes.create 2 }
+let create ~addr bus = { bus; addr; buffer = Bytes.create 2 }
 
 (* The upper twelve bits count sixteenths of a degree. *)
 let celsius { bus; addr; buffer } =
