@@ -3,11 +3,17 @@
 EXAMPLE ?= blinky
 
 HOST_TOOLS = gcc ocaml
+DUNE_TOOLS = ocaml-dune ocaml-findlib libyojson-ocaml-dev
 DEVICE_TOOLS = gcc-arm-none-eabi qemu-system-arm qemu-system-misc
 # To unpack and run Debian's other builds of OCaml, which results and speed are compared with.
 PEER_TOOLS = apt-lists debian-archive-keyring xz-utils qemu-user
+<<<<<<< HEAD
 TEST_TOOLS = $(HOST_TOOLS) ocaml-dune ocaml-findlib libyojson-ocaml-dev $(DEVICE_TOOLS) $(PEER_TOOLS)
+=======
+TEST_TOOLS = $(HOST_TOOLS) $(DUNE_TOOLS) $(DEVICE_TOOLS) $(PEER_TOOLS)
+>>>>>>> 9ea6e9f (Gate CI on the recorded figures, and complete the long tests)
 
+CONFORMANCE = cargo run --locked --quiet --package conformance --
 LINTERS = target/linters
 PYTHON = $(shell git ls-files '*.py')
 TYPED_PYTHON = $(shell git ls-files '*.py' ':!:*tests/*')
@@ -26,8 +32,9 @@ endif
 	@echo 'make lint       check formatting and warnings'
 
 run:
-	@scripts/require $(HOST_TOOLS)
-	cargo run --locked --package ocaml-riot -- run examples/$(EXAMPLE)
+	@scripts/require $(HOST_TOOLS) $(if $(wildcard examples/$(EXAMPLE)/dune-project),$(DUNE_TOOLS))
+	cargo run --locked --package ocaml-riot -- run examples/$(EXAMPLE) --real-time --for 5s \
+	  $(addprefix --script ,$(wildcard examples/$(EXAMPLE)/board.sim))
 
 install:
 	@scripts/require $(HOST_TOOLS)
@@ -38,6 +45,8 @@ test: test-tools
 
 test-long: test-tools
 	cargo test --locked -- --ignored
+	$(CONFORMANCE) generate 20000
+	for target in reader compiler verifier marshal; do $(CONFORMANCE) fuzz $$target || exit; done
 
 bench: test-tools
 	@scripts/require gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
@@ -45,7 +54,8 @@ bench: test-tools
 
 lint: test-tools $(LINTERS)/bin/mypy
 	cargo fmt --all --check
-	cargo clippy --locked --all-targets -- -D warnings
+	rustfmt --check --edition 2024 examples/*/src/lib.rs
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo xtask lint
 	$(if $(PYTHON),$(LINTERS)/bin/ruff check --no-cache $(PYTHON))
 	$(if $(TYPED_PYTHON),$(LINTERS)/bin/mypy --strict --cache-dir $(LINTERS)/cache $(TYPED_PYTHON))
