@@ -46,42 +46,37 @@ fn order_of_blocks(runtime: &mut Runtime, mut a: Value, mut b: Value, total: boo
     let (mut a_next, mut b_next, mut a_end) = (0, 0, 0);
     loop {
         runtime.step()?;
-        // Only a total order may skip a block that both sides share: it could hold a NaN.
-        if a != b || (a.0 | u32::from(total)) & 1 == 0 {
-            if a.0 & b.0 & 1 != 0 {
-                return Ok(a.as_int() - b.as_int());
+        match visit(runtime, a, b, total)? {
+            Step::Decided(0) => {}
+            Step::Decided(order) => return Ok(order),
+            Step::Compare(next_a, next_b) => {
+                (a, b) = (next_a, next_b);
+                continue;
             }
-            match visit(runtime, a, b, total)? {
-                Step::Decided(0) => {}
-                Step::Decided(order) => return Ok(order),
-                Step::Compare(next_a, next_b) => {
-                    (a, b) = (next_a, next_b);
-                    continue;
+            Step::Descend(fields) => {
+                if a_next != a_end {
+                    let saved = runtime.scratch(3)?;
+                    memory.set_word(saved, 0, a_next);
+                    memory.set_word(saved, 1, b_next);
+                    memory.set_word(saved, 2, a_end);
                 }
-                Step::Descend(fields) => {
-                    if a_next != a_end {
-                        let saved = runtime.scratch(3)?;
-                        memory.set_word(saved, 0, a_next);
-                        memory.set_word(saved, 1, b_next);
-                        memory.set_word(saved, 2, a_end);
-                    }
-                    (a_next, b_next, a_end) = (a.0, b.0, a.address_of(fields));
-                }
+                (a_next, b_next, a_end) = (a.0, b.0, a.address_of(fields));
             }
         }
-        if a_next == a_end {
-            if runtime.floor == bottom {
-                return Ok(0);
+        loop {
+            if a_next == a_end {
+                if runtime.floor == bottom {
+                    return Ok(0);
+                }
+                let saved = runtime.release_scratch(3);
+                [a_next, b_next, a_end] = [0, 1, 2].map(|index| memory.word(saved, index));
             }
-            let saved = runtime.release_scratch(3);
-            (a_next, b_next, a_end) = (
-                memory.word(saved, 0),
-                memory.word(saved, 1),
-                memory.word(saved, 2),
-            );
+            (a, b) = (Value(memory.load(a_next)), Value(memory.load(b_next)));
+            (a_next, b_next) = (a_next + 4, b_next + 4);
+            if a != b || a.is_block() {
+                break;
+            }
         }
-        (a, b) = (Value(memory.load(a_next)), Value(memory.load(b_next)));
-        (a_next, b_next) = (a_next + 4, b_next + 4);
     }
 }
 
@@ -93,17 +88,23 @@ enum Step {
     Descend(u32),
 }
 
-/// Looks at two values of which at least one is a block.
 #[inline(always)]
 fn visit(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Result<Step> {
     let memory = runtime.memory;
+    // Only a total order may skip a block that both sides share: it could hold a NaN.
+    if a == b && total {
+        return Ok(Step::Decided(0));
+    }
     if (a.0 | b.0) & 1 == 0 {
         let (a_header, b_header) = (memory.header(a), memory.header(b));
         let tag = a_header.tag();
+        if a_header == b_header && tag <= tag::FORCING {
+            return Ok(Step::Descend(a_header.fields()));
+        }
         if tag == b_header.tag() && tag != tag::FORWARD {
             return Ok(if tag == tag::STRING {
                 Step::Decided(strings::order(memory, a, b))
-            } else if tag > tag::FORCING && (tag > tag::LAZY || runtime.is_continuation(tag)) {
+            } else if tag > tag::LAZY || runtime.is_continuation(tag) {
                 Step::Decided(order_of_opaque(runtime, a, b, total)?)
             } else if a_header == b_header {
                 Step::Descend(a_header.fields())
@@ -111,6 +112,8 @@ fn visit(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Result<Step>
                 Step::Decided(a_header.fields() as i32 - b_header.fields() as i32)
             });
         }
+    } else if a.0 & b.0 & 1 != 0 {
+        return Ok(Step::Decided(a.as_int() - b.as_int()));
     }
     // An int sorts before every tag.
     let rank = |value: Value| {

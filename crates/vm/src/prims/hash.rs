@@ -1,6 +1,6 @@
 //! `Hashtbl.hash`: MurmurHash3 over the first values in breadth-first order.
 //!
-//! The queue holds blocks, not their fields, so a flat key needs a single word of scratch space.
+//! The queue holds blocks, not their fields, so a flat key or a list needs no scratch space.
 
 use super::bigarrays;
 use super::compare::INFINITY;
@@ -105,36 +105,43 @@ fn traverse(
     mut values: i32,
 ) -> Result<Hasher> {
     let memory = runtime.memory;
-    let mut queue = runtime.scratch_top().0;
+    let mut queue = runtime.scratch_top();
     let (mut next, mut end) = (0, 0);
     loop {
-        if memory.has_tag(value, tag::FORWARD) {
-            value = forced(memory, value);
-        }
         if value.is_int() {
-            hasher = hasher.mix(value.0);
-            leaves -= 1;
-        } else if memory.tag(value) == tag::STRING {
-            hasher = hasher.string(memory, value);
-            leaves -= 1;
-        } else if memory.tag(value) <= tag::LAZY && !runtime.is_continuation(memory.tag(value)) {
-            hasher = hasher.word(memory.header(value).0);
-            let last = runtime.scratch(1)?;
-            memory.init_field(last, 0, value);
+            (hasher, leaves) = (hasher.mix(value.0), leaves - 1);
         } else {
-            (hasher, leaves) = opaque(memory, hasher, value, leaves);
+            let header = memory.header(value);
+            match header.tag() {
+                tag @ ..=tag::LAZY if !runtime.is_continuation(tag) => {
+                    hasher = hasher.mix(header.0);
+                    if next == end && queue == runtime.scratch_top() {
+                        (next, end) = (value.0, value.address_of(header.fields()));
+                    } else {
+                        memory.init_field(runtime.scratch(1)?, 0, value);
+                    }
+                }
+                tag::STRING => (hasher, leaves) = (hasher.string(memory, value), leaves - 1),
+                tag::FORWARD => {
+                    value = forced(memory, value);
+                    if !memory.has_tag(value, tag::FORWARD) {
+                        continue;
+                    }
+                }
+                _ => (hasher, leaves) = opaque(memory, hasher, value, leaves),
+            }
         }
         values -= 1;
         if leaves <= 0 || values <= 0 {
             return Ok(hasher);
         }
         while next == end {
-            if queue == runtime.scratch_top().0 {
+            if queue == runtime.scratch_top() {
                 return Ok(hasher);
             }
-            next = memory.load(queue);
+            next = memory.word(queue, 0);
             end = next + 4 * memory.header(Value(next)).fields();
-            queue += 4;
+            queue.0 += 4;
         }
         value = Value(memory.load(next));
         next += 4;

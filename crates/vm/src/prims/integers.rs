@@ -18,7 +18,7 @@ fn format_word(runtime: &mut Runtime, format: Value, number: i32, mask: u32) -> 
     } else {
         number as u32 & mask
     };
-    runtime.compose(|text| print::integer(&spec, number < 0, magnitude, text))
+    runtime.compose(|text| print::integer(&spec, number < 0, magnitude.into(), text))
 }
 
 fn format_int(runtime: &mut Runtime, format: Value, number: i32) -> Result<Value> {

@@ -1,7 +1,7 @@
 //! Strings and bytes. They are padded with zeros, so they compare a word at a time.
 
 use crate::block::MAX_STRING;
-use crate::{Memory, Result, Runtime, System, Value};
+use crate::{Header, Memory, Result, Runtime, System, Value};
 
 #[inline(always)]
 fn create(runtime: &mut Runtime, len: i32, name: &str) -> Result<Value> {
@@ -28,18 +28,29 @@ fn fill(runtime: &mut Runtime, bytes: Value, at: i32, len: i32, byte: i32) {
     unsafe { runtime.slice_mut(bytes.0 + at as u32, len as u32) }.fill(byte as u8);
 }
 
+/// The first words that differ among `words` at `a` and at `b`, of which there is at least one.
+#[inline(always)]
+fn first_difference(memory: Memory, mut a: u32, mut b: u32, words: u32) -> Option<(u32, u32)> {
+    let end = a + 4 * words;
+    let differing = |a, b| Some((memory.load(a), memory.load(b))).filter(|(x, y)| x != y);
+    if let found @ Some(_) = differing(a, b) {
+        return found;
+    }
+    // The rest go in pairs, which start over with the first word if their number is even.
+    (a, b) = (a + 4 * (words & 1), b + 4 * (words & 1));
+    while a != end {
+        if memory.pair(Value(a), 0) != memory.pair(Value(b), 0) {
+            return differing(a, b).or_else(|| differing(a + 4, b + 4));
+        }
+        (a, b) = (a + 8, b + 8);
+    }
+    None
+}
+
 #[inline(always)]
 fn equal(runtime: &mut Runtime, a: Value, b: Value) -> bool {
-    // The header is compared too: it holds the length.
-    let (mut a_at, mut b_at) = (a.0 - 4, b.0 - 4);
-    let end = a.0 + 4 * runtime.size(a);
-    while runtime.load(a_at) == runtime.load(b_at) {
-        (a_at, b_at) = (a_at + 4, b_at + 4);
-        if a_at == end {
-            return true;
-        }
-    }
-    false
+    runtime.header(a) == runtime.header(b)
+        && first_difference(runtime.memory, a.0, b.0, runtime.size(a)).is_none()
 }
 
 fn not_equal(runtime: &mut Runtime, a: Value, b: Value) -> bool {
@@ -50,21 +61,11 @@ fn not_equal(runtime: &mut Runtime, a: Value, b: Value) -> bool {
 #[inline]
 pub(super) fn order(memory: Memory, a: Value, b: Value) -> i32 {
     let (a_header, b_header) = (memory.header(a), memory.header(b));
-    let end = a.0 + 4 * crate::Header(a_header.0.min(b_header.0)).words();
-    let (mut a_at, mut b_at) = (a.0, b.0);
-    loop {
-        let (a_word, b_word) = (memory.load(a_at), memory.load(b_at));
-        if a_word != b_word {
-            return if a_word.swap_bytes() < b_word.swap_bytes() {
-                -1
-            } else {
-                1
-            };
-        }
-        (a_at, b_at) = (a_at + 4, b_at + 4);
-        if a_at == end {
-            return (a_header.0 >> 8) as i32 - (b_header.0 >> 8) as i32;
-        }
+    let shorter = Header(a_header.0.min(b_header.0));
+    match first_difference(memory, a.0, b.0, shorter.words()) {
+        Some((a_word, b_word)) if a_word.swap_bytes() < b_word.swap_bytes() => -1,
+        Some(_) => 1,
+        None => (a_header.0 >> 8) as i32 - (b_header.0 >> 8) as i32,
     }
 }
 

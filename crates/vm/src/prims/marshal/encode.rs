@@ -4,7 +4,7 @@ use super::walk::{Visit, Walk};
 use super::{HEADER_BYTES, MAGIC, code, name};
 use crate::block::{kind, tag};
 use crate::prims::bigarrays::{Bigarray, Element};
-use crate::{Header, Result, Runtime, Value};
+use crate::{Header, Memory, Result, Runtime, Value};
 use core::ops::Range;
 
 /// `Marshal.No_sharing`.
@@ -18,22 +18,21 @@ pub(super) fn message(runtime: &mut Runtime, value: Value, flags: Value) -> Resu
     let start = runtime.scratch_top().0;
     let mut walk = Walk::new(runtime, finds_sharing)?;
     let mut encoder = Encoder {
-        runtime,
+        memory: runtime.memory,
         at: start + HEADER_BYTES as u32,
         words32: 0,
-        words64: 0,
+        saved64: 0,
     };
     let mut next = Some(value);
     while let Some(value) = next {
-        encoder.item(&mut walk, value)?;
-        next = walk.next(encoder.runtime);
+        encoder.item(runtime, &mut walk, value)?;
+        next = walk.next(runtime);
     }
-    let Encoder {
-        at: end,
-        words32,
-        words64,
-        ..
-    } = encoder;
+    let (end, words32, words64) = (
+        encoder.at,
+        encoder.words32,
+        encoder.words32.wrapping_sub(encoder.saved64),
+    );
     let header = [
         MAGIC,
         end - start - HEADER_BYTES as u32,
@@ -49,42 +48,51 @@ pub(super) fn message(runtime: &mut Runtime, value: Value, flags: Value) -> Resu
     Ok(start..end)
 }
 
-struct Encoder<'a> {
-    runtime: &'a mut Runtime,
+/// It is copied into calls and back, so that the main loop can keep it in registers.
+#[derive(Clone, Copy)]
+struct Encoder {
+    memory: Memory,
     /// Where the next byte goes, in scratch space.
     at: u32,
-    /// What the value takes in the heaps of 32-bit and 64-bit stock runtimes.
+    /// What the value takes in the heap of a 32-bit stock runtime, and how much less on a 64-bit one.
     words32: u32,
-    words64: u32,
+    saved64: u32,
 }
 
-/// More than any item writes besides its contents. It is what a bigarray's description can take.
-const DESCRIPTION_BYTES: u32 = 200;
-/// The same for any other item.
+/// More than a bigarray writes besides its elements.
+const DESCRIPTION_BYTES: u32 = 204;
+/// More than any other item writes besides its contents, with the word that a write may run over.
 const ITEM_BYTES: u32 = 16;
 
-impl Encoder<'_> {
+#[cold]
+fn take_scratch(runtime: &mut Runtime, end: u32) -> Result<()> {
+    runtime
+        .scratch((end - runtime.scratch_top().0) / 4 + 16)
+        .map(drop)
+}
+
+impl Encoder {
     #[inline(always)]
-    fn make_room(&mut self, bytes: u32) -> Result<()> {
-        let missing = (self.at + bytes).wrapping_sub(self.runtime.scratch_top().0) as i32;
-        if missing > 0 {
-            self.runtime.scratch(missing as u32 / 4 + 8)?;
+    fn make_room(&self, runtime: &mut Runtime, bytes: u32) -> Result<()> {
+        if self.at + bytes > runtime.scratch_top().0 {
+            take_scratch(runtime, self.at + bytes)
+        } else {
+            Ok(())
         }
-        Ok(())
     }
 
     #[inline(always)]
     fn byte(&mut self, byte: u8) {
-        self.runtime.store_unaligned(self.at, byte);
+        self.memory.store_unaligned(self.at, byte);
         self.at += 1;
     }
 
     /// The low `bytes` bytes of `number`, the highest first.
-    #[inline(never)]
+    #[inline(always)]
     fn number(&mut self, number: u32, bytes: u32) {
-        for index in (0..bytes).rev() {
-            self.byte((number >> (8 * index)) as u8);
-        }
+        self.memory
+            .store_unaligned(self.at, (number << (32 - 8 * bytes)).to_be());
+        self.at += bytes;
     }
 
     #[inline(always)]
@@ -93,60 +101,75 @@ impl Encoder<'_> {
         self.number(number, bytes);
     }
 
-    fn copy(&mut self, from: u32, len: u32) -> Result<()> {
-        self.make_room(len)?;
-        self.runtime.move_bytes(from, self.at, len);
-        self.at += len;
-        Ok(())
-    }
-
-    /// Counts a block with this many bytes after its header, on each word size.
-    fn count(&mut self, bytes32: u32, bytes64: u32) {
-        self.words32 += 1 + bytes32.div_ceil(4);
-        self.words64 += 1 + bytes64.div_ceil(8);
+    /// Counts a block of this many words, its header included, on each word size.
+    #[inline(always)]
+    fn count(&mut self, words32: u32, words64: u32) {
+        self.words32 += words32;
+        self.saved64 = self.saved64.wrapping_add(words32.wrapping_sub(words64));
     }
 
     #[inline(always)]
-    fn item(&mut self, walk: &mut Walk, mut value: Value) -> Result<()> {
-        self.make_room(ITEM_BYTES)?;
-        let memory = self.runtime.memory;
-        if memory.has_tag(value, tag::FORWARD) {
-            // A forced lazy value is its result, unless that could be mistaken for another.
-            let result = memory.field(value, 0);
-            let is_ambiguous =
-                |tag| matches!(tag, tag::FORWARD | tag::LAZY | tag::FORCING | tag::FLOAT);
-            if result.is_int() || !is_ambiguous(memory.tag(result)) {
-                value = result;
+    fn item(&mut self, runtime: &mut Runtime, walk: &mut Walk, mut value: Value) -> Result<()> {
+        self.make_room(runtime, ITEM_BYTES)?;
+        let memory = self.memory;
+        let header = loop {
+            if value.is_int() {
+                self.int(value.as_int());
+                return Ok(());
             }
-        }
-        if value.is_int() {
-            self.int(value.as_int());
-            return Ok(());
-        }
-        let header = memory.header(value);
-        if header.words() == 0 {
-            self.block_header(header);
-            return Ok(());
-        }
-        match walk.visit(self.runtime, value)? {
-            Visit::Again(distance @ ..0x100) => self.coded(code::SHARED8, distance, 1),
-            Visit::Again(distance @ ..0x1_0000) => self.coded(code::SHARED16, distance, 2),
-            Visit::Again(distance) => self.coded(code::SHARED32, distance, 4),
-            Visit::First => {
-                let tag = header.tag();
-                if tag >= tag::CONTINUATION
-                    && (tag >= tag::ABSTRACT
-                        || tag == tag::CLOSURE
-                        || self.runtime.is_continuation(tag))
-                {
-                    return self.leaf(value, header);
-                }
-                self.block_header(header);
-                self.words32 += 1 + header.fields();
-                self.words64 += 1 + header.fields();
-                walk.descend(self.runtime, value, 0)?;
+            let header = memory.header(value);
+            if header.tag() != tag::FORWARD || !is_transparent(memory, value) {
+                break header;
             }
+            value = memory.field(value, 0);
+        };
+        let tag = header.tag();
+        if header.0 >> 8 != 0
+            && let Visit::Again(distance) = walk.visit(runtime, value)?
+        {
+            match distance {
+                ..0x100 => self.coded(code::SHARED8, distance, 1),
+                0x100..0x1_0000 => self.coded(code::SHARED16, distance, 2),
+                _ => self.coded(code::SHARED32, distance, 4),
+            }
+        } else if tag == tag::STRING {
+            let len = header.string_length();
+            match len {
+                ..0x20 => self.byte(code::SMALL_STRING + len as u8),
+                0x20..0x100 => self.coded(code::STRING8, len, 1),
+                _ => self.coded(code::STRING32, len, 4),
+            }
+            self.count(len / 4 + 2, len / 8 + 2);
+            self.contents(runtime, value, len)?;
+        } else if tag < tag::CONTINUATION
+            || tag < tag::ABSTRACT && tag != tag::CLOSURE && !runtime.is_continuation(tag)
+        {
+            self.block_header(runtime, header);
+            if header.fields() > 0 {
+                self.count(1 + header.fields(), 1 + header.fields());
+                walk.descend(runtime, value, 0..header.fields())?;
+            }
+        } else {
+            *self = self.after_leaf(runtime, value)?;
         }
+        Ok(())
+    }
+
+    /// The first `len` bytes of a block. A few are copied by whole words, without a call.
+    #[inline(always)]
+    fn contents(&mut self, runtime: &mut Runtime, block: Value, len: u32) -> Result<()> {
+        if len <= 8 {
+            self.memory
+                .store_unaligned(self.at, self.memory.word(block, 0));
+            if len > 4 {
+                self.memory
+                    .store_unaligned(self.at + 4, self.memory.word(block, 1));
+            }
+        } else {
+            self.make_room(runtime, len)?;
+            self.memory.move_bytes(block.0, self.at, len);
+        }
+        self.at += len;
         Ok(())
     }
 
@@ -161,66 +184,43 @@ impl Encoder<'_> {
     }
 
     #[inline(always)]
-    fn block_header(&mut self, header: Header) {
+    fn block_header(&mut self, runtime: &Runtime, header: Header) {
         if header.tag() < 16 && header.fields() < 8 {
             self.byte(code::SMALL_BLOCK + header.tag() + (header.fields() << 4) as u8);
         } else {
-            let colour = if self.runtime.is_at_least(500) {
-                0x300
-            } else {
-                0
-            };
+            let colour = if runtime.is_at_least(500) { 0x300 } else { 0 };
             self.coded(code::BLOCK32, header.0 | colour, 4);
         }
     }
 
-    /// A block whose fields are not followed.
+    /// Writes a block that is not a string and whose fields are not followed.
     #[inline(never)]
-    fn leaf(&mut self, block: Value, header: Header) -> Result<()> {
-        let mut bytes = 4 * header.fields();
-        let mut terminator = 0;
-        match header.tag() {
-            tag::STRING => {
-                (bytes, terminator) = (header.string_length(), 1);
-                match bytes {
-                    ..0x20 => self.byte(code::SMALL_STRING + bytes as u8),
-                    0x20..0x100 => self.coded(code::STRING8, bytes, 1),
-                    _ => self.coded(code::STRING32, bytes, 4),
-                }
-            }
+    fn after_leaf(mut self, runtime: &mut Runtime, block: Value) -> Result<Self> {
+        let bytes = 4 * self.memory.header(block).fields();
+        match self.memory.tag(block) {
             tag::FLOAT => self.byte(code::FLOAT),
             tag::FLOAT_ARRAY if bytes / 8 < 0x100 => self.coded(code::FLOATS8, bytes / 8, 1),
             tag::FLOAT_ARRAY => self.coded(code::FLOATS32, bytes / 8, 4),
-            tag::CUSTOM => return self.custom(block),
-            tag::CLOSURE => {
-                return Err(self
-                    .runtime
-                    .invalid_argument("output_value: functional value"));
-            }
+            tag::CUSTOM => return self.custom(runtime, block).map(|()| self),
+            tag::CLOSURE => return Err(runtime.invalid_argument("output_value: functional value")),
             tag::CONTINUATION => {
-                return Err(self
-                    .runtime
-                    .invalid_argument("output_value: continuation value"));
+                return Err(runtime.invalid_argument("output_value: continuation value"));
             }
-            _ => {
-                return Err(self
-                    .runtime
-                    .invalid_argument("output_value: abstract value (Abstract)"));
-            }
+            _ => return Err(runtime.invalid_argument("output_value: abstract value (Abstract)")),
         }
-        self.count(bytes + terminator, bytes + terminator);
-        self.copy(block.0, bytes)
+        self.count(1 + bytes / 4, 1 + bytes / 8);
+        self.contents(runtime, block, bytes).map(|()| self)
     }
 
     fn identifier(&mut self, code: u8, name: &[u8], bytes32: u32, bytes64: u32) {
         self.byte(code);
         name.iter().for_each(|&byte| self.byte(byte));
         // A stock custom block starts with a pointer to its operations.
-        self.count(4 + bytes32, 8 + bytes64);
+        self.count(2 + bytes32 / 4, 2 + bytes64.div_ceil(8));
     }
 
-    fn custom(&mut self, block: Value) -> Result<()> {
-        match self.runtime.int(block, 0) {
+    fn custom(&mut self, runtime: &mut Runtime, block: Value) -> Result<()> {
+        match runtime.int(block, 0) {
             kind::INT32 => self.identifier(code::CUSTOM_FIXED, name::INT32, 4, 4),
             kind::NATIVEINT => {
                 self.identifier(code::CUSTOM_FIXED, name::NATIVEINT, 4, 8);
@@ -228,22 +228,20 @@ impl Encoder<'_> {
             }
             kind::INT64 => {
                 self.identifier(code::CUSTOM_FIXED, name::INT64, 8, 8);
-                self.number(self.runtime.word(block, 2), 4);
+                self.number(runtime.word(block, 2), 4);
             }
-            kind::BIGARRAY => return self.bigarray(Bigarray::of(self.runtime.memory, block)),
+            kind::BIGARRAY => return self.bigarray(runtime, Bigarray::of(runtime.memory, block)),
             _ => {
-                return Err(self
-                    .runtime
-                    .invalid_argument("output_value: abstract value (Custom)"));
+                return Err(runtime.invalid_argument("output_value: abstract value (Custom)"));
             }
         }
-        self.number(self.runtime.word(block, 1), 4);
+        self.number(runtime.word(block, 1), 4);
         Ok(())
     }
 
-    fn bigarray(&mut self, array: Bigarray) -> Result<()> {
+    fn bigarray(&mut self, runtime: &mut Runtime, array: Bigarray) -> Result<()> {
         let (element, bytes) = (array.element(), array.bytes().unwrap_or(0));
-        self.make_room(DESCRIPTION_BYTES + bytes)?;
+        self.make_room(runtime, DESCRIPTION_BYTES + bytes)?;
         let words = 4 + array.rank();
         self.identifier(code::CUSTOM_SIZED, name::BIGARRAY, 4 * words, 8 * words);
         for word in [4 * words, 0, 8 * words, array.rank(), array.flags()] {
@@ -263,10 +261,20 @@ impl Encoder<'_> {
         // Each scalar is reversed, to be big-endian.
         for offset in 0..bytes {
             self.byte(
-                self.runtime
-                    .load_unaligned(array.data() + (offset ^ (element.scalar_bytes() - 1))),
+                runtime.load_unaligned(array.data() + (offset ^ (element.scalar_bytes() - 1))),
             );
         }
         Ok(())
     }
+}
+
+/// A forced lazy value is written as its result, unless that could be mistaken for another.
+#[cold]
+fn is_transparent(memory: Memory, lazy: Value) -> bool {
+    let result = memory.field(lazy, 0);
+    result.is_int()
+        || !matches!(
+            memory.tag(result),
+            tag::FORWARD | tag::LAZY | tag::FORCING | tag::FLOAT
+        )
 }

@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+mod input;
 mod walk;
 
 use super::channels::{consume, refill, unread, use_buffer};
@@ -170,9 +171,9 @@ fn reachable_words(runtime: &mut Runtime, mut value: Value) -> Result<i32> {
         {
             words += runtime.size(value) + 1;
             match runtime.tag(value) {
-                crate::tag::CLOSURE => walk.descend(runtime, value, 1)?,
+                crate::tag::CLOSURE => walk.descend(runtime, value, 1..runtime.size(value))?,
                 crate::tag::SEGMENT | crate::tag::ABSTRACT.. => {}
-                _ => walk.descend(runtime, value, 0)?,
+                _ => walk.descend(runtime, value, 0..runtime.size(value))?,
             }
         }
         match walk.next(runtime) {

@@ -1,27 +1,31 @@
 //! A depth-first walk that numbers the blocks it has seen.
 //!
 //! Blocks in flash cannot be marked, so the numbers are in a hash table. The table and the stack
-//! are blocks that double as they fill, which leaves the scratch space to the caller.
+//! are blocks that grow as they fill, which leaves the scratch space to the caller.
 
-use crate::block::tag;
+use crate::block::{MAX_WORDS, tag};
 use crate::{Result, Runtime, Value};
+use core::ops::Range;
 
 /// The fields that are still to be visited, as ranges of addresses.
 pub(super) struct Fields {
     next: u32,
     end: u32,
-    /// The ranges that were interrupted, none of them empty, in the first `depth` words.
+    /// The ranges that were interrupted, none of them empty, lie below `top` in the block `stack`.
     stack: Value,
-    depth: u32,
+    top: u32,
+    limit: u32,
 }
 
 impl Fields {
     pub fn new(runtime: &Runtime) -> Self {
+        let stack = runtime.empty_array();
         Self {
             next: 0,
             end: 0,
-            stack: runtime.empty_array(),
-            depth: 0,
+            stack,
+            top: stack.0,
+            limit: stack.0,
         }
     }
 
@@ -29,12 +33,17 @@ impl Fields {
     #[inline(always)]
     pub fn enter(&mut self, runtime: &mut Runtime, next: u32, end: u32) -> Result<()> {
         if self.next != self.end {
-            if self.depth == runtime.header(self.stack).fields() {
+            if self.top == self.limit {
+                let used = self.top - self.stack.0;
                 self.stack = grown(runtime, self.stack)?;
+                (self.top, self.limit) = (
+                    self.stack.0 + used,
+                    self.stack.address_of(runtime.size(self.stack)),
+                );
             }
-            runtime.set_word(self.stack, self.depth, self.next);
-            runtime.set_word(self.stack, self.depth + 1, self.end);
-            self.depth += 2;
+            runtime.store(self.top, self.next);
+            runtime.store(self.top + 4, self.end);
+            self.top += 8;
         }
         (self.next, self.end) = (next, end);
         Ok(())
@@ -44,9 +53,11 @@ impl Fields {
     #[inline(always)]
     pub fn next(&mut self, runtime: &Runtime) -> Option<u32> {
         if self.next == self.end {
-            self.depth = self.depth.checked_sub(2)?;
-            self.next = runtime.word(self.stack, self.depth);
-            self.end = runtime.word(self.stack, self.depth + 1);
+            if self.top == self.stack.0 {
+                return None;
+            }
+            self.top -= 8;
+            (self.next, self.end) = (runtime.load(self.top), runtime.load(self.top + 4));
         }
         self.next += 4;
         Some(self.next - 4)
@@ -79,7 +90,7 @@ pub(super) struct Walk {
 impl Walk {
     pub fn new(runtime: &mut Runtime, finds_sharing: bool) -> Result<Self> {
         let table = if finds_sharing {
-            runtime.alloc_filled(tag::ABSTRACT, 16, Value(0))?
+            runtime.alloc_filled(tag::ABSTRACT, 64, Value(0))?
         } else {
             Value::UNIT
         };
@@ -90,11 +101,19 @@ impl Walk {
         })
     }
 
-    /// Puts the fields of `block` from `first` on ahead of all others.
+    /// Puts these fields of `block` ahead of all others.
     #[inline(always)]
-    pub fn descend(&mut self, runtime: &mut Runtime, block: Value, first: u32) -> Result<()> {
-        let end = block.address_of(runtime.header(block).fields());
-        self.fields.enter(runtime, block.address_of(first), end)
+    pub fn descend(
+        &mut self,
+        runtime: &mut Runtime,
+        block: Value,
+        fields: Range<u32>,
+    ) -> Result<()> {
+        self.fields.enter(
+            runtime,
+            block.address_of(fields.start),
+            block.address_of(fields.end),
+        )
     }
 
     #[inline(always)]
@@ -126,8 +145,11 @@ impl Walk {
 /// The entry of `block`, or the empty one where it belongs.
 #[inline(always)]
 fn find(runtime: &Runtime, table: Value, block: Value) -> Value {
-    let mask = 4 * runtime.header(table).fields() - 8;
-    let mut offset = block.0.wrapping_mul(0x9e37_79b1).swap_bytes() << 3;
+    let bytes = 4 * runtime.header(table).fields();
+    let mask = bytes - 8;
+    // The product's top bits are the well mixed ones.
+    let mut offset =
+        ((u64::from(block.0.wrapping_mul(0x9e37_79b1)) * u64::from(bytes)) >> 32) as u32;
     loop {
         let entry = Value(table.0 + (offset & mask));
         let found = runtime.field(entry, 0);
@@ -141,7 +163,13 @@ fn find(runtime: &Runtime, table: Value, block: Value) -> Value {
 #[cold]
 fn rehashed(runtime: &mut Runtime, table: Value) -> Result<Value> {
     let words = runtime.header(table).fields();
-    let larger = runtime.alloc_filled(tag::ABSTRACT, 2 * words, Value(0))?;
+    // Fewer steps are faster, as long as they leave half of the gap for the message.
+    let affordable = (runtime.free_bytes() / 8).min(MAX_WORDS);
+    let factor = [8, 4]
+        .into_iter()
+        .find(|factor| factor * words <= affordable)
+        .unwrap_or(2);
+    let larger = runtime.alloc_filled(tag::ABSTRACT, factor * words, Value(0))?;
     for index in 0..words / 2 {
         let block = runtime.field(table, 2 * index);
         if block.0 != 0 {

@@ -30,8 +30,16 @@ pub fn integer(text: &[u8], bits: u32) -> Option<u64> {
     if *digits.first()? == b'_' {
         return None;
     }
-    let (mut high, mut low) = (0_u32, 0_u32);
-    for &byte in digits {
+    let (mut high, mut low, mut rest) = (0_u32, 0_u32, digits);
+    // Plain digits, for as long as they cannot overflow a word, are all that most numbers have.
+    while let [byte, after @ ..] = rest {
+        let digit = u32::from(*byte).wrapping_sub(b'0'.into());
+        if digit >= radix.min(10) || low >> 28 != 0 {
+            break;
+        }
+        (low, rest) = (low * radix + digit, after);
+    }
+    for &byte in rest {
         let digit = digit_value(byte);
         if digit < radix {
             let sum = u64::from(low) * u64::from(radix) + u64::from(digit);
@@ -156,8 +164,10 @@ impl Mantissa {
             is_cut: false,
         };
         let (mut has_digit, mut has_point) = (false, false);
-        loop {
-            if let Some(digit) = literal.digit(radix) {
+        let mut rest = literal.0;
+        while let [byte, after @ ..] = rest {
+            let digit = digit_value(*byte);
+            if digit < radix {
                 has_digit = true;
                 read.scale -= i32::from(has_point);
                 if read.leading >> 59 == 0 {
@@ -167,12 +177,15 @@ impl Mantissa {
                     read.scale += 1;
                     read.is_cut |= digit != 0;
                 }
-            } else if !has_point && literal.next_if(|byte| byte == b'.').is_some() {
+            } else if *byte == b'.' && !has_point {
                 has_point = true;
-            } else {
-                return has_digit.then_some(read);
+            } else if *byte != b'_' {
+                break;
             }
+            rest = after;
         }
+        literal.0 = rest;
+        has_digit.then_some(read)
     }
 }
 

@@ -92,54 +92,82 @@ impl Spec {
     }
 }
 
-/// An unsigned integer that can be taken apart. Each width has its own code, so that printing an
-/// `int` links no 64-bit division.
-pub trait Magnitude: Copy {
-    /// Removes the lowest digit, of `bits` bits or decimal if that is 0. `None` once `self` is 0.
-    fn pop_digit(&mut self, bits: u32) -> Option<u8>;
+/// The digits of an integer, written from the last.
+struct Numeral {
+    /// Enough for 64 bits in octal.
+    space: [u8; 22],
+    start: usize,
 }
 
-impl Magnitude for u32 {
-    fn pop_digit(&mut self, bits: u32) -> Option<u8> {
-        let n = *self;
-        *self = if bits == 0 { n / 10 } else { n >> bits };
-        let digit = if bits == 0 {
-            n % 10
-        } else {
-            n - (*self << bits)
-        };
-        (n != 0).then_some(digit as u8)
-    }
-}
-
-impl Magnitude for u64 {
-    fn pop_digit(&mut self, bits: u32) -> Option<u8> {
-        let n = *self;
-        if bits != 0 {
-            *self = n >> bits;
-            return (n != 0).then_some((n - (*self << bits)) as u8);
+impl Numeral {
+    /// Puts `number` first, in at least `count` digits.
+    #[inline(never)]
+    fn prepend(&mut self, spec: &Spec, mut number: u32, count: usize) {
+        let (bits, ten) = (spec.digit_bits(), spec.cased(b'a'));
+        let last_start = self.start - count;
+        let mut free = self.space.get_mut(..self.start).unwrap_or_default();
+        if bits == 0 {
+            free = prepend_decimal(free, number);
+            number = 0;
         }
-        // Long division in three steps that each fit 32 bits, since the targets have no wider one.
-        let high = (n >> 32) as u32;
-        let middle = (high % 10) << 16 | (n as u32) >> 16;
-        let low = (middle % 10) << 16 | n as u32 & 0xffff;
-        *self = u64::from(high / 10) << 32 | u64::from((middle / 10) << 16 | (low / 10));
-        (n != 0).then_some((low % 10) as u8)
+        while (number != 0 || free.len() > last_start)
+            && let Some(slot) = free.split_off_last_mut()
+        {
+            *slot = match (number & !(u32::MAX << bits)) as u8 {
+                digit @ ..10 => b'0' + digit,
+                digit => ten + digit - 10,
+            };
+            number >>= bits;
+        }
+        self.start = free.len();
     }
+}
+
+/// Writes the digits of `number`, none for 0, at the end of `free`, and gives what is still free.
+#[inline(always)]
+fn prepend_decimal(mut free: &mut [u8], mut number: u32) -> &mut [u8] {
+    while number != 0
+        && let Some(slot) = free.split_off_last_mut()
+    {
+        *slot = b'0' + (number % 10) as u8;
+        number /= 10;
+    }
+    free
 }
 
 /// Writes an integer to the empty `text`, by a conversion among `d i u x X o`.
-pub fn integer(spec: &Spec, is_negative: bool, mut magnitude: impl Magnitude, text: &mut Text) {
-    let bits = spec.digit_bits();
-    while let Some(digit) = magnitude.pop_digit(bits) {
-        text.push(if digit < 10 {
-            b'0' + digit
-        } else {
-            spec.cased(b'a' - 10 + digit)
-        });
+#[inline(always)]
+pub fn integer(spec: &Spec, is_negative: bool, mut magnitude: u64, text: &mut Text) {
+    let mut numeral = Numeral {
+        space: [0; 22],
+        start: 22,
+    };
+    while magnitude >> 32 != 0 {
+        let (rest, last, count) = match spec.digit_bits() {
+            0 => divide_by_ten_thousand(magnitude),
+            bits => (
+                magnitude >> 12,
+                magnitude as u32 & 0xfff,
+                if bits == 3 { 4 } else { 3 },
+            ),
+        };
+        numeral.prepend(spec, last, count);
+        magnitude = rest;
     }
-    text.bytes().reverse();
+    numeral.prepend(spec, magnitude as u32, 0);
+    text.extend(numeral.space.get(numeral.start..).unwrap_or_default());
     decorate_integer(spec, is_negative, text);
+}
+
+/// The quotient, the remainder and its digits, in steps of 32 bits: the targets have no wider division.
+fn divide_by_ten_thousand(number: u64) -> (u64, u32, usize) {
+    const DIVISOR: u32 = 10_000;
+    let high = (number >> 32) as u32;
+    let middle = (high % DIVISOR) << 16 | (number as u32) >> 16;
+    let low = (middle % DIVISOR) << 16 | number as u32 & 0xffff;
+    let quotient =
+        u64::from(high / DIVISOR) << 32 | u64::from((middle / DIVISOR) << 16 | (low / DIVISOR));
+    (quotient, low % DIVISOR, 4)
 }
 
 fn decorate_integer(spec: &Spec, is_negative: bool, text: &mut Text) {

@@ -38,11 +38,13 @@ impl<'a> Text<'a> {
         self.len += 1;
     }
 
-    #[inline(never)]
     pub fn extend(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
-            self.push(byte);
+        let end = self.len + bytes.len();
+        match self.space.get_mut(self.len..end) {
+            Some(slots) => slots.copy_from_slice(bytes),
+            None => self.overflowed = true,
         }
+        self.len = end;
     }
 
     /// Puts `count` copies of `byte` before position `at`.
