@@ -19,8 +19,11 @@ use crate::simulator::Simulator;
 const MEMORY: u32 = 256 << 20;
 const REFERENCE_SECONDS: u32 = 5;
 const EXCLUDED_FOLDERS: [&str; 4] = ["backtrace", "statmemprof", "parallel", "tsan"];
-/// Signs that a program needs processes, signals, threads or the stock runtime's profiler.
-const EXCLUDED_WORDS: [&str; 9] = [
+/// Signs that a program needs processes, devices, signals, threads or the stock runtime's profiler.
+const EXCLUDED_WORDS: [&str; 12] = [
+    "/dev/null",
+    "Filename.null",
+    "open Domain",
     "Sys.command",
     "Sys.signal",
     "Sys.set_signal",
@@ -139,7 +142,9 @@ fn selection(version: Version) -> Result<Vec<Test>> {
         let Some(header) = Header::parse(&source) else {
             continue;
         };
-        if EXCLUDED_WORDS.iter().any(|word| source.contains(word)) {
+        // That one reads its own executable.
+        if EXCLUDED_WORDS.iter().any(|word| source.contains(word)) || path.ends_with("close_in.ml")
+        {
             continue;
         }
         let mut units: Vec<PathBuf> = header
@@ -285,7 +290,13 @@ pub fn add(suite: &mut Suite) -> Result<()> {
     for version in WITH_RUNTIME {
         for test in selection(version)? {
             let name = format!("testsuite/{version}/{}", test.name);
-            suite.add_for_passes(&name, Simulator::with_memory(MEMORY), move |simulator| {
+            // That one runs until the arena has been full twenty times.
+            let memory = if name.ends_with("/weaklifetime") {
+                8 << 20
+            } else {
+                MEMORY
+            };
+            suite.add_for_passes(&name, Simulator::with_memory(memory), move |simulator| {
                 test.run(simulator)
             });
         }
