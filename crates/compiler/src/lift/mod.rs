@@ -11,6 +11,7 @@ use crate::ir::*;
 use crate::read::{self, Executable, Instr as Bytecode};
 use crate::{Error, Options};
 use cranelift_entity::PrimaryMap;
+use ocaml_riot_image::block::tag;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -80,11 +81,14 @@ fn lift(
     let mut lifter = Lifter::new(executable, options);
     lifter.program.observes_lifetimes = observes_lifetimes;
     lifter.program.known = lifter.known_objects()?;
+    // What `perform` raises unless `Effect` is linked, and registers its own constructor.
+    let name = lifter.program.constant(Content::String(b"Effect.Unhandled".into()));
+    let unhandled = lifter.program.constant(Content::Fields(tag::OBJECT, vec![name, UNIT]));
     lifter.cells = Cells {
         at_exit: lifter.cell(UNIT),
         after_main: lifter.cell(UNIT),
         uncaught_handler: lifter.cell(UNIT),
-        unhandled: lifter.cell(Operand::Undefined),
+        unhandled: lifter.cell(unhandled),
         already_resumed: lifter.cell(Operand::Undefined),
         domain_state: lifter.cell(UNIT),
     };

@@ -220,6 +220,10 @@ impl Generator {
             let boxes: Vec<&str> = include_str!("boxes.ml").split_inclusive('\n').collect();
             text += &optional(self.pick(&boxes));
         }
+        if self.features.effects {
+            // Unless `Effect` is linked, the stock runtime ends a program that performs one.
+            text += "let _ = Effect.Deep.continue\n";
+        }
         text += &self.declarations();
         let items = self.rng.usize(4..12);
         let first_effect = self.rng.usize(..items);
