@@ -82,8 +82,12 @@ fn lift(
     lifter.program.observes_lifetimes = observes_lifetimes;
     lifter.program.known = lifter.known_objects()?;
     // What `perform` raises unless `Effect` is linked, and registers its own constructor.
-    let name = lifter.program.constant(Content::String(b"Effect.Unhandled".into()));
-    let unhandled = lifter.program.constant(Content::Fields(tag::OBJECT, vec![name, UNIT]));
+    let name = lifter
+        .program
+        .constant(Content::String(b"Effect.Unhandled".into()));
+    let unhandled = lifter
+        .program
+        .constant(Content::Fields(tag::OBJECT, vec![name, UNIT]));
     lifter.cells = Cells {
         at_exit: lifter.cell(UNIT),
         after_main: lifter.cell(UNIT),

@@ -9,11 +9,12 @@ const REGISTER: &[&str] = &[
     "caml_final_register_called_without_value",
 ];
 
+const WATCH: &[&str] = &["caml_ephe_create", "caml_obj_is_shared"];
+
 /// Whether the program reaches weak pointers or finalisers, and so can tell when a block dies.
 pub fn observes_lifetimes(program: &Program) -> bool {
-    let observes = |instr: &Instr| {
-        program.calls_any(instr.op, REGISTER) || program.calls_any(instr.op, &["caml_ephe_create"])
-    };
+    let observes =
+        |instr: &Instr| program.calls_any(instr.op, REGISTER) || program.calls_any(instr.op, WATCH);
     program
         .functions
         .values()

@@ -9,6 +9,8 @@ use ocaml_riot_vm::Returns;
 
 pub fn run(program: &mut Program, flow: &Flow, enabled: Enabled) {
     let functions = program.live_functions();
+    // These are about to be fitted to the closures that exist now, so new ones need their own.
+    program.partials.clear();
     // `Bytes.unsafe_of_string` lets a program write to a literal, which then cannot be in flash.
     for (id, object) in &mut program.objects {
         object.constant &= !(matches!(object.content, Content::String(_)) && flow.is_touched(id));

@@ -38,8 +38,4 @@ pub fn drop_unused_parameters(program: &mut Program) {
             instr.args.retain(|_| kept.next() == Some(&true));
         }
     }
-    // A cached partial application may no longer have the shape of a closure's function.
-    program
-        .partials
-        .retain(|_, partial| reach.in_closures.contains(partial));
 }
