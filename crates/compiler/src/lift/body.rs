@@ -309,11 +309,15 @@ impl<'lifter, 'input> Body<'lifter, 'input> {
         Ok(self.read(slot))
     }
 
+    /// Whether this is the own code of a program that watches the collector.
+    pub fn is_watched(&self) -> bool {
+        self.lifter.program.observes_lifetimes
+            && !super::is_stdlib(&self.lifter.unit_at(self.index))
+    }
+
     /// Keeps the top `count` slots alive up to here, if the program can tell.
     pub fn keep(&mut self, count: usize) -> Result<(), Error> {
-        if self.lifter.program.observes_lifetimes
-            && !super::is_stdlib(&self.lifter.unit_at(self.index))
-        {
+        if self.is_watched() {
             for depth in 0..count as u32 {
                 let value = self.peek(depth)?;
                 if value.var().is_some() {

@@ -154,7 +154,12 @@ impl Body<'_, '_> {
             Atom(tag) => self.lifter.atom(tag),
             MakeBlock { tag, size } => {
                 let fields = self.operands(size)?;
-                self.builder.push(Op::Block(tag), &fields)
+                let block = self.builder.push(Op::Block(tag), &fields);
+                if self.is_watched() {
+                    // `Sys.opaque_identity` leaves no trace, so any block may be there to be counted.
+                    self.builder.push(Op::Keep, &[block]);
+                }
+                block
             }
             MakeFloatBlock(size) => {
                 let fields = self.operands(size)?;

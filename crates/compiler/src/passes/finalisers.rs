@@ -9,9 +9,14 @@ const REGISTER: &[&str] = &[
     "caml_final_register_called_without_value",
 ];
 
-const WATCH: &[&str] = &["caml_ephe_create", "caml_obj_is_shared"];
+const WATCH: &[&str] = &[
+    "caml_ephe_create",
+    "caml_obj_is_shared",
+    "caml_gc_minor_words",
+];
 
-/// Whether the program reaches weak pointers or finalisers, and so can tell when a block dies.
+/// Whether the program reaches weak pointers, finalisers or the count of allocated words, and so can
+/// tell when a block is made or dies.
 pub fn observes_lifetimes(program: &Program) -> bool {
     let observes =
         |instr: &Instr| program.calls_any(instr.op, REGISTER) || program.calls_any(instr.op, WATCH);
