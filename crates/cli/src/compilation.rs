@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ocaml_riot_compiler::{Compiled, Options, Pass};
+use ocaml_riot_compiler::{Backtraces, Compiled, Options, Pass};
 
 use crate::externals;
 use crate::ocaml::Ocaml;
@@ -16,6 +16,9 @@ pub struct Compilation {
     /// Switches off passes of the optimiser
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass)]
     pub disable: Vec<Pass>,
+    /// What follows an uncaught exception: none, positions or names [default: names to run, else none]
+    #[arg(long, value_name = "KIND", value_parser = backtraces)]
+    pub backtrace: Option<Backtraces>,
     /// Leaves unknown externals to the linker, as for a folder with C or Rust of its own
     #[arg(long, hide = true)]
     pub foreign: bool,
@@ -25,6 +28,11 @@ fn pass(name: &str) -> Result<Pass, String> {
     let names = || Pass::ALL.iter().map(Pass::to_string).collect::<Vec<_>>();
     name.parse()
         .map_err(|_| format!("the passes are {}", names().join(", ")))
+}
+
+fn backtraces(name: &str) -> Result<Backtraces, &'static str> {
+    name.parse()
+        .map_err(|_| "the kinds are none, positions and names")
 }
 
 impl Compilation {
@@ -49,6 +57,7 @@ impl Compilation {
 
     fn translate(&self, executable: &[u8], mut options: Options) -> Result<Compiled> {
         options.disabled.extend(&self.disable);
+        options.backtraces = self.backtrace.unwrap_or(options.backtraces);
         options.foreign |= self.foreign
             || self
                 .program

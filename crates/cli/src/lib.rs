@@ -10,6 +10,7 @@ mod externals;
 pub mod memory;
 pub mod module;
 pub mod ocaml;
+pub mod profile;
 pub mod program;
 mod staticlib;
 pub mod tool;

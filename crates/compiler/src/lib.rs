@@ -13,11 +13,13 @@ mod initialise;
 mod ir;
 mod lift;
 pub mod map;
+mod monitor;
 mod passes;
 pub mod read;
 mod source;
 
 pub use error::{Error, Refusal};
+pub use monitor::Backtraces;
 pub use ocaml_riot_image::Image;
 pub use passes::Pass;
 pub use source::untrimmed_source;
@@ -31,6 +33,7 @@ pub struct Options {
     /// Whether any other external is the application's to provide, and no error.
     pub foreign: bool,
     pub disabled: Vec<Pass>,
+    pub backtraces: Backtraces,
 }
 
 impl Options {
@@ -52,6 +55,9 @@ pub struct Compiled {
     trimmed: Image,
     /// Of the trimmed image.
     layout: emit::Layout,
+    backtraces: Backtraces,
+    /// See [`Self::sites`].
+    sites: Vec<u8>,
 }
 
 /// Compiles the bytes of an executable. The same bytes always give the same images.
@@ -64,7 +70,19 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         },
     )?;
     error::check_refusals(&program)?;
+    if options.backtraces != Backtraces::Readable && monitor::reads_backtraces(&program) {
+        let backtraces = Backtraces::Readable;
+        return compile(
+            executable,
+            &Options {
+                backtraces,
+                ..options.clone()
+            },
+        );
+    }
+    let table = monitor::instrument(&mut program, options.backtraces);
     let code = emit::Code::of(&mut program)?;
+    let sites = monitor::fill_table(&mut program, &code, table, options.backtraces)?;
     let (full, _) = code.image(&program, emit::Vocabulary::Full)?;
     let (trimmed, layout) = code.image(&program, emit::Vocabulary::Trimmed)?;
     Ok(Compiled {
@@ -73,6 +91,8 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         full,
         trimmed,
         layout,
+        backtraces: options.backtraces,
+        sites,
     })
 }
 

@@ -125,6 +125,7 @@ impl Compiled {
         } else {
             "vm.drop_collector();\n    "
         };
+        let [monitor_items, monitor_entry, monitor_hook] = self.monitor_source();
         Ok(format!(
             r#"// Written by ocaml-riot.
 
@@ -170,10 +171,10 @@ unsafe fn place() -> ocaml_riot_vm::Placement {{
 
 #[inline(never)]
 fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
-    ocaml_riot_vm::interpret!(vm, 0, {{
-{arms}    }})
+    {monitor_entry}ocaml_riot_vm::interpret!(vm, 0, {{
+{arms}    }}{monitor_hook})
 }}
-
+{monitor_items}
 /// Runs the program from its start, and gives its exit status.
 ///
 /// # Safety

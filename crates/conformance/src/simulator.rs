@@ -52,6 +52,7 @@ impl Simulator {
         command
             .arg("run")
             .arg(executable)
+            .arg("--backtrace=none")
             .arg(format!("--memory={}", self.memory));
         command.args(self.stress.then_some("--gc-stress"));
         command.args(self.without.map(|pass| format!("--disable={pass}")));

@@ -16,6 +16,7 @@ mod image;
 mod instruction;
 pub mod layout;
 mod operation;
+pub mod sites;
 mod table;
 #[cfg(feature = "tools")]
 mod verify;

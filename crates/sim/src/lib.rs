@@ -23,6 +23,7 @@ use std::time::Duration;
 
 use ocaml_riot_image::Image;
 use ocaml_riot_vm::host::{self, Settings};
+use ocaml_riot_vm::monitor::watch::Watcher;
 use ocaml_riot_vm::{Primitive, prims};
 
 pub use files::Folder;
@@ -73,6 +74,16 @@ pub fn externals() -> Vec<Primitive> {
 
 /// Runs an image that was compiled with [`externals`], and gives its exit status.
 pub fn run(image: &Image, settings: &Settings, options: Options<'_>) -> io::Result<i32> {
+    run_watched(image, settings, options, None)
+}
+
+/// [`run`], perhaps with a `watcher` that follows every instruction.
+pub fn run_watched(
+    image: &Image,
+    settings: &Settings,
+    options: Options<'_>,
+    mut watcher: Option<&mut Watcher>,
+) -> io::Result<i32> {
     let mut world = World::new(options);
     let status = loop {
         // The board ends a run from within an external, by unwinding, since a real one never does.
@@ -82,7 +93,10 @@ pub fn run(image: &Image, settings: &Settings, options: Options<'_>) -> io::Resu
                 .chain(ocaml_riot_bindings::entries())
                 .chain(world.foreign.entries())
                 .collect();
-            host::run(image, &entries, &mut world, settings).map(|(status, _)| status)
+            match &mut watcher {
+                Some(watcher) => watcher.run(image, &entries, &mut world, settings),
+                None => host::run(image, &entries, &mut world, settings).map(|(status, _)| status),
+            }
         }));
         match boot.map_err(|payload| payload.downcast::<Halt>()) {
             Ok(status) => break status,

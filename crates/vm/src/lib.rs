@@ -8,6 +8,8 @@ pub mod collector;
 pub mod host;
 pub mod interpreter;
 mod memory;
+#[cfg_attr(not(feature = "monitor"), path = "monitor/off.rs")]
+pub mod monitor;
 pub mod operations;
 pub mod primitive;
 pub mod prims;

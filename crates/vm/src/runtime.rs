@@ -84,6 +84,7 @@ pub struct Runtime {
     pub weak_lists: [Value; 3],
     pub local_roots: *mut LocalRoots,
     pub statistics: Statistics,
+    pub(crate) monitor: crate::monitor::Monitor,
     /// How many more steps a bounded run may take.
     #[cfg(feature = "host")]
     pub(crate) fuel: u64,
@@ -148,6 +149,7 @@ impl<B> Vm<B> {
             weak_lists: [Value::UNIT; 3],
             local_roots: core::ptr::null_mut(),
             statistics: Statistics::default(),
+            monitor: Default::default(),
             #[cfg(feature = "host")]
             fuel: u64::MAX,
         };

@@ -27,6 +27,16 @@ pub trait System {
     /// 32 bits that differ between devices and between runs.
     fn entropy(&mut self) -> u32;
 
+    /// A counter of microseconds to time collections with, if the board has one running.
+    fn stopwatch(&mut self) -> Option<fn() -> u32> {
+        None
+    }
+
+    /// The most bytes of the C stack that have been in use, and its size, if the board can tell.
+    fn c_stack(&mut self) -> Option<[u32; 2]> {
+        None
+    }
+
     /// The file system, if the board has one. Only programs that use files call this.
     fn files(&mut self) -> Option<&mut dyn Files> {
         None

@@ -7,6 +7,7 @@ mod new;
 mod riot;
 mod run;
 mod size;
+mod symbolize;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
@@ -32,6 +33,8 @@ enum Command {
     Size(size::Arguments),
     /// Shows a program's code beside its source lines
     Dump(dump::Arguments),
+    /// Copies a device's log, with its backtraces in words
+    Symbolize(symbolize::Arguments),
     /// Prints the folder to add to EXTERNAL_MODULE_DIRS in an application's Makefile
     Module,
     #[command(subcommand, hide = true)]
@@ -50,6 +53,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Build(arguments) => build::run(&arguments)?,
         Command::Size(arguments) => size::run(&arguments, out)?,
         Command::Dump(arguments) => dump::run(&arguments, out)?,
+        Command::Symbolize(arguments) => symbolize::run(&arguments, out)?,
         Command::New(arguments) => new::run(&arguments, out)?,
         Command::Riot(step) => riot::run(&step, out)?,
         Command::Module => writeln!(out, "{}", module::unpack()?.display())?,

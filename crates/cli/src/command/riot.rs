@@ -28,6 +28,7 @@ pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
                 .primitives()
                 .filter_map(feature)
                 .chain(["riot"])
+                .chain(compiled.needs_monitor().then_some("monitor"))
                 .collect();
             Ok(writeln!(out, "{}", Vec::from_iter(features).join(" "))?)
         }

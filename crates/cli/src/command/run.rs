@@ -7,10 +7,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use ocaml_riot_compiler::Backtraces;
 use ocaml_riot_sim::{Folder, Options, Script};
 use ocaml_riot_vm::host::Settings;
 
 use crate::compilation::Compilation;
+use crate::profile::Profile;
 use crate::{externals, memory};
 
 #[derive(clap::Args)]
@@ -41,6 +43,15 @@ pub struct Arguments {
     /// Leaves out the log of what the board does
     #[arg(long, short)]
     quiet: bool,
+    /// Lists time and allocation by function and line, and draws a flame graph
+    #[arg(long, value_name = "SVG", num_args = 0..=1, require_equals = true, default_missing_value = "flamegraph.svg", conflicts_with = "gc_stress")]
+    profile: Option<PathBuf>,
+    /// Sums up the run's memory, and says what OCAML_MEMORY it needs
+    #[arg(long, conflicts_with = "gc_stress")]
+    stats: bool,
+    /// Like --stats, with the live memory by the line that allocated it
+    #[arg(long, conflicts_with = "gc_stress")]
+    heap_sites: bool,
 }
 
 fn read_script(path: &Path) -> Result<Script> {
@@ -55,7 +66,11 @@ fn create(path: &Path) -> Result<Box<dyn io::Write>> {
     })?))
 }
 
-pub fn run(arguments: Arguments) -> Result<ExitCode> {
+pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
+    arguments
+        .compilation
+        .backtrace
+        .get_or_insert(Backtraces::Names);
     let compiled = arguments.compilation.compile()?;
     let settings = Settings {
         memory: arguments.memory,
@@ -81,7 +96,22 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         files: arguments.files.map(folder).transpose()?,
         ..Options::default()
     };
-    let status = ocaml_riot_sim::run(&compiled.image(), &settings, options)?;
+    let stats = arguments.stats || arguments.heap_sites;
+    let status = if stats || arguments.profile.is_some() {
+        let graph = arguments.profile.as_deref().map(create).transpose()?;
+        let (status, profile) = Profile::watch(&compiled, &settings, options, stats)?;
+        if let Some((mut graph, path)) = graph.zip(arguments.profile) {
+            profile.write_costs(&mut io::stderr())?;
+            graph.write_all(profile.flame_graph().as_bytes())?;
+            eprintln!("\nThe flame graph is in {}", path.display());
+        }
+        if stats {
+            profile.write_memory(arguments.heap_sites, &mut io::stderr())?;
+        }
+        status
+    } else {
+        ocaml_riot_sim::run(&compiled.image(), &settings, options)?
+    };
     // As the operating system does with what `exit` is given.
     Ok(ExitCode::from(status as u8))
 }

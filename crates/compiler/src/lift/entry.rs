@@ -33,24 +33,34 @@ impl Lifter<'_> {
     /// Runs the exit handlers, prints an exception and exits.
     pub(super) fn uncaught_function(&self) -> Function {
         let (mut builder, exception) = Builder::new("<uncaught exception>".into(), 1);
+        let postmortem = self.options.backtraces.postmortem();
+        let call = |builder: &mut Builder, name, argument| {
+            builder.push(Op::Primitive(self.program.builtin(name, 1)), &[argument]);
+        };
+        let end = |builder: &mut Builder| {
+            postmortem.inspect(|name| call(builder, name, UNIT));
+            call(builder, "caml_sys_exit", Operand::Int(2));
+        };
+        if postmortem.is_some() {
+            call(&mut builder, "ocaml_riot_crash", exception[0]);
+        }
         builder.ignoring_exceptions(|builder| {
             if self.needs_printexc() {
-                let exit = Op::Primitive(self.program.builtin("caml_sys_exit", 1));
                 apply_registered(
                     builder,
                     self.cells.uncaught_handler,
                     &[exception[0], UNIT],
-                    |builder| {
-                        builder.push(exit, &[Operand::Int(2)]);
-                    },
+                    end,
                 );
             }
             apply_registered(builder, self.cells.at_exit, &[UNIT], |_| {});
         });
-        builder.push(
-            Op::Primitive(self.program.builtin("ocaml_riot_uncaught", 1)),
-            &exception,
-        );
+        if postmortem.is_some() {
+            call(&mut builder, "ocaml_riot_describe", exception[0]);
+            end(&mut builder);
+        } else {
+            call(&mut builder, "ocaml_riot_uncaught", exception[0]);
+        }
         builder.function
     }
 

@@ -293,6 +293,12 @@ impl Body<'_, '_> {
         Some(match (name, args) {
             ("ml_string_length" | "ml_bytes_length", [_]) => self.builder.push(string_length, args),
             ("int_compare", [_, _]) => self.builder.push(order, args),
+            ("gc_stat", [_]) => {
+                let program = &self.lifter.program;
+                self.builder
+                    .primitive(program, program.builtin("caml_gc_full_major", 1), args);
+                return None;
+            }
             ("obj_tag", [_]) => self.builder.push(any_tag, args),
             ("get_public_method", [_, _]) => self.builder.push(method, args),
             ("alloc_stack", [_, _, _]) => self.builder.push(Op::Block(0), args),

@@ -123,6 +123,7 @@ impl<'input> Lifter<'input> {
                     .map(|&name| ((name, primitive.arguments.len()), id)),
             );
         }
+        crate::monitor::choose_primitives(&mut primitive_names, options.backtraces);
         let program = Program {
             version: executable.version,
             functions: PrimaryMap::new(),

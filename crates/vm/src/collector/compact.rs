@@ -11,7 +11,7 @@ use crate::memory::opaque;
 
 /// Cortex-M has no instruction for this, so one copy serves all callers.
 #[inline(never)]
-fn live_bytes(bits: u32) -> u32 {
+pub(super) fn live_bytes(bits: u32) -> u32 {
     4 * bits.count_ones()
 }
 

@@ -10,6 +10,7 @@
 //! the mark stack and then holds the forwarding addresses. No pass visits a dead block.
 
 mod bitmap;
+mod census;
 mod compact;
 mod mark;
 mod roots;
@@ -17,6 +18,8 @@ mod roots;
 use crate::{Arguments, Memory, Runtime, Value};
 use bitmap::Bitmap;
 
+#[cfg(feature = "host")]
+pub(crate) use census::arena_for;
 pub(crate) use roots::Frame;
 
 /// Counters that cost nothing between collections.
@@ -100,10 +103,12 @@ impl Runtime {
     /// happens to a queue: a dead cell that has grown old keeps all later cells alive.
     #[inline(never)]
     pub(crate) fn make_room(&mut self, frame: Frame, bytes: u32, mut full: bool) -> bool {
+        self.note_pause();
         loop {
             let old = self.heap_end - self.old;
             full |= old <= self.distrust;
             self.collect(frame, full);
+            self.note_collection(full);
             let free = self.room.wrapping_sub(frame.base) as i32;
             let enough = free >= 0 && free as u32 >= bytes;
             let kept = self.heap_end - self.old;
@@ -160,6 +165,7 @@ impl Runtime {
         collection.call_hook(Phase::Trace);
         let survivors = collection.plan();
         collection.call_hook(Phase::Relocate);
+        collection.note_survivors();
         collection.visit_roots(frame, Collection::update_field);
         collection.slide();
         bitmap.clear(low, end);

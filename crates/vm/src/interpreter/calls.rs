@@ -95,6 +95,7 @@ impl Registers {
 /// Enters a function whose frame is ready, if the stack has room for it.
 #[inline(always)]
 fn enter(callee: Registers, runtime: &mut Runtime) -> Registers {
+    runtime.note_frame(runtime.address(callee.frame));
     if runtime.address(callee.frame) <= runtime.room {
         return callee;
     }
@@ -150,6 +151,7 @@ pub(super) fn apply_in_place(
     has_room: bool,
 ) -> Registers {
     let (code, arity) = code(runtime, closure);
+    runtime.note_frame(runtime.address(callee.frame));
     if arity == count && (has_room || runtime.address(callee.frame) <= runtime.room) {
         return Registers {
             pc: runtime.pointer::<u8>(code),

@@ -162,7 +162,7 @@ pub fn PrimitivePair<B>(registers: &mut Registers, vm: &mut Vm<B>) -> bool {
 }
 
 #[inline(always)]
-fn arguments(registers: Registers) -> Arguments {
+pub(crate) fn arguments(registers: Registers) -> Arguments {
     Arguments {
         frame: registers.frame,
         next: registers.pc.wrapping_add(7),
@@ -174,7 +174,8 @@ fn call_primitive<B>(registers: Registers, vm: &mut Vm<B>) -> Result<u32> {
     vm.floor = vm.address(registers.frame);
     // SAFETY: the verifier bounded the number by the table that the VM was made with.
     let entry = unsafe { vm.primitives.add(registers.operand::<u16>(1).into()).read() };
-    entry(vm, arguments(registers))
+    vm.note_primitive(registers, arguments(registers));
+    entry(vm, arguments(registers)).inspect(|_| vm.move_on())
 }
 
 #[inline(always)]
@@ -207,6 +208,7 @@ fn primitive_stopped<B>(mut registers: Registers, vm: &mut Vm<B>, pair: bool) ->
         if let Ok(word) = if again {
             call_primitive(registers, vm)
         } else {
+            vm.move_on();
             Ok(Value::UNIT.0)
         } {
             if pair {

@@ -145,6 +145,7 @@ fn perform(registers: Registers, runtime: &mut Runtime) -> Registers {
         return unwind::retry(registers, runtime, 0b11, needed);
     }
     if runtime.fiber == 0 {
+        runtime.stand_at(registers);
         return unhandled(runtime, registers.get(1), registers.get(0));
     }
     let continuation = runtime.take_pair(tag::CONTINUATION, Value::UNIT.0, Value::UNIT.0);
@@ -168,6 +169,7 @@ fn reperform(registers: Registers, runtime: &mut Runtime) -> Registers {
     let top = runtime.reinstate(segment, base);
     if outer == 0 {
         runtime.store(continuation, Value::UNIT.0);
+        runtime.stand_at(Registers::at(runtime.memory, 0, top));
         return unhandled(runtime, constructor, effect);
     }
     suspend(runtime, outer, top, effect, continuation)
@@ -181,6 +183,7 @@ fn reperform(registers: Registers, runtime: &mut Runtime) -> Registers {
 fn resume(registers: Registers, runtime: &mut Runtime) -> Registers {
     let (stack, closure, argument) = (registers.get(0), registers.get(1), registers.get(2));
     if Value(stack).is_int() {
+        runtime.stand_at(registers);
         return unwind::raise(runtime, registers.get(3));
     }
     let base = runtime.address(registers.frame);

@@ -13,6 +13,8 @@ mod effects;
 mod registers;
 mod unwind;
 
+#[cfg(feature = "host")]
+pub(crate) use control::arguments;
 pub(crate) use effects::SEGMENT_TRAILER_BYTES;
 pub use registers::Registers;
 

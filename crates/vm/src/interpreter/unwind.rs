@@ -25,6 +25,7 @@ pub(super) fn unlink_trap(runtime: &mut Runtime, trap: u32) {
 /// Goes to the innermost handler. The entry function has one around all that can raise.
 #[inline(never)]
 pub(super) fn raise(runtime: &mut Runtime, exception: u32) -> Registers {
+    runtime.note_raise(exception);
     let trap = runtime.trap;
     unlink_trap(runtime, trap);
     let mut registers = Registers::at(runtime.memory, runtime.load(trap.wrapping_add(4)), trap);
@@ -50,6 +51,7 @@ pub(super) fn fail(
     fault: Fault,
     mask: isize,
 ) -> Registers {
+    runtime.stand_at(registers);
     match fault {
         Fault::OutOfBounds => out_of_bounds(runtime),
         Fault::DivisionByZero => raise(runtime, runtime.predefined(Predefined::DivisionByZero).0),
@@ -73,7 +75,9 @@ pub(super) fn retry(
     bytes: u32,
 ) -> Registers {
     let base = runtime.address(registers.frame);
+    runtime.stand_at(registers);
     if runtime.find_room(Frame { base, mask }, bytes, false) {
+        runtime.move_on();
         return registers;
     }
     exhausted(runtime, base, bytes)

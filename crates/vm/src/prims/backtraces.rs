@@ -1,6 +1,7 @@
-//! Backtraces are never recorded, so every one is empty.
+//! Backtraces in a program that never asks for them to be recorded: every one is empty.
+//! The monitor has the rows for other programs.
 
-use super::sys::{ignore, zero};
+use super::sys::zero;
 use crate::{Runtime, Stop, System, Value};
 
 fn empty(runtime: &mut Runtime, (): ()) -> Value {
@@ -23,11 +24,9 @@ fn convert_slot(runtime: &mut Runtime, _slot: ()) -> Stop {
 
 crate::primitives! {
     for System;
-    ignore(Unit) -> Unit, Pure = "caml_record_backtrace";
     zero(Unit) -> Int, Pure
         = "caml_backtrace_status" | "caml_ml_debug_info_status" | "caml_raw_backtrace_next_slot";
-    empty(Unit) -> Any, Pure = "caml_get_exception_raw_backtrace" | "caml_get_current_callstack"
-        | "caml_convert_raw_backtrace";
+    empty(Unit) -> Any, Pure = "caml_get_exception_raw_backtrace" | "caml_convert_raw_backtrace";
     of_continuation(Unit, Unit) -> Any, Pure = "caml_get_continuation_callstack";
     restore(Unit, Unit) -> Unit, Pure = "caml_restore_raw_backtrace";
     slot(Unit, Unit) -> Never, Local = "caml_raw_backtrace_slot";

@@ -8,6 +8,7 @@ fn minor(runtime: &mut Runtime, (): ()) -> Result<()> {
 }
 
 fn full(runtime: &mut Runtime, (): ()) -> Result<()> {
+    runtime.note_forced_collection();
     Err(runtime.collect_and_return(true))
 }
 
@@ -20,12 +21,12 @@ fn free_words(runtime: &mut Runtime, (): ()) -> i32 {
     runtime.free_bytes() as i32 / 4
 }
 
-/// Minor, promoted and major words. Promotion is not counted, and the last two cancel out in
-/// `Gc.allocated_bytes`.
+/// Minor, promoted and major words. No block starts old, so the last two are the same.
 fn counters(runtime: &mut Runtime, (): ()) -> Result<Value> {
     let allocated = allocated_words(runtime, ());
-    let (allocated, none) = (runtime.box_float(allocated)?, runtime.box_float(0.0)?);
-    runtime.block(0, [allocated, none, none])
+    let promoted = runtime.box_float((runtime.promoted_bytes() / 4) as f64)?;
+    let allocated = runtime.box_float(allocated)?;
+    runtime.block(0, [allocated, promoted, promoted])
 }
 
 /// A record of `first`'s fields followed by ints.
@@ -39,7 +40,19 @@ fn record(runtime: &mut Runtime, first: Value, ints: &[u32]) -> Result<Value> {
     Ok(record)
 }
 
+/// `Gc.stat`, which the compiler has put a full collection before.
 fn statistics(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    let blocks = runtime
+        .blocks(runtime.heap_pointer(), runtime.heap_end)
+        .count();
+    summary(runtime, blocks as u32)
+}
+
+fn quick_statistics(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    summary(runtime, 0)
+}
+
+fn summary(runtime: &mut Runtime, live_blocks: u32) -> Result<Value> {
     let (capacity, free) = (runtime.capacity_bytes() / 4, runtime.free_bytes() / 4);
     let full_collections = runtime.statistics.full_collections;
     let ints = [
@@ -48,15 +61,15 @@ fn statistics(runtime: &mut Runtime, (): ()) -> Result<Value> {
         capacity,                 // heap_words
         1,                        // heap_chunks
         runtime.heap_bytes() / 4, // live_words
-        0,                        // live_blocks
-        free,                     // free_words
-        1,                        // free_blocks
-        free,                     // largest_free
-        0,                        // fragments
-        full_collections,         // compactions
-        capacity,                 // top_heap_words
+        live_blocks,
+        free,             // free_words
+        1,                // free_blocks
+        free,             // largest_free
+        0,                // fragments
+        full_collections, // compactions
+        capacity,         // top_heap_words
         runtime.stack_bytes() / 4,
-        0, // forced_major_collections
+        runtime.forced_collections(),
     ];
     let counters = counters(runtime, ())?;
     record(runtime, counters, &ints)
@@ -80,7 +93,8 @@ crate::primitives! {
     allocated_words(Unit) -> Float, World = "caml_gc_minor_words";
     free_words(Unit) -> Int, World = "caml_get_minor_free";
     counters(Unit) -> Any, World = "caml_gc_counters";
-    statistics(Unit) -> Any, World = "caml_gc_stat" | "caml_gc_quick_stat";
+    statistics(Unit) -> Any, World = "caml_gc_stat";
+    quick_statistics(Unit) -> Any, World = "caml_gc_quick_stat";
     settings(Unit) -> Any, World = "caml_gc_get";
     ignore(Unit) -> Unit, Pure
         = "caml_gc_set" | "caml_eventlog_pause" | "caml_eventlog_resume" | "caml_ml_gc_ramp_down";

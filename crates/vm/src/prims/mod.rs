@@ -31,9 +31,10 @@ pub mod sys;
 pub mod weak;
 
 use crate::System;
+use crate::monitor::{primitives as monitor, printexc};
 
 crate::families! {
     for System;
     arrays, backtraces, bigarrays, channels, compare, continuations, digests, domains, files,
-    floats, gc, hash, integers, lexing, marshal, objects, parsing, strings, sys, weak,
+    floats, gc, hash, integers, lexing, marshal, monitor, objects, parsing, printexc, strings, sys, weak,
 }

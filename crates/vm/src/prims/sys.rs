@@ -87,6 +87,12 @@ fn report<B: System>(vm: &mut Vm<B>, bytes: &[u8]) {
 
 /// Reports an exception that nothing handled. It allocates nothing, as memory may be the cause.
 fn uncaught<B: System>(vm: &mut Vm<B>, exception: Value) -> Stop {
+    describe_exception(vm, exception);
+    exit(vm, 2)
+}
+
+#[inline(always)]
+pub(crate) fn describe_exception<B: System>(vm: &mut Vm<B>, exception: Value) {
     let memory = vm.memory;
     let has_arguments = memory.tag(exception) == 0;
     let constructor = if has_arguments {
@@ -120,7 +126,6 @@ fn uncaught<B: System>(vm: &mut Vm<B>, exception: Value) -> Stop {
         report(vm, b")");
     }
     report(vm, b"\n");
-    exit(vm, 2)
 }
 
 crate::primitives! {

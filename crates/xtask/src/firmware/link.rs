@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use ocaml_riot::tool;
@@ -28,6 +29,8 @@ const PROFILE: [&str; 4] = [
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Trimmed,
+    /// Trimmed, on a VM with the feature `monitor`. An untrimmed one has that too.
+    Monitored,
     Untrimmed,
 }
 
@@ -35,26 +38,14 @@ pub(super) enum Kind {
 pub struct Linker {
     pub(super) cpu: Cpu,
     sysroot: PathBuf,
-    libraries: PathBuf,
+    /// The folder of the libraries without the monitor and that of those with it, once they are built.
+    libraries: Mutex<[Option<PathBuf>; 2]>,
     libgcc: Option<PathBuf>,
 }
 
 impl Linker {
-    /// Brings the libraries up to date.
     pub fn new(cpu: Cpu) -> Result<Self> {
         let sysroot = sysroot::for_target(cpu.target())?;
-        // Its own folder, or this would wait for the lock of the `cargo test` that it runs under.
-        let build = root().join("target/bare-metal");
-        let mut cargo = crate::command("cargo");
-        cargo.args(["build", "--profile=firmware", "--target", cpu.target()]);
-        cargo.args(LIBRARIES.map(|name| format!("--package={name}")));
-        cargo.arg("--target-dir").arg(&build);
-        cargo.env(
-            "CARGO_ENCODED_RUSTFLAGS",
-            format!("--sysroot={}", sysroot.display()),
-        );
-        tool::run(&mut cargo)?;
-
         let libgcc = cpu.gcc_options().map(|options| {
             let mut gcc = Command::new("arm-none-eabi-gcc");
             tool::run(gcc.args(options.split(' ')).arg("-print-libgcc-file-name"))
@@ -62,11 +53,42 @@ impl Linker {
         Ok(Self {
             cpu,
             sysroot,
-            libraries: build.join(cpu.target()).join("firmware"),
+            libraries: Mutex::default(),
             libgcc: libgcc
                 .transpose()?
                 .map(|file| Path::new(&file).with_file_name("")),
         })
+    }
+
+    /// Brings the libraries up to date, once, and gives their folder.
+    fn libraries(&self, kind: Kind) -> Result<PathBuf> {
+        let monitor = kind != Kind::Trimmed;
+        let known = &mut self
+            .libraries
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)[usize::from(monitor)];
+        if let Some(folder) = known {
+            return Ok(folder.clone());
+        }
+        // Its own folder, or this would wait for the lock of the `cargo test` that it runs under.
+        let build = root().join(if monitor {
+            "target/bare-metal/monitor"
+        } else {
+            "target/bare-metal"
+        });
+        let mut cargo = crate::command("cargo");
+        cargo.args(["build", "--profile=firmware", "--target", self.cpu.target()]);
+        cargo.args(LIBRARIES.map(|name| format!("--package={name}")));
+        cargo.args(monitor.then_some("--features=ocaml-riot-vm/monitor"));
+        cargo.arg("--target-dir").arg(&build);
+        cargo.env(
+            "CARGO_ENCODED_RUSTFLAGS",
+            format!("--sysroot={}", self.sysroot.display()),
+        );
+        tool::run(&mut cargo)?;
+        Ok(known
+            .insert(build.join(self.cpu.target()).join("firmware"))
+            .clone())
     }
 
     pub(super) fn link(&self, source: &str, kind: Kind, elf: &Path) -> Result<()> {
@@ -106,10 +128,11 @@ impl Linker {
             .arg(&self.sysroot);
         rustc.arg("--out-dir").arg(scratch);
         rustc.arg(format!("--remap-path-prefix={}=", scratch.display()));
-        rustc.arg("-L").arg(self.libraries.join("deps"));
+        let libraries = self.libraries(kind)?;
+        rustc.arg("-L").arg(libraries.join("deps"));
         for library in LIBRARIES {
             let name = library.replace('-', "_");
-            let file = self.libraries.join(format!("lib{name}.rlib"));
+            let file = libraries.join(format!("lib{name}.rlib"));
             rustc.arg(format!("--extern={name}={}", file.display()));
         }
         if kind == Kind::Untrimmed {

@@ -39,7 +39,12 @@ impl Linker {
             "the emulated machines hold an arena of at most {}M",
             MAX_MEMORY >> 20
         );
-        self.build_source(&compiled.rust_source(memory)?, elf)
+        let kind = if compiled.needs_monitor() {
+            Kind::Monitored
+        } else {
+            Kind::Trimmed
+        };
+        self.link(&compiled.rust_source(memory)?, kind, elf)
     }
 
     /// Writes the firmware for `source`, which defines `run` as the compiler's `rust_source` does.

@@ -1,0 +1,55 @@
+//! The monitor of a VM without the feature `monitor`: no state, and hooks that do nothing.
+
+use crate::collector::Collection;
+use crate::interpreter::Registers;
+use crate::{Arguments, Runtime};
+
+#[derive(Default)]
+pub(crate) struct Monitor {}
+
+/// The compiler asks for the feature when a program reaches one of these.
+pub mod primitives {
+    use crate::System;
+
+    crate::primitives! { for System; }
+}
+
+pub use primitives as printexc;
+
+impl Runtime {
+    #[inline(always)]
+    pub(crate) fn stand_at(&mut self, _: Registers) {}
+
+    #[inline(always)]
+    pub(crate) fn move_on(&mut self) {}
+
+    #[inline(always)]
+    pub(crate) fn note_primitive(&mut self, _: Registers, _: Arguments) {}
+
+    #[inline(always)]
+    pub(crate) fn note_raise(&mut self, _exception: u32) {}
+
+    #[inline(always)]
+    pub(crate) fn note_frame(&mut self, _base: u32) {}
+
+    #[inline(always)]
+    pub(crate) fn note_pause(&mut self) {}
+
+    #[inline(always)]
+    pub(crate) fn note_collection(&mut self, _full: bool) {}
+
+    pub(crate) fn promoted_bytes(&self) -> u64 {
+        0
+    }
+
+    pub(crate) fn note_forced_collection(&mut self) {}
+
+    pub(crate) fn forced_collections(&self) -> u32 {
+        0
+    }
+}
+
+impl Collection<'_> {
+    #[inline(always)]
+    pub(crate) fn note_survivors(&mut self) {}
+}

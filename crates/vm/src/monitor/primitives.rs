@@ -1,0 +1,114 @@
+//! The primitives that the compiler inserts for backtraces, and those behind `Riot.Memory`.
+
+use super::debugger::Event;
+use super::{KINDS, Report};
+use crate::{Predefined, Result, Runtime, Stream, System, Value, Vm};
+use ocaml_riot_image::sites::Kind;
+
+/// The first thing that a monitored program does.
+fn start<B: System>(vm: &mut Vm<B>, sites: Value) {
+    vm.monitor.sites = sites.0;
+    vm.monitor.stopwatch = vm.board.stopwatch().or(vm.monitor.stopwatch);
+    vm.tell_debugger(Event::Started);
+}
+
+fn raising(runtime: &mut Runtime, exception: Value) {
+    runtime.record(exception.0, Kind::Raised, false);
+}
+
+fn reraising(runtime: &mut Runtime, exception: Value) {
+    runtime.record(exception.0, Kind::Raised, true);
+}
+
+/// Comes before the exit handlers run for an uncaught exception.
+fn crash(runtime: &mut Runtime, exception: Value) {
+    let trace = &mut runtime.monitor.trace;
+    if trace.exception != exception.0 {
+        trace.restart(exception.0);
+    }
+    trace.is_final = true;
+    runtime.tell_debugger(Event::Uncaught);
+}
+
+fn describe<B: System>(vm: &mut Vm<B>, exception: Value) {
+    crate::prims::sys::describe_exception(vm, exception);
+}
+
+/// Follows the line that names an uncaught exception.
+#[inline(always)]
+fn postmortem<B: System>(vm: &mut Vm<B>, has_names: bool) {
+    let Vm { runtime, board, .. } = vm;
+    let (sites, trace) = (runtime.sites(), &runtime.monitor.trace);
+    let out = &mut |bytes: &[u8]| board.write(Stream::Error, bytes);
+    if !has_names {
+        sites.write_compact(trace.entries(), out);
+    } else if !trace.is_visible {
+        // `Printexc`'s handler has shown a visible one.
+        sites.write_backtrace(trace.entries(), out);
+    }
+    // Nothing has been collected since, so this shows what filled the arena.
+    let lacks = |exception| trace.exception == runtime.predefined(exception).0;
+    if lacks(Predefined::OutOfMemory) || lacks(Predefined::StackOverflow) {
+        print_report(vm, false);
+    }
+}
+
+fn postmortem_positions<B: System>(vm: &mut Vm<B>, (): ()) {
+    postmortem(vm, false);
+}
+
+fn postmortem_names<B: System>(vm: &mut Vm<B>, (): ()) {
+    postmortem(vm, true);
+}
+
+#[inline(never)]
+fn print_report<B: System>(vm: &mut Vm<B>, to_output: bool) {
+    let mut report = Report::default();
+    vm.report(&mut report);
+    let stream = if to_output {
+        Stream::Output
+    } else {
+        Stream::Error
+    };
+    report.write(vm.board.c_stack(), &mut |bytes| {
+        vm.board.write(stream, bytes)
+    });
+}
+
+/// The report as an array of ints, in which -1 is a figure that the board does not have.
+fn figures<B: System>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
+    let mut report = Report::default();
+    vm.report(&mut report);
+    let [c_peak, c_size] = vm.board.c_stack().unwrap_or([u32::MAX; 2]);
+    let figures = [
+        report.capacity,
+        report.heap,
+        report.stack,
+        report.free,
+        report.peak_heap,
+        report.peak_stack,
+        report.minor_collections,
+        report.full_collections,
+        report.longest_pause.unwrap_or(u32::MAX),
+        c_peak,
+        c_size,
+    ];
+    let array = vm.alloc(0, (figures.len() + 2 * KINDS.len()) as u32)?;
+    for (index, &figure) in (0..).zip(figures.iter().chain(report.kinds.as_flattened())) {
+        vm.init_field(array, index, Value::int(figure as i32));
+    }
+    Ok(array)
+}
+
+crate::primitives! {
+    for System;
+    start(Read) -> Unit, World = "ocaml_riot_monitor";
+    raising(Read) -> Unit, World = "ocaml_riot_raising";
+    reraising(Read) -> Unit, World = "ocaml_riot_reraising";
+    crash(Inspect) -> Unit, World = "ocaml_riot_crash";
+    describe(Inspect) -> Unit, World = "ocaml_riot_describe";
+    postmortem_positions(Unit) -> Unit, World = "ocaml_riot_postmortem_positions";
+    postmortem_names(Unit) -> Unit, World = "ocaml_riot_postmortem_names";
+    print_report(Bool) -> Unit, World = "ocaml_riot_memory_print";
+    figures(Unit) -> Any, World = "ocaml_riot_memory_figures";
+}
