@@ -2,7 +2,7 @@
 
 EXAMPLE ?= blinky
 
-HOST_TOOLS = gcc ocaml
+HOST_TOOLS = build-essential ocaml
 DUNE_TOOLS = ocaml-dune ocaml-findlib libyojson-ocaml-dev
 DEVICE_TOOLS = gcc-arm-none-eabi qemu-system-arm qemu-system-misc
 # To unpack and run Debian's other builds of OCaml, which results and speed are compared with.

@@ -71,7 +71,7 @@ fn takes_files_as_people_name_and_save_them() {
             "\u{feff}(* é *)\r\nlet () =\r\n  print_string Text.s\r\n",
         ),
         ("-dash.ml", "let () = print_string __FILE__"),
-        ("text.ml", "let s = \" °C\""),
+        ("Text.ML", "let s = \" °C\""),
         ("queue.ml", "include Queue"),
     ]);
     assert_eq!(output(&Program::at(folder.path())), "-dash.ml °C");

@@ -14,11 +14,19 @@ use crate::tool;
 
 /// Whether `path` is named like something that [`Sources`] can compile.
 pub(crate) fn is_source(path: &Path) -> bool {
-    matches!(extension(path), "ml" | "mli" | "mll" | "mly")
+    matches!(&*extension(path), "ml" | "mli" | "mll" | "mly")
 }
 
-fn extension(path: &Path) -> &str {
-    path.extension().and_then(|e| e.to_str()).unwrap_or("")
+fn extension(path: &Path) -> String {
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
+}
+
+/// The name of the copy of `origin`. OCaml's tools know extensions in lower case only.
+fn copied_name(origin: &Path) -> PathBuf {
+    Path::new(origin.file_name().unwrap_or_default()).with_extension(extension(origin))
 }
 
 /// A file in the scratch folder.
@@ -107,14 +115,13 @@ impl<'a> Sources<'a> {
         if self.files.iter().any(|file| file.origin == origin) {
             return Ok(());
         }
-        let name = origin.file_name().and_then(|name| name.to_str());
-        let name = name.with_context(|| format!("{} has no UTF-8 name", origin.display()))?;
+        let name = &copied_name(origin);
         let text = fs::read(origin).with_context(|| format!("cannot read {}", origin.display()))?;
         // Some editors begin a file with a byte-order mark, which OCaml's lexer refuses.
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
         fs::write(self.folder.join(name), text)?;
 
-        let (generator, products): (_, &[&str]) = match extension(origin) {
+        let (generator, products): (_, &[&str]) = match &*extension(origin) {
             "mll" => (Some("ocamllex"), &["ml"]),
             "mly" => (Some("ocamlyacc"), &["mli", "ml"]),
             "mli" => (None, &["mli"]),
@@ -122,10 +129,7 @@ impl<'a> Sources<'a> {
         };
         for product in products {
             let source = Source {
-                name: Path::new(name)
-                    .with_extension(product)
-                    .display()
-                    .to_string(),
+                name: name.with_extension(product).display().to_string(),
                 origin: origin.to_owned(),
                 mentions: BTreeSet::new(),
             };
@@ -208,7 +212,7 @@ impl<'a> Sources<'a> {
         let output = tool::output(command.current_dir(self.folder))?;
         let mut messages = String::from_utf8_lossy(&output.stderr).into_owned();
         for origin in self.files.iter().map(|file| &file.origin) {
-            let name = origin.file_name().unwrap_or_default().display();
+            let name = copied_name(origin).display().to_string();
             let path = format!("File \"{}\"", origin.display());
             messages = messages.replace(&format!("File \"{name}\""), &path);
         }
