@@ -5,7 +5,9 @@ use super::expansion::{Fraction, decompose, integer_part};
 
 /// One conversion of C's `printf`, such as `%+08.3f`.
 #[derive(Clone, Copy)]
-pub struct Spec {
+pub struct Spec<'format> {
+    /// What comes before the conversion.
+    label: &'format [u8],
     /// For each flag, the bit numbered by its distance from the space character.
     flags: u32,
     width: usize,
@@ -20,10 +22,13 @@ const fn flag(character: u8) -> u32 {
 /// Above the length of any string, so saturating there changes no result.
 const MAX_FIELD: usize = 1 << 24;
 
-impl Spec {
-    /// Reads a format that holds one conversion and nothing else. Length modifiers are ignored.
-    pub fn parse(format: &[u8]) -> Self {
+impl<'format> Spec<'format> {
+    /// Reads a format that is one conversion, after any text. Length modifiers are ignored.
+    pub fn parse(format: &'format [u8]) -> Self {
+        let start = format.iter().position(|&byte| byte == b'%').unwrap_or(0);
+        let (label, format) = format.split_at_checked(start).unwrap_or_default();
         let mut spec = Self {
+            label,
             flags: 0,
             width: 0,
             precision: None,
@@ -79,8 +84,9 @@ impl Spec {
         1
     }
 
-    /// Pads `text` to the width. Zeros, where they are allowed, go after its first `prefix` bytes.
-    fn pad(&self, prefix: usize, allows_zeros: bool, text: &mut Text) {
+    /// Pads `text` to the width, and labels it. Zeros, where they are allowed, go after its first
+    /// `prefix` bytes.
+    fn finish(&self, prefix: usize, allows_zeros: bool, text: &mut Text) {
         if self.width > text.len() {
             let (at, byte) = match () {
                 () if self.has(b'-') => (text.len(), b' '),
@@ -88,6 +94,9 @@ impl Spec {
                 () => (0, b' '),
             };
             text.insert(at, self.width - text.len(), byte);
+        }
+        for &byte in self.label.iter().rev() {
+            text.insert(0, 1, byte);
         }
     }
 }
@@ -187,7 +196,7 @@ fn decorate_integer(spec: &Spec, is_negative: bool, text: &mut Text) {
         text.insert(0, 1, b'0');
         prefix = 2;
     }
-    spec.pad(prefix, spec.precision.is_none(), text);
+    spec.finish(prefix, spec.precision.is_none(), text);
 }
 
 /// Writes a float to the empty `text`, by a conversion among `f F e E g G`.
@@ -202,7 +211,7 @@ pub fn float(spec: &Spec, x: f64, text: &mut Text) {
         }
     }
     let prefix = spec.prepend_sign(x.is_sign_negative(), text);
-    spec.pad(prefix, is_finite, text);
+    spec.finish(prefix, is_finite, text);
 }
 
 fn finite(spec: &Spec, bits: u64, text: &mut Text) {
