@@ -27,6 +27,10 @@ let () =
   Printf.printf "%b %b %d\n" (copy Not_found = Not_found) (copy Exit = Exit) (Obj.reachable_words (Obj.repr (let l = List.init 3 string_of_int in (l, l))));
   attempt (fun () -> Marshal.to_string succ []);
   attempt (fun () -> Marshal.to_string stdin []);
+  (* A failure halfway must leave the value as it was. *)
+  let pair = (List.init 3 string_of_int, ref succ) in
+  attempt (fun () -> Marshal.to_string pair []);
+  check "after" (fst pair, fst pair);
   attempt (fun () -> Marshal.to_buffer (Bytes.create 24) 0 24 "long enough" []);
   attempt (fun () -> Marshal.from_string (String.make 30 'x') 0);
   attempt (fun () -> Marshal.from_string (String.sub (Marshal.to_string "abcdef" []) 0 22) 0);

@@ -5,13 +5,18 @@
 
 use super::{bigarrays, strings};
 use crate::block::{kind, tag};
-use crate::{Memory, Result, Runtime, System, Value};
+use crate::{Header, Memory, Result, Runtime, System, Value};
 
 /// What a comparison gives when it meets a NaN and is not total. Other orders are above this.
 pub(super) const UNORDERED: i32 = i32::MIN;
 
 /// The bits of a double's infinity.
 pub(super) const INFINITY: u64 = 0x7ff << 52;
+
+#[inline(always)]
+fn is_finite(bits: u64) -> bool {
+    ((bits >> 32) as u32) << 1 < ((INFINITY >> 32) as u32) << 1
+}
 
 /// Orders floats by their bits, so that comparing links no floating-point code. Narrower floats
 /// come shifted up to the sign bit, with their `infinity`. In a total order NaN is the least.
@@ -69,7 +74,8 @@ fn order_of_blocks(runtime: &mut Runtime, mut a: Value, mut b: Value, total: boo
                     return Ok(0);
                 }
                 let saved = runtime.release_scratch(3);
-                [a_next, b_next, a_end] = [0, 1, 2].map(|index| memory.word(saved, index));
+                (a_next, b_next) = (memory.word(saved, 0), memory.word(saved, 1));
+                a_end = memory.word(saved, 2);
             }
             (a, b) = (Value(memory.load(a_next)), Value(memory.load(b_next)));
             (a_next, b_next) = (a_next + 4, b_next + 4);
@@ -101,6 +107,9 @@ fn visit(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Result<Step>
         if a_header == b_header && tag <= tag::FORCING {
             return Ok(Step::Descend(a_header.fields()));
         }
+        if a_header == b_header && is_same_number(memory, a, b, a_header) {
+            return Ok(Step::Decided(0));
+        }
         if tag == b_header.tag() && tag != tag::FORWARD {
             return Ok(if tag == tag::STRING {
                 Step::Decided(strings::order(memory, a, b))
@@ -130,6 +139,17 @@ fn visit(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Result<Step>
     })
 }
 
+/// A shortcut for equal boxed floats and `int32`s, which have the same header. It may miss some.
+#[inline(always)]
+fn is_same_number(memory: Memory, a: Value, b: Value, header: Header) -> bool {
+    let is_number = match header.tag() {
+        tag::FLOAT => is_finite(memory.pair(a, 0)),
+        tag::CUSTOM => memory.field(a, 0) == Value::int(kind::INT32),
+        _ => false,
+    };
+    is_number && memory.pair(a, 0) == memory.pair(b, 0)
+}
+
 const FORWARD: i32 = tag::FORWARD as i32;
 
 /// Orders two blocks of one tag that are neither strings nor made of comparable fields.
@@ -140,18 +160,21 @@ fn order_of_opaque(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Re
         tag::OBJECT => return Ok(memory.int(a, 1) - memory.int(b, 1)),
         tag::FLOAT | tag::FLOAT_ARRAY => {
             let words = memory.header(a).fields();
-            let mut order = words as i32 - memory.header(b).fields() as i32;
-            let mut index = 0;
-            while order == 0 && index < words {
-                order = float_order(
-                    memory.pair(a, index),
-                    memory.pair(b, index),
-                    INFINITY,
-                    total,
-                );
-                index += 2;
+            if words != memory.header(b).fields() {
+                return Ok(words as i32 - memory.header(b).fields() as i32);
             }
-            return Ok(order);
+            let (mut a, mut b, end) = (a, b, a.address_of(words));
+            while a.0 != end {
+                let (x, y) = (memory.pair(a, 0), memory.pair(b, 0));
+                (a.0, b.0) = (a.0 + 8, b.0 + 8);
+                if x != y || !is_finite(x) {
+                    match float_order(x, y, INFINITY, total) {
+                        0 => {}
+                        order => return Ok(order),
+                    }
+                }
+            }
+            return Ok(0);
         }
         tag::CUSTOM => return Ok(order_of_custom(memory, a, b, total)),
         tag::CLOSURE => "compare: functional value",

@@ -141,7 +141,7 @@ pub fn data(memory: Memory, array: Value) -> u32 {
     memory.field(array, ELEMENTS).0 + memory.int(array, OFFSET) as u32
 }
 
-/// What polymorphic comparison gives. It is in every program that compares, so it is small, not fast.
+/// What polymorphic comparison gives.
 #[inline(never)]
 pub fn order(memory: Memory, a: Value, b: Value, total: bool) -> i32 {
     let (a, b) = (Bigarray::of(memory, a), Bigarray::of(memory, b));
@@ -155,10 +155,19 @@ pub fn order(memory: Memory, a: Value, b: Value, total: bool) -> i32 {
         axis += 1;
     }
     let (element, bytes, mut at) = (a.element(), a.bytes().unwrap_or(0), 0);
+    let (a, b) = (a.data(), b.data());
+    if order == 0 && (total || !element.is_float()) {
+        // Equal bytes are equal numbers, and eight of them are whole numbers of every kind.
+        while at + 8 <= bytes
+            && memory.load_unaligned::<u64>(a + at) == memory.load_unaligned(b + at)
+        {
+            at += 8;
+        }
+    }
     while order == 0 && at < bytes {
         let (x, y) = (
-            element.justified(memory, a.data() + at),
-            element.justified(memory, b.data() + at),
+            element.justified(memory, a + at),
+            element.justified(memory, b + at),
         );
         let sign = u64::from(element.is_signed()) << 63;
         order = if element.is_float() {

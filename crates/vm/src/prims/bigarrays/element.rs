@@ -42,8 +42,12 @@ impl Element {
     /// The scalar at `address`, shifted up until its top bit is that of a `u64`.
     #[inline(never)]
     pub fn justified(self, memory: Memory, address: u32) -> u64 {
-        let bytes = memory.slice(address, self.scalar_bytes()).iter();
-        bytes.fold(0, |bits, &byte| bits >> 8 | u64::from(byte) << 56)
+        match self.scalar_bytes() {
+            8 => memory.pair(Value(address), 0),
+            4 => u64::from(memory.load(address)) << 32,
+            2 => u64::from(memory.load_unaligned::<u16>(address)) << 48,
+            _ => u64::from(memory.load_unaligned::<u8>(address)) << 56,
+        }
     }
 
     /// A float kind's infinity, as [`Self::justified`] gives it.

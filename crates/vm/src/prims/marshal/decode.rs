@@ -1,8 +1,8 @@
 //! Reads a value. The bytes may be hostile: whatever comes out is a well-formed heap, and its size
 //! is in proportion to theirs. As on any OCaml, nothing checks that it has the expected type.
 
+use super::fields::Fields;
 use super::input::{Decoded, Failure, ILL_FORMED, Input};
-use super::walk::Fields;
 use super::{HEADER_BYTES, MAGIC, code};
 use crate::block::{MAX_STRING, tag};
 use crate::memory::opaque;

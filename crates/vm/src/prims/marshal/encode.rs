@@ -1,6 +1,6 @@
 //! Writes a value, byte for byte as a 32-bit `ocamlrun` of the program's version does.
 
-use super::walk::{Visit, Walk};
+use super::walk::Walk;
 use super::{HEADER_BYTES, MAGIC, code, name};
 use crate::block::{kind, tag};
 use crate::prims::bigarrays::{Bigarray, Element};
@@ -13,38 +13,28 @@ const NO_SHARING: Value = Value::int(0);
 /// Marshals `value`, and gives the addresses of the message. It lies at the start of the gap, so
 /// whatever is allocated next may overwrite it.
 pub(super) fn message(runtime: &mut Runtime, value: Value, flags: Value) -> Result<Range<u32>> {
-    let (floor, room) = (runtime.floor, runtime.room);
     let finds_sharing = runtime.list(flags).all(|flag| flag != NO_SHARING);
-    let start = runtime.scratch_top().0;
-    let mut walk = Walk::new(runtime, finds_sharing)?;
-    let mut encoder = Encoder {
-        memory: runtime.memory,
-        at: start + HEADER_BYTES as u32,
-        words32: 0,
-        saved64: 0,
-    };
-    let mut next = Some(value);
-    while let Some(value) = next {
-        encoder.item(runtime, &mut walk, value)?;
-        next = walk.next(runtime);
-    }
-    let (end, words32, words64) = (
-        encoder.at,
-        encoder.words32,
-        encoder.words32.wrapping_sub(encoder.saved64),
-    );
-    let header = [
-        MAGIC,
-        end - start - HEADER_BYTES as u32,
-        walk.count,
-        words32,
-        words64,
-    ];
-    for (index, word) in (0..).zip(header) {
-        runtime.set_word(Value(start), index, word.to_be());
-    }
-    // Nothing points to the walk's blocks, so they are given back with the scratch space.
-    (runtime.floor, runtime.room) = (floor, room);
+    let (floor, start) = (runtime.floor, runtime.scratch_top().0);
+    let end = Walk::run(runtime, finds_sharing, |runtime, walk| {
+        let mut encoder = Encoder {
+            memory: runtime.memory,
+            at: start + HEADER_BYTES as u32,
+            words32: 0,
+            saved64: 0,
+        };
+        let mut next = Some(value);
+        while let Some(value) = next {
+            encoder.item(runtime, walk, value)?;
+            next = walk.next(runtime);
+        }
+        let len = encoder.at - start - HEADER_BYTES as u32;
+        let words64 = encoder.words32.wrapping_sub(encoder.saved64);
+        for (index, word) in (0..).zip([MAGIC, len, walk.count, encoder.words32, words64]) {
+            runtime.set_word(Value(start), index, word.to_be());
+        }
+        Ok(encoder.at)
+    })?;
+    runtime.floor = floor;
     Ok(start..end)
 }
 
@@ -124,9 +114,7 @@ impl Encoder {
             value = memory.field(value, 0);
         };
         let tag = header.tag();
-        if header.0 >> 8 != 0
-            && let Visit::Again(distance) = walk.visit(runtime, value)?
-        {
+        if let Some(distance) = walk.visit(runtime, value, header)? {
             match distance {
                 ..0x100 => self.coded(code::SHARED8, distance, 1),
                 0x100..0x1_0000 => self.coded(code::SHARED16, distance, 2),
@@ -150,7 +138,7 @@ impl Encoder {
                 walk.descend(runtime, value, 0..header.fields())?;
             }
         } else {
-            *self = self.after_leaf(runtime, value)?;
+            *self = self.after_leaf(runtime, value, header)?;
         }
         Ok(())
     }
@@ -195,9 +183,9 @@ impl Encoder {
 
     /// Writes a block that is not a string and whose fields are not followed.
     #[inline(never)]
-    fn after_leaf(mut self, runtime: &mut Runtime, block: Value) -> Result<Self> {
-        let bytes = 4 * self.memory.header(block).fields();
-        match self.memory.tag(block) {
+    fn after_leaf(mut self, runtime: &mut Runtime, block: Value, header: Header) -> Result<Self> {
+        let bytes = 4 * header.fields();
+        match header.tag() {
             tag::FLOAT => self.byte(code::FLOAT),
             tag::FLOAT_ARRAY if bytes / 8 < 0x100 => self.coded(code::FLOATS8, bytes / 8, 1),
             tag::FLOAT_ARRAY => self.coded(code::FLOATS32, bytes / 8, 4),

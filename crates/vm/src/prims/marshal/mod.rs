@@ -2,14 +2,16 @@
 
 mod decode;
 mod encode;
+mod fields;
 mod input;
 mod walk;
 
 use super::channels::{consume, refill, unread, use_buffer};
 use super::streams::field;
-use crate::{Predefined, Result, Runtime, System, Value, Vm};
+use crate::block::tag;
+use crate::{Header, Predefined, Result, Runtime, System, Value, Vm};
 use decode::Preface;
-use walk::{Visit, Walk};
+use walk::Walk;
 
 const MAGIC: u32 = 0x8495_a6be;
 const HEADER_BYTES: usize = 20;
@@ -161,26 +163,26 @@ fn from_channel<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<Value> {
     outcome.map_err(|cause| vm.raise_about(Predefined::Failure, b"input_value", cause))
 }
 
-fn reachable_words(runtime: &mut Runtime, mut value: Value) -> Result<i32> {
-    let mut walk = Walk::new(runtime, true)?;
-    let mut words = 0;
-    loop {
-        if value.is_block()
-            && runtime.size(value) > 0
-            && walk.visit(runtime, value)? == Visit::First
-        {
-            words += runtime.size(value) + 1;
-            match runtime.tag(value) {
-                crate::tag::CLOSURE => walk.descend(runtime, value, 1..runtime.size(value))?,
-                crate::tag::SEGMENT | crate::tag::ABSTRACT.. => {}
-                _ => walk.descend(runtime, value, 0..runtime.size(value))?,
+fn reachable_words(runtime: &mut Runtime, root: Value) -> Result<i32> {
+    Walk::run(runtime, true, |runtime, walk| {
+        let (mut next, mut words) = (Some(root), 0);
+        while let Some(value) = next {
+            let header = if value.is_block() {
+                runtime.header(value)
+            } else {
+                Header(0)
+            };
+            if header.words() > 0 && walk.visit(runtime, value, header)?.is_none() {
+                words += header.words() + 1;
+                if header.tag() < tag::ABSTRACT && !runtime.is_continuation(header.tag()) {
+                    let first = u32::from(header.tag() == tag::CLOSURE);
+                    walk.descend(runtime, value, first..header.fields())?;
+                }
             }
+            next = walk.next(runtime);
         }
-        match walk.next(runtime) {
-            Some(next) => value = next,
-            None => return Ok(words as i32),
-        }
-    }
+        Ok(words as i32)
+    })
 }
 
 crate::primitives! {

@@ -1,104 +1,64 @@
 //! A depth-first walk that numbers the blocks it has seen.
 //!
-//! Blocks in flash cannot be marked, so the numbers are in a hash table. The table and the stack
-//! are blocks that grow as they fill, which leaves the scratch space to the caller.
+//! A block of the heap gets its number in place of its header, which waits in a log until the walk
+//! ends. Other blocks may be in flash, so their numbers are in a hash table. The log, the table and
+//! the stack are taken from the heap as they grow, and nothing else can run in the meantime.
 
-use crate::block::{MAX_WORDS, tag};
-use crate::{Result, Runtime, Value};
+use super::fields::Fields;
+use crate::block::tag;
+use crate::{Header, Result, Runtime, Value};
 use core::ops::Range;
 
-/// The fields that are still to be visited, as ranges of addresses.
-pub(super) struct Fields {
-    next: u32,
-    end: u32,
-    /// The ranges that were interrupted, none of them empty, lie below `top` in the block `stack`.
-    stack: Value,
-    top: u32,
-    limit: u32,
-}
-
-impl Fields {
-    pub fn new(runtime: &Runtime) -> Self {
-        let stack = runtime.empty_array();
-        Self {
-            next: 0,
-            end: 0,
-            stack,
-            top: stack.0,
-            limit: stack.0,
-        }
-    }
-
-    /// Puts `next..end` first.
-    #[inline(always)]
-    pub fn enter(&mut self, runtime: &mut Runtime, next: u32, end: u32) -> Result<()> {
-        if self.next != self.end {
-            if self.top == self.limit {
-                let used = self.top - self.stack.0;
-                self.stack = grown(runtime, self.stack)?;
-                (self.top, self.limit) = (
-                    self.stack.0 + used,
-                    self.stack.address_of(runtime.size(self.stack)),
-                );
-            }
-            runtime.store(self.top, self.next);
-            runtime.store(self.top + 4, self.end);
-            self.top += 8;
-        }
-        (self.next, self.end) = (next, end);
-        Ok(())
-    }
-
-    /// The address of the next field.
-    #[inline(always)]
-    pub fn next(&mut self, runtime: &Runtime) -> Option<u32> {
-        if self.next == self.end {
-            if self.top == self.stack.0 {
-                return None;
-            }
-            self.top -= 8;
-            (self.next, self.end) = (runtime.load(self.top), runtime.load(self.top + 4));
-        }
-        self.next += 4;
-        Some(self.next - 4)
-    }
-}
-
-#[cold]
-fn grown(runtime: &mut Runtime, stack: Value) -> Result<Value> {
-    let words = runtime.size(stack);
-    let larger = runtime.alloc(tag::ABSTRACT, (2 * words).max(8))?;
-    runtime.move_words(stack.0, larger.0, words);
-    Ok(larger)
-}
-
-#[derive(PartialEq, Eq)]
-pub(super) enum Visit {
-    First,
-    /// It was first seen this many blocks ago.
-    Again(u32),
-}
+/// The tag of a numbered block. No walk enters the blocks that really have it.
+const NUMBERED: u8 = tag::SEGMENT;
+/// A log entry is a block's distance from the heap's end above [`NUMBERED`], and then its header.
+/// Within this distance both that and the block's number fit.
+const MAX_REACH: u32 = 1 << 26;
 
 pub(super) struct Walk {
     fields: Fields,
-    /// Pairs of a block and its number, at most three quarters full. Unit if sharing is ignored.
+    finds_sharing: bool,
+    /// Blocks nearer than this to the heap's end are numbered in place.
+    reach: u32,
+    /// Pairs of a block and its number, at most three quarters full.
     table: Value,
+    tabled: u32,
     /// How many blocks have a number.
     pub count: u32,
 }
 
 impl Walk {
-    pub fn new(runtime: &mut Runtime, finds_sharing: bool) -> Result<Self> {
-        let table = if finds_sharing {
-            runtime.alloc_filled(tag::ABSTRACT, 64, Value(0))?
+    /// Runs `body` on a new walk, and then leaves the heap as it was. If `body` fails, what the walk
+    /// took stays as garbage, since an exception may lie below it.
+    #[inline(always)]
+    pub fn run<T>(
+        runtime: &mut Runtime,
+        finds_sharing: bool,
+        body: impl FnOnce(&mut Runtime, &mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let (room, log_end) = (runtime.room, runtime.heap_pointer());
+        let (fields, table) = (Fields::new(runtime), runtime.empty_array());
+        let reach = if finds_sharing {
+            runtime.heap_bytes().min(MAX_REACH)
         } else {
-            Value::UNIT
+            0
         };
-        Ok(Self {
-            fields: Fields::new(runtime),
-            table,
-            count: 0,
-        })
+        let outcome = body(
+            runtime,
+            &mut Self {
+                fields,
+                finds_sharing,
+                reach,
+                table,
+                tabled: 0,
+                count: 0,
+            },
+        );
+        restore_headers(runtime, log_end);
+        if outcome.is_ok() {
+            runtime.room = room;
+        }
+        outcome
     }
 
     /// Puts these fields of `block` ahead of all others.
@@ -123,22 +83,60 @@ impl Walk {
             .map(|address| Value(runtime.load(address)))
     }
 
+    /// How many blocks ago `block` was numbered. If it was not, it is now, and only `header`, which
+    /// the caller has just read, still describes it.
     #[inline(always)]
-    pub fn visit(&mut self, runtime: &mut Runtime, block: Value) -> Result<Visit> {
-        if self.table.is_int() {
-            return Ok(Visit::First);
+    pub fn visit(
+        &mut self,
+        runtime: &mut Runtime,
+        block: Value,
+        header: Header,
+    ) -> Result<Option<u32>> {
+        let (tag, distance) = (header.tag(), runtime.heap_end.wrapping_sub(block.0));
+        if tag == NUMBERED {
+            return Ok(Some(self.count - (header.0 >> 8)));
         }
-        let entry = find(runtime, self.table, block);
-        if runtime.field(entry, 0) == block {
-            return Ok(Visit::Again(self.count - runtime.word(entry, 1)));
+        if header.0 >> 8 == 0 {
+            return Ok(None);
         }
-        runtime.init_field(entry, 0, block);
-        runtime.set_word(entry, 1, self.count);
+        // The other tags are needed again: to find a bigarray's parts, or what a lazy value holds.
+        if distance < self.reach && (tag < tag::FORCING || tag == tag::STRING) {
+            let entry = runtime.alloc(0, 1)?;
+            runtime.store(entry.0 - 4, distance << 6 | u32::from(NUMBERED));
+            runtime.store(entry.0, header.0);
+            runtime.store(block.0 - 4, self.count << 8 | u32::from(NUMBERED));
+        } else if !self.finds_sharing {
+            return Ok(None);
+        } else {
+            if 8 * self.tabled >= 3 * runtime.header(self.table).fields() {
+                self.table = rehashed(runtime, self.table)?;
+            }
+            let entry = find(runtime, self.table, block);
+            if runtime.field(entry, 0) == block {
+                return Ok(Some(self.count - runtime.word(entry, 1)));
+            }
+            runtime.init_field(entry, 0, block);
+            runtime.set_word(entry, 1, self.count);
+            self.tabled += 1;
+        }
         self.count += 1;
-        if 8 * self.count > 3 * runtime.header(self.table).fields() {
-            self.table = rehashed(runtime, self.table)?;
+        Ok(None)
+    }
+}
+
+/// Replays the log, which lies among the other blocks that were allocated below `end`.
+#[inline(never)]
+fn restore_headers(runtime: &Runtime, end: u32) {
+    let (memory, last_header) = (runtime.memory, runtime.heap_end - 4);
+    let mut at = runtime.heap_pointer();
+    while at != end {
+        let first = Header(memory.load(at));
+        if first.tag() == NUMBERED {
+            memory.store(last_header - 4 * (first.0 >> 8), memory.load(at + 4));
+            at += 8;
+        } else {
+            at += 4 + 4 * first.words();
         }
-        Ok(Visit::First)
     }
 }
 
@@ -163,13 +161,7 @@ fn find(runtime: &Runtime, table: Value, block: Value) -> Value {
 #[cold]
 fn rehashed(runtime: &mut Runtime, table: Value) -> Result<Value> {
     let words = runtime.header(table).fields();
-    // Fewer steps are faster, as long as they leave half of the gap for the message.
-    let affordable = (runtime.free_bytes() / 8).min(MAX_WORDS);
-    let factor = [8, 4]
-        .into_iter()
-        .find(|factor| factor * words <= affordable)
-        .unwrap_or(2);
-    let larger = runtime.alloc_filled(tag::ABSTRACT, factor * words, Value(0))?;
+    let larger = runtime.alloc_filled(tag::ABSTRACT, (2 * words).max(16), Value(0))?;
     for index in 0..words / 2 {
         let block = runtime.field(table, 2 * index);
         if block.0 != 0 {
