@@ -14,6 +14,7 @@ mod ir;
 mod lift;
 pub mod map;
 mod monitor;
+pub mod native;
 mod passes;
 pub mod read;
 mod source;
@@ -58,6 +59,9 @@ pub struct Compiled {
     backtraces: Backtraces,
     /// See [`Self::sites`].
     sites: Vec<u8>,
+    /// The string that holds the device's part of them.
+    table: Option<ir::Operand>,
+    native: Option<native::Translation>,
 }
 
 /// Compiles the bytes of an executable. The same bytes always give the same images.
@@ -93,6 +97,8 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         layout,
         backtraces: options.backtraces,
         sites,
+        table,
+        native: None,
     })
 }
 

@@ -84,7 +84,7 @@ impl Compiled {
         };
         let is_harmless = |opcode: Opcode| match opcode.computes() {
             Some((form, _)) => form != Form::New,
-            None => !matches!(opcode, Opcode::MakeBlock | Opcode::ApplyInPlace),
+            None => !matches!(opcode, Opcode::MakeBlock | Opcode::ApplyInPlace | Opcode::Native),
         };
         // The entry function's handler ends the program.
         let catches = self.code.functions[1..]
@@ -115,11 +115,16 @@ impl Compiled {
             .0
             .iter()
             .enumerate()
-            .filter(|(_, opcode)| **opcode != Opcode::Halt);
+            .filter(|(_, opcode)| !matches!(opcode, Opcode::Halt | Opcode::Native | Opcode::NativeSite));
         let arms: String = numbered
             .map(|(number, opcode)| format!("        {number} => {opcode:?},\n"))
             .collect();
         let (directives, primitives) = (directives(image), primitive_table(self.primitives()));
+        let number = image.numbering.0.binary_search(&Opcode::Native);
+        let (native, native_arm) = match (&self.native, number) {
+            (Some(native), Ok(number)) => (native.source(self), format!(", native {number} => native::run")),
+            _ => Default::default(),
+        };
         let trimming = if self.makes_garbage() {
             ""
         } else {
@@ -172,9 +177,9 @@ unsafe fn place() -> ocaml_riot_vm::Placement {{
 #[inline(never)]
 fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
     {monitor_entry}ocaml_riot_vm::interpret!(vm, 0, {{
-{arms}    }}{monitor_hook})
+{arms}    }}{native_arm}{monitor_hook})
 }}
-{monitor_items}
+{monitor_items}{native}
 /// Runs the program from its start, and gives its exit status.
 ///
 /// # Safety

@@ -27,7 +27,7 @@ pub enum Field {
     Half,
     /// Any word, perhaps an address.
     Word,
-    /// A primitive's number, as a `u16`.
+    /// The number of a primitive, or of a place in native code, as a `u16`.
     Index,
     /// See [`mask`](crate::layout::mask).
     Mask,
@@ -220,6 +220,7 @@ impl Opcode {
                 | Reperform
                 | Resume
                 | LeaveFiber
+                | Native
         ) && !matches!(self.computes(), Some((Form::Return, _)))
     }
 }

@@ -61,6 +61,8 @@ macro_rules! for_each_instruction {
                 Reperform();
                 Resume();
                 LeaveFiber(Unsigned);
+                Native(Unsigned, Index);
+                NativeSite(Mask, Result, Frame);
             }
             computed {
                 Return Return(a: Slot) = a;

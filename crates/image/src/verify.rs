@@ -274,7 +274,7 @@ impl<'image> Verifier<'image> {
             _ => all_values(&read)?,
         }
 
-        if let Some(index) = first(Field::Index) {
+        if let Some(index) = first(Field::Index).filter(|_| opcode != Native) {
             let words = self
                 .image
                 .primitive_words

@@ -245,6 +245,7 @@ macro_rules! primitives {
             #[allow(unused_imports)]
             use super::*;
             $(
+                #[inline(always)]
                 #[allow(unused_mut, unused_variables, clippy::unit_arg, clippy::let_unit_value)]
                 pub fn $function<B: $board>(
                     vm: &mut $crate::Vm<B>,

@@ -136,6 +136,7 @@ impl Code {
             .lines()
             .filter_map(|line| line.opcode.computes())
             .any(|(_, tree)| checks_bounds(tree))
+            || self.lines().any(|line| line.opcode == Opcode::Native)
             || self
                 .primitives()
                 .iter()

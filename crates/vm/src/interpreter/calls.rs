@@ -94,7 +94,7 @@ impl Registers {
 
 /// Enters a function whose frame is ready, if the stack has room for it.
 #[inline(always)]
-fn enter(callee: Registers, runtime: &mut Runtime) -> Registers {
+pub(super) fn enter(callee: Registers, runtime: &mut Runtime) -> Registers {
     runtime.note_frame(runtime.address(callee.frame));
     if runtime.address(callee.frame) <= runtime.room {
         return callee;
@@ -131,7 +131,7 @@ fn tail_call<const N: usize>(registers: &mut Registers) -> bool {
 
 /// The code of a closure, and its arity.
 #[inline(always)]
-fn code(runtime: &Runtime, closure: u32) -> (u32, usize) {
+pub(super) fn code(runtime: &Runtime, closure: u32) -> (u32, usize) {
     let code = runtime.load(closure);
     (
         code,

@@ -10,6 +10,7 @@ mod calls;
 mod computed;
 mod control;
 mod effects;
+pub mod native;
 mod registers;
 mod unwind;
 
@@ -28,7 +29,7 @@ pub const UNREACHABLE: i32 = 70;
 /// A function for each opcode but `Halt`, of the same name.
 #[allow(non_snake_case)]
 pub mod handlers {
-    pub use super::{calls::handlers::*, computed::*, control::*, effects::handlers::*};
+    pub use super::{calls::handlers::*, computed::*, control::*, effects::handlers::*, native::handlers::*};
 }
 
 /// Runs a [`Vm`] to its exit status, with the handlers of the listed opcodes.
@@ -36,7 +37,7 @@ pub mod handlers {
 /// The image must use no other opcodes, and these under the numbers given.
 #[macro_export]
 macro_rules! interpret {
-    ($vm:ident, $halt:pat, { $($number:pat => $name:ident,)* } $(, before $before:expr)?) => {{
+    ($vm:ident, $halt:pat, { $($number:pat => $name:ident,)* } $(, native $native:pat => $chunks:expr)? $(, before $before:expr)?) => {{
         use $crate::interpreter::{Registers, handlers};
         let mut registers = Registers::start($vm);
         let mut opcode = registers.opcode();
@@ -53,6 +54,10 @@ macro_rules! interpret {
                         $crate::fetch!(opcode, registers, $name, "away");
                     }
                 })*
+                $($native => {
+                    registers = $chunks($vm, registers);
+                    opcode = registers.opcode();
+                })?
                 $halt => break $vm.status(),
                 // SAFETY: the verifier found every opcode in the image's numbering.
                 _ => unsafe { core::hint::unreachable_unchecked() },

@@ -216,10 +216,10 @@ pub fn set64(runtime: &mut Runtime, bytes: u32, index: u32, bits: u64) {
 
 /// An element of an array that may hold floats, which it then boxes.
 #[inline(always)]
-pub fn get_any(context: &mut super::Context, array: u32, index: u32) -> Result<u32, Fault> {
-    let memory = context.runtime.memory;
+pub fn get_any(heap: &mut impl super::Heap, array: u32, index: u32) -> Result<u32, Fault> {
+    let memory = heap.memory();
     if is_float_array(memory, array) {
-        return super::allocate::box_float(context, float_field(memory, array, index));
+        return super::allocate::box_float(heap, float_field(memory, array, index));
     }
     Ok(field(memory, array, index))
 }

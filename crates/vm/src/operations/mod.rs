@@ -1,5 +1,5 @@
 //! The meaning of each basic [`Operation`]: one inlined function, which the interpreter's
-//! handlers and the compiler's constant folding share.
+//! handlers, native code and the compiler's constant folding share.
 //!
 //! Values and raw words are `u32`, pairs `u64`.
 
@@ -7,6 +7,7 @@ mod access;
 mod allocate;
 mod arithmetic;
 
+pub use allocate::Heap;
 pub(crate) use {allocate::reserve, arithmetic::add};
 
 use crate::Runtime;
@@ -28,7 +29,8 @@ pub struct Context<'runtime> {
     pub frame: u32,
 }
 
-mod meaning {
+/// Every operation, with no more arguments than its class needs.
+pub mod meaning {
     pub use super::{access::*, allocate::*, arithmetic::*};
 }
 

@@ -1,0 +1,180 @@
+//! The control flow of a chunk, in a shape that Rust can express.
+//!
+//! A node is a block, or the part of one between calls, and a direct call is an edge to its
+//! callee. Returns and exceptions arrive through the chunk's dispatcher, at its roots. That
+//! gives a loop with a call on only some of its paths a second way in, which Rust has no words
+//! for. So the stretch from there to the loop's header is copied if it is short. Otherwise the
+//! loop goes round through the dispatcher.
+
+use super::frame::{Frame, calls};
+use crate::ir::*;
+use petgraph::graphmap::DiGraphMap;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most instructions that are copied to give one loop a single way in.
+const MAX_COPIED: usize = 32;
+
+/// The instructions of a block from `start`, up to and with the next call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Piece {
+    pub function: FunctionId,
+    pub label: Label,
+    pub start: usize,
+}
+
+impl Piece {
+    pub fn entry(function: FunctionId) -> Self {
+        Self { function, label: ENTRY, start: 0 }
+    }
+
+    pub fn is_entry(self) -> bool {
+        self == Self::entry(self.function)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Edge {
+    Direct(usize),
+    /// Through the dispatcher, to a root.
+    Dispatched(usize),
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub piece: Piece,
+    /// Past its last instruction.
+    pub end: usize,
+    /// To its callee, or to each of [`targets`].
+    pub edges: Vec<Edge>,
+}
+
+pub struct Nodes {
+    pub nodes: Vec<Node>,
+    /// The node of each state.
+    pub roots: Vec<usize>,
+    pub states: FxHashMap<Piece, usize>,
+}
+
+/// Where a block can jump, once each. A handler is reached only by raising.
+pub fn targets(end: &End) -> Vec<Label> {
+    let mut seen = BTreeSet::new();
+    let count = if end.exit == Exit::Try { 1 } else { usize::MAX };
+    end.targets.iter().copied().take(count).filter(|&target| seen.insert(target)).collect()
+}
+
+type Set = BTreeSet<usize>;
+
+impl Nodes {
+    pub fn new(frames: &BTreeMap<FunctionId, Frame>) -> Self {
+        let mut pieces = Vec::new();
+        for (&function, frame) in frames {
+            for &label in &frame.graph.order {
+                let block = &frame.function.blocks[label];
+                let mut start = 0;
+                for end in calls(block).map(|call| call + 1).chain([block.instrs.len()]) {
+                    pieces.push((Piece { function, label, start }, end));
+                    start = end;
+                }
+            }
+        }
+        let indices: FxHashMap<_, _> = pieces.iter().map(|&(piece, _)| piece).zip(0..).collect();
+        let mut graph = Self { nodes: Vec::new(), roots: Vec::new(), states: FxHashMap::default() };
+        for (piece, end) in pieces {
+            let frame = &frames[&piece.function];
+            let block = &frame.function.blocks[piece.label];
+            let next: Vec<_> = match block.instrs[piece.start..end].last().map(|last| last.op) {
+                Some(Op::Call(callee)) => vec![Piece::entry(callee)],
+                Some(Op::Apply) => Vec::new(),
+                _ => targets(&block.end).into_iter().map(|label| Piece { label, start: 0, ..piece }).collect(),
+            };
+            let edges = next.iter().filter_map(|next| indices.get(next).copied().map(Edge::Direct)).collect();
+            graph.nodes.push(Node { piece, end, edges });
+            if piece.is_entry() || piece.start > 0 || frame.traps[piece.label].is_some() {
+                graph.add_root(graph.nodes.len() - 1);
+            }
+        }
+        while let Some((cycle, entries)) = graph.tangle(&graph.order().into_iter().collect()) {
+            let rank = |&node: &usize| {
+                let piece = graph.nodes[node].piece;
+                (frames[&piece.function].graph.rank[piece.label], node)
+            };
+            let header = cycle.iter().copied().min_by_key(rank).expect("a cycle has nodes");
+            graph.untangle(&cycle, entries, header);
+        }
+        graph
+    }
+
+    fn add_root(&mut self, node: usize) {
+        if !self.roots.contains(&node) {
+            self.states.entry(self.nodes[node].piece).or_insert(self.roots.len());
+            self.roots.push(node);
+        }
+    }
+
+    pub fn successors(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> {
+        self.nodes[node].edges.iter().filter_map(|edge| match *edge {
+            Edge::Direct(next) => Some(next),
+            Edge::Dispatched(_) => None,
+        })
+    }
+
+    /// The nodes that can be reached, each after its predecessors, loops aside.
+    pub fn order(&self) -> Vec<usize> {
+        let (mut order, mut seen) = (Vec::new(), vec![false; self.nodes.len()]);
+        let mut path: Vec<_> = self.roots.iter().map(|&root| (root, false)).collect();
+        while let Some((node, is_done)) = path.pop() {
+            if is_done {
+                order.push(node);
+            } else if !std::mem::replace(&mut seen[node], true) {
+                path.push((node, true));
+                path.extend(self.successors(node).map(|next| (next, false)));
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// A cycle among `within` that has several ways in, and those.
+    fn tangle(&self, within: &Set) -> Option<(Set, Set)> {
+        let edges = within.iter().flat_map(|&node| self.successors(node).map(move |next| (node, next)));
+        let inner: DiGraphMap<_, ()> = edges.filter(|(_, next)| within.contains(next)).collect();
+        let cycles = petgraph::algo::kosaraju_scc(&inner).into_iter().filter(|cycle| cycle.len() > 1);
+        cycles.map(Set::from_iter).find_map(|cycle| {
+            let outside = self.order().into_iter().filter(|node| !cycle.contains(node));
+            let reached = outside.flat_map(|node| self.successors(node)).chain(self.roots.iter().copied());
+            let entries: Set = reached.filter(|node| cycle.contains(node)).collect();
+            match entries.len() {
+                1 => self.tangle(&(&cycle - &entries)),
+                _ => Some((cycle, entries)),
+            }
+        })
+    }
+
+    fn untangle(&mut self, cycle: &Set, entries: Set, header: usize) {
+        let (mut stretch, mut pending) = (Set::new(), Vec::from_iter(entries));
+        while let Some(node) = pending.pop() {
+            if node != header && cycle.contains(&node) && stretch.insert(node) {
+                pending.extend(self.successors(node));
+            }
+        }
+        let size = |&node: &usize| self.nodes[node].end - self.nodes[node].piece.start + 1;
+        let is_root = |node: &usize| self.roots.contains(node);
+        if stretch.iter().map(size).sum::<usize>() > MAX_COPIED || stretch.iter().any(is_root) {
+            self.add_root(header);
+            for &node in cycle {
+                let back = self.nodes[node].edges.iter_mut().filter(|edge| **edge == Edge::Direct(header));
+                back.for_each(|edge| *edge = Edge::Dispatched(header));
+            }
+            return;
+        }
+        let copies: FxHashMap<_, _> = stretch.iter().copied().zip(self.nodes.len()..).collect();
+        stretch.iter().for_each(|&node| self.nodes.push(self.nodes[node].clone()));
+        let outside = self.nodes.iter_mut().enumerate().filter(|(node, _)| !cycle.contains(node));
+        for edge in outside.flat_map(|(_, node)| &mut node.edges) {
+            if let Edge::Direct(next) = edge {
+                *next = *copies.get(next).unwrap_or(next);
+            }
+        }
+    }
+}

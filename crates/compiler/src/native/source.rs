@@ -1,0 +1,93 @@
+//! The module `native` of the firmware's source: the chunks, and the offsets that they name.
+
+use super::Translation;
+use crate::Compiled;
+use crate::ir::{FunctionId, Item};
+use ocaml_riot_image::Region;
+use ocaml_riot_image::layout::Preamble;
+use std::collections::BTreeMap;
+use std::mem::offset_of;
+
+/// The constant that `Machine::flash` or `Machine::ram` takes for an item.
+pub fn offset_of(item: Item) -> String {
+    match item {
+        Item::Function(id) => format!("F{}", id.as_u32()),
+        Item::Object(id) => format!("O{}", id.as_u32()),
+    }
+}
+
+/// The constant for where a function's sites start in its chunk.
+pub fn sites_of(id: FunctionId) -> String {
+    format!("S{}", id.as_u32())
+}
+
+fn constant(name: String, value: u32) -> String {
+    format!("const {name}: u32 = {value};\n")
+}
+
+impl Translation {
+    /// Defines `native::run`, which is the handler of the `Native` instruction.
+    pub fn source(&self, compiled: &Compiled) -> String {
+        let layout = &compiled.layout;
+        let code: BTreeMap<_, _> = layout.functions.iter().map(|placed| (placed.id, &placed.code)).collect();
+        let mut text: String = code.iter().map(|(&id, code)| constant(offset_of(Item::Function(id)), code.start)).collect();
+        text.extend(layout.objects.iter().map(|placed| {
+            let offset = if placed.region == Region::Ram { layout.statics_bytes - placed.offset } else { placed.offset };
+            constant(offset_of(Item::Object(placed.id)), offset)
+        }));
+        let margin = compiled.trimmed.word(offset_of!(Preamble, frame_bytes)).unwrap_or(0);
+        let (mut arms, stress) = (String::new(), self.settings.stress);
+        for (index, chunk) in self.chunks.iter().enumerate() {
+            let ids: Vec<_> = chunk.functions.iter().map(|function| function.id).collect();
+            let (start, end) = (code[&ids[0]].start, code[&ids[ids.len() - 1]].end);
+            text.extend(ids.iter().map(|id| constant(sites_of(*id), code[id].start - start)));
+            arms += &format!("{:?} => chunk_{index}(vm, at),\n", chunk.pages);
+            let (bytes, wide, body) = (end - start, chunk.pages.len() > 1, &chunk.text);
+            text += &format!(
+                "
+struct Chunk{index};
+
+impl Chunk for Chunk{index} {{
+    const START: u32 = {start};
+    const BYTES: u32 = {bytes};
+    const WIDE: bool = {wide};
+    const MARGIN: u32 = {margin};
+    const STRESS: bool = {stress};
+}}
+
+#[inline(never)]
+fn chunk_{index}(vm: &mut Vm<Board>, mut at: Registers) -> Registers {{
+let mut m = Machine::<Board, Chunk{index}>::new(vm, at);
+{body}}}
+"
+            );
+        }
+        format!(
+            "
+#[allow(warnings, clippy::all)]
+mod native {{
+use super::Board;
+use ocaml_riot_vm::interpreter::{{Registers, native::{{operation as op, *}}}};
+use ocaml_riot_vm::{{Vm, operations::Fault}};
+
+macro_rules! or_leave {{
+    ($enter:lifetime, $at:ident = $attempt:expr) => {{
+        if let Some(elsewhere) = $attempt {{
+            $at = elsewhere;
+            continue $enter;
+        }}
+    }};
+}}
+
+#[inline(always)]
+pub fn run(vm: &mut Vm<Board>, at: Registers) -> Registers {{
+match page(at) {{
+{arms}_ => impossible(),
+}}
+}}
+
+{text}}}
+"
+        )
+    }
+}
