@@ -9,6 +9,7 @@ pub mod elf;
 mod externals;
 pub mod memory;
 pub mod module;
+pub mod native;
 pub mod ocaml;
 pub mod profile;
 pub mod program;

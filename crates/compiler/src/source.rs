@@ -84,7 +84,10 @@ impl Compiled {
         };
         let is_harmless = |opcode: Opcode| match opcode.computes() {
             Some((form, _)) => form != Form::New,
-            None => !matches!(opcode, Opcode::MakeBlock | Opcode::ApplyInPlace | Opcode::Native),
+            None => !matches!(
+                opcode,
+                Opcode::MakeBlock | Opcode::ApplyInPlace | Opcode::Native
+            ),
         };
         // The entry function's handler ends the program.
         let catches = self.code.functions[1..]
@@ -110,19 +113,19 @@ impl Compiled {
         let (length, ram_words) = (image.bytes.len(), (image.statics_bytes() + arena) / 4);
         let hosted_ram = (HOSTED_FLASH + length as u32).next_multiple_of(4);
         let hosted = image.link(HOSTED_FLASH, hosted_ram);
-        let numbered = image
-            .numbering
-            .0
-            .iter()
-            .enumerate()
-            .filter(|(_, opcode)| !matches!(opcode, Opcode::Halt | Opcode::Native | Opcode::NativeSite));
+        let numbered = image.numbering.0.iter().enumerate().filter(|(_, opcode)| {
+            !matches!(opcode, Opcode::Halt | Opcode::Native | Opcode::NativeSite)
+        });
         let arms: String = numbered
             .map(|(number, opcode)| format!("        {number} => {opcode:?},\n"))
             .collect();
         let (directives, primitives) = (directives(image), primitive_table(self.primitives()));
         let number = image.numbering.0.binary_search(&Opcode::Native);
         let (native, native_arm) = match (&self.native, number) {
-            (Some(native), Ok(number)) => (native.source(self), format!(", native {number} => native::run")),
+            (Some(native), Ok(number)) => (
+                native.source(self),
+                format!(", native {number} => native::run"),
+            ),
             _ => Default::default(),
         };
         let trimming = if self.makes_garbage() {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::Parser;
 use ocaml_riot::compilation::Compilation;
 use ocaml_riot::memory;
+use ocaml_riot::native::Native;
 use ocaml_riot_compiler::Options;
 use xtask::firmware::{Cpu, Linker};
 use xtask::{bench, lint, qemu, sysroot};
@@ -41,6 +42,8 @@ struct Firmware {
     /// The arena that holds heap and stack [default: 64K, and 8K on cortex-m0]
     #[arg(long, value_name = "BYTES", value_parser = memory::parse)]
     memory: Option<u32>,
+    #[command(flatten)]
+    native: Native,
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
@@ -48,7 +51,8 @@ struct Firmware {
 fn execute(task: Task) -> Result<ExitCode> {
     match task {
         Task::Firmware(firmware) => {
-            let (compiled, _) = firmware.compilation.compile_with(Options::default())?;
+            let (mut compiled, _) = firmware.compilation.compile_with(Options::default())?;
+            firmware.native.apply(&mut compiled)?;
             let memory = firmware.memory.unwrap_or(firmware.cpu.default_memory());
             Linker::new(firmware.cpu)?.build(&compiled, memory, &firmware.output)?;
         }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::compilation::Compilation;
 use crate::memory;
+use crate::native::Native;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,13 +16,16 @@ pub struct Arguments {
     /// The arena that holds heap and stack, such as 65536 or 64K
     #[arg(long, value_name = "BYTES", default_value = "64K", value_parser = memory::parse)]
     memory: u32,
+    #[command(flatten)]
+    native: Native,
     /// The Rust file to write. It is left alone if its content would not change
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let compiled = arguments.compilation.compile()?;
+    let mut compiled = arguments.compilation.compile()?;
+    arguments.native.apply(&mut compiled)?;
     update(&arguments.output, &compiled.rust_source(arguments.memory)?)
 }
 

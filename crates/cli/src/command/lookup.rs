@@ -11,7 +11,7 @@ pub enum Relation {
 }
 
 /// Whether `name` is a run of whole parts of `path`, as `List` and `map` are of `Stdlib.List.map`.
-fn names(name: &str, path: &str) -> bool {
+pub fn names(name: &str, path: &str) -> bool {
     format!(".{path}.").contains(&format!(".{name}."))
 }
 

@@ -2,7 +2,7 @@
 
 mod build;
 mod dump;
-mod lookup;
+pub(crate) mod lookup;
 mod new;
 mod riot;
 mod run;

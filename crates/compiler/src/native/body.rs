@@ -55,7 +55,11 @@ struct Pause {
 
 impl Pause {
     fn free_slot(&mut self) -> usize {
-        let slot = self.used.iter().position(|used| !used).unwrap_or(self.used.len());
+        let slot = self
+            .used
+            .iter()
+            .position(|used| !used)
+            .unwrap_or(self.used.len());
         self.used.resize(self.used.len().max(slot + 1), false);
         self.used[slot] = true;
         slot
@@ -93,8 +97,19 @@ pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>)
     });
     let arrives = locals.is_none();
     let locals = locals.unwrap_or_else(|| Locals::stored(piece.function, frame, &Vars::new()));
-    let body = Body { text: String::new(), choice: Choice::Only, locals, carried: 0 };
-    let mut writer = Writer { chunk, piece, body, live, taken: 0 };
+    let body = Body {
+        text: String::new(),
+        choice: Choice::Only,
+        locals,
+        carried: 0,
+    };
+    let mut writer = Writer {
+        chunk,
+        piece,
+        body,
+        live,
+        taken: 0,
+    };
     if arrives {
         writer.arrive(block);
     }
@@ -102,11 +117,17 @@ pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>)
         let instr = &block.instrs[index];
         match instr.op {
             Op::Call(_) | Op::Apply => {
-                writer.call(index, instr, index + 1 == block.instrs.len() && block.tail_call().is_some());
+                writer.call(
+                    index,
+                    instr,
+                    index + 1 == block.instrs.len() && block.tail_call().is_some(),
+                );
                 return writer.body;
             }
             Op::Primitive(id) => writer.primitive(index, instr, id),
-            _ if allocation(instr).is_some() => writer.allocate(index, &block.instrs[index..node.end]),
+            _ if allocation(instr).is_some() => {
+                writer.allocate(index, &block.instrs[index..node.end])
+            }
             Op::Basic(operation) => writer.operation(index, instr, operation),
             op => unreachable!("{op:?} is gone after lowering"),
         }
@@ -127,7 +148,11 @@ impl Writer<'_, '_> {
 
     fn read(&mut self, operand: Operand) -> String {
         let object = |id: ObjectId| {
-            let region = if self.chunk.program.objects[id].constant { "flash" } else { "ram" };
+            let region = if self.chunk.program.objects[id].constant {
+                "flash"
+            } else {
+                "ram"
+            };
             format!("m.{region}({})", source::offset_of(Item::Object(id)))
         };
         match operand {
@@ -136,7 +161,9 @@ impl Writer<'_, '_> {
                 self.body.locals.name(var)
             }
             Operand::Object(id) => object(id),
-            Operand::Inside(id, index) => format!("{}.wrapping_add({})", object(id), index.wrapping_mul(4)),
+            Operand::Inside(id, index) => {
+                format!("{}.wrapping_add({})", object(id), index.wrapping_mul(4))
+            }
             Operand::Code(id) => format!("m.flash({})", source::offset_of(Item::Function(id))),
             Operand::Pair(bits) => format!("{bits}u64"),
             _ => format!("{}u32", operand.bits().unwrap_or(0)),
@@ -149,26 +176,53 @@ impl Writer<'_, '_> {
     }
 
     fn read_words(&mut self, operand: Operand) -> Vec<String> {
-        words(self.read(operand), self.body.locals.frame.function.repr(operand))
+        words(
+            self.read(operand),
+            self.body.locals.frame.function.repr(operand),
+        )
     }
 
     /// Takes up the arguments, the result of a call, or an exception.
     fn arrive(&mut self, block: &Block) {
-        let (Piece { function, label, start }, frame) = (self.piece, self.body.locals.frame);
+        let (
+            Piece {
+                function,
+                label,
+                start,
+            },
+            frame,
+        ) = (self.piece, self.body.locals.frame);
         if self.piece.is_entry() {
-            let mut words = (0..).map(|word| if word < CARRIED { format!("a{word}") } else { format!("m.get({word})") });
+            let mut words = (0..).map(|word| {
+                if word < CARRIED {
+                    format!("a{word}")
+                } else {
+                    format!("m.get({word})")
+                }
+            });
             for &param in &block.params {
                 let words: Vec<_> = words.by_ref().take(frame.words(param)).collect();
-                let (name, join) = (self.body.locals.define(param), if words.len() == 2 { "pair" } else { "" });
+                let (name, join) = (
+                    self.body.locals.define(param),
+                    if words.len() == 2 { "pair" } else { "" },
+                );
                 self.line(format!("{name} = {join}({});", words.join(", ")));
             }
             return;
         }
         let (kept, result, shift) = match start.checked_sub(1) {
-            Some(call) => (&self.live[&call], block.instrs[call].result, frame.top(&self.live[&call]) + 1),
+            Some(call) => (
+                &self.live[&call],
+                block.instrs[call].result,
+                frame.top(&self.live[&call]) + 1,
+            ),
             None => {
                 let trap = frame.traps[label].and_then(|trap| frame.homes[trap]);
-                (&frame.live[label], block.params[0], trap.expect("a handler has a trap"))
+                (
+                    &frame.live[label],
+                    block.params[0],
+                    trap.expect("a handler has a trap"),
+                )
             }
         };
         self.body.locals = Locals::stored(function, frame, kept);
@@ -185,7 +239,10 @@ impl Writer<'_, '_> {
                 pause.used[home..home + locals.frame.words(var)].fill(true);
             }
         }
-        for &var in vars.iter().filter(|&&var| locals.frame.reprs[var] == Repr::Value) {
+        for &var in vars
+            .iter()
+            .filter(|&&var| locals.frame.reprs[var] == Repr::Value)
+        {
             let slot = locals.frame.homes[var].unwrap_or_else(|| pause.free_slot());
             if !locals.held[&var].stored {
                 pause.before += &locals.set(var, slot);
@@ -202,28 +259,44 @@ impl Writer<'_, '_> {
 
     /// What the instruction of this index needs, and what outlives it.
     fn live_before(&self, index: usize, instr: &Instr) -> Vars {
-        self.live[&index].iter().copied().chain(instr.args.iter().filter_map(|arg| arg.var())).collect()
+        self.live[&index]
+            .iter()
+            .copied()
+            .chain(instr.args.iter().filter_map(|arg| arg.var()))
+            .collect()
     }
 
     /// The statement that takes `bytes` from the heap, collecting if it must.
     fn take(&mut self, index: usize, instr: &Instr, bytes: &str) -> String {
-        let Pause { before, after, mask, .. } = self.pause(&self.live_before(index, instr));
+        let Pause {
+            before,
+            after,
+            mask,
+            ..
+        } = self.pause(&self.live_before(index, instr));
         let at = self.chunk.place(instr.at);
         let site = self.sites().pause(&mask, at);
-        format!("if !m.take({bytes}) {{\n{before}or_leave!('enter, at = m.collect({site}, {bytes}));\n{after}}}")
+        format!(
+            "if !m.take({bytes}) {{\n{before}or_leave!('enter, at = m.collect({site}, {bytes}));\n{after}}}"
+        )
     }
 
     /// Makes the block of `instrs[0]`. One check serves the blocks that follow it with nothing in between that could fail.
     fn allocate(&mut self, index: usize, instrs: &[Instr]) {
         let instr = &instrs[0];
         if self.taken == 0 {
-            let run = instrs.iter().take_while(|next| allocation(next).is_some() || is_quiet(next));
+            let run = instrs
+                .iter()
+                .take_while(|next| allocation(next).is_some() || is_quiet(next));
             self.taken = run.filter_map(allocation).sum();
             let take = self.take(index, instr, &self.taken.to_string());
             self.line(take);
         }
         self.taken -= allocation(instr).unwrap_or(0);
-        let (heap, args) = (format!("&mut m.taken({})", self.taken), self.read_all(&instr.args));
+        let (heap, args) = (
+            format!("&mut m.taken({})", self.taken),
+            self.read_all(&instr.args),
+        );
         let result = self.body.locals.define(instr.result);
         self.line(match instr.op {
             Op::Basic(operation) => format!("{result} = made(op::{operation:?}({heap}, {args}));"),
@@ -238,17 +311,30 @@ impl Writer<'_, '_> {
         let expression = match operation.class() {
             Class::Pure => call(""),
             Class::Load | Class::Read => call("m.memory, "),
-            Class::Write => return self.line(call("m.vm, ") + ";"),
+            Class::Write => {
+                // The operands may borrow the machine.
+                let parts: String = (0..instr.args.len())
+                    .map(|index| format!(", operands.{index}"))
+                    .collect();
+                return self.line(format!(
+                    "let operands = ({args},);\nop::{operation:?}(m.vm{parts});"
+                ));
+            }
             Class::Check => {
                 let otherwise = if self.chunk.settings.positions {
                     let site = self.sites().pause(&[], instr.at);
-                    format!("Err(fault) => {{ at = m.fail(m.site({site}), fault); continue 'enter; }}")
+                    format!(
+                        "Err(fault) => {{ at = m.fail(m.site({site}), fault); continue 'enter; }}"
+                    )
                 } else if matches!(operation, Operation::div | Operation::rem) {
                     format!("Err(_) => {}", self.chunk.go(Tail::DivisionByZero))
                 } else {
                     format!("Err(_) => {}", self.chunk.go(Tail::OutOfBounds))
                 };
-                format!("match {} {{ Ok(word) => word, {otherwise} }}", call("m.memory, "))
+                format!(
+                    "match {} {{ Ok(word) => word, {otherwise} }}",
+                    call("m.memory, ")
+                )
             }
             Class::Allocate => format!(
                 "match {} {{\nErr(Fault::Full(bytes)) => {{\n{}\nmade({})\n}}\nother => made(other),\n}}",
@@ -263,33 +349,61 @@ impl Writer<'_, '_> {
 
     fn primitive(&mut self, index: usize, instr: &Instr, id: PrimitiveId) {
         let primitive = self.chunk.program.primitives[id];
-        let passed = instr.args.iter().zip(primitive.arguments).filter(|(_, usage)| **usage != Use::Unit);
-        let passed: Vec<_> = passed.map(|(&arg, _)| (arg, self.read_words(arg))).collect();
+        let passed = instr
+            .args
+            .iter()
+            .zip(primitive.arguments)
+            .filter(|(_, usage)| **usage != Use::Unit);
+        let passed: Vec<_> = passed
+            .map(|(&arg, _)| (arg, self.read_words(arg)))
+            .collect();
         let mut pause = self.pause(&self.live_before(index, instr));
         let mut slots = Vec::new();
         for (arg, words) in &passed {
             for word in words {
-                slots.push(arg.var().and_then(|var| pause.slots.get(&var).copied()).unwrap_or_else(|| {
-                    let slot = pause.free_slot();
-                    pause.before += &format!("m.set({slot}, {word});\n");
-                    slot
-                }));
+                slots.push(
+                    arg.var()
+                        .and_then(|var| pause.slots.get(&var).copied())
+                        .unwrap_or_else(|| {
+                            let slot = pause.free_slot();
+                            pause.before += &format!("m.set({slot}, {word});\n");
+                            slot
+                        }),
+                );
             }
         }
-        let (Pause { before, after, mask, used, .. }, at) = (pause, self.chunk.place(instr.at));
+        let (
+            Pause {
+                before,
+                after,
+                mask,
+                used,
+                ..
+            },
+            at,
+        ) = (pause, self.chunk.place(instr.at));
         let site = self.sites().primitive(id, &slots, &mask, used.len(), at);
-        let (result, fetch) = (self.body.locals.define(instr.result), self.body.locals.get(instr.result, used.len()));
-        let slowly = |method: &str| format!("{before}or_leave!('enter, at = m.{method}({site}));\n{after}{fetch}");
+        let (result, fetch) = (
+            self.body.locals.define(instr.result),
+            self.body.locals.get(instr.result, used.len()),
+        );
+        let slowly = |method: &str| {
+            format!("{before}or_leave!('enter, at = m.{method}({site}));\n{after}{fetch}")
+        };
         if primitive.path.is_empty() {
             return self.line(slowly("interpret"));
         }
         let words: Vec<_> = passed.into_iter().flat_map(|(_, words)| words).collect();
-        let returned = if self.body.locals.frame.words(instr.result) == 2 { "m.returned_pair(word)" } else { "word" };
+        let returned = if self.body.locals.frame.words(instr.result) == 2 {
+            "m.returned_pair(word)"
+        } else {
+            "word"
+        };
         self.line(format!(
-            "if let Ok(word) = {}::<Board>(m.lend({site}), arguments(&mut [{}])) {{\n\
+            "let mut words = [{}];\nif let Ok(word) = {}::<Board>(m.lend({site}), arguments(&mut words)) {{\n\
              m.returned();\n{result} = {returned};\n}} else {{\n{}}}",
-            primitive.path,
             words.join(", "),
+            primitive.path,
             slowly("stopped"),
         ));
     }
@@ -303,17 +417,25 @@ impl Writer<'_, '_> {
         let mut first = 0;
         if !is_tail {
             let (live, frame) = (self.live[&index].clone(), self.body.locals.frame);
-            live.iter().for_each(|&var| self.body.locals.store(var, &mut self.body.text));
+            live.iter()
+                .for_each(|&var| self.body.locals.store(var, &mut self.body.text));
             let values = live.iter().filter(|&&var| frame.reprs[var] == Repr::Value);
             let mask: Vec<_> = values.filter_map(|&var| frame.homes[var]).collect();
             first = frame.top(&live) + 1;
-            let state = self.chunk.state(Piece { start: index + 1, ..self.piece });
+            let state = self.chunk.state(Piece {
+                start: index + 1,
+                ..self.piece
+            });
             let site = self.sites().call(&mask, first, state, instr.at);
             self.line(format!("m.push({first}, {site});"));
         }
         self.sites().reach(first + words.len());
         for (index, word) in words.iter().enumerate() {
-            self.line(if index < CARRIED { format!("a{index} = {word};") } else { format!("m.set({index}, {word});") });
+            self.line(if index < CARRIED {
+                format!("a{index} = {word};")
+            } else {
+                format!("m.set({index}, {word});")
+            });
         }
         self.body.carried = words.len().min(CARRIED);
         let Some(callee) = callee else {
@@ -323,14 +445,27 @@ impl Writer<'_, '_> {
         };
         let frame = self.chunk.frames.get(&callee);
         if frame.is_none_or(|frame| !is_tail && !frame.is_unused()) {
-            let (target, call) = (self.read(Operand::Code(callee)), self.chunk.go(Tail::Call(self.body.carried)));
+            let (target, call) = (
+                self.read(Operand::Code(callee)),
+                self.chunk.go(Tail::Call(self.body.carried)),
+            );
             let leave = format!("target = {target}; {call};");
-            self.line(if frame.is_some() { format!("if !m.has_room() {{ rarely(); {leave} }}") } else { leave });
+            self.line(if frame.is_some() {
+                format!("if !m.has_room() {{ rarely(); {leave} }}")
+            } else {
+                leave
+            });
         }
         // A callee in this chunk may name a parameter that it never reads.
         if let Some(frame) = frame {
-            let all: usize = frame.function.params().iter().map(|&param| frame.words(param)).sum();
-            (self.body.carried..all.min(CARRIED)).for_each(|index| self.line(format!("a{index} = 0;")));
+            let all: usize = frame
+                .function
+                .params()
+                .iter()
+                .map(|&param| frame.words(param))
+                .sum();
+            (self.body.carried..all.min(CARRIED))
+                .for_each(|index| self.line(format!("a{index} = 0;")));
         }
     }
 
@@ -338,42 +473,69 @@ impl Writer<'_, '_> {
         let frame = self.body.locals.frame;
         let trap = |handler: Option<Label>| {
             let trap = handler.and_then(|handler| frame.traps[handler]);
-            trap.zip(trap.and_then(|trap| frame.homes[trap])).expect("a handler has a trap")
+            trap.zip(trap.and_then(|trap| frame.homes[trap]))
+                .expect("a handler has a trap")
         };
         let (args, targets) = (self.read_all(&end.args), graph::targets(end));
         match end.exit {
             Exit::Jump if args.is_empty() => {}
             Exit::Jump => {
                 let params = &frame.function.blocks[end.targets[0]].params;
-                let names: Vec<_> = params.iter().map(|&param| self.body.locals.define(param)).collect();
+                let names: Vec<_> = params
+                    .iter()
+                    .map(|&param| self.body.locals.define(param))
+                    .collect();
                 self.line(format!("({},) = ({args},);", names.join(", ")));
             }
             Exit::Branch | Exit::Switch(_) if targets.len() == 1 => {}
             Exit::Branch => self.body.choice = Choice::If(format!("{args} != 1")),
             Exit::Switch(ints) => {
-                let (int, tag) = (format!("op::untag({args})"), format!("op::untag(op::block_tag(m.memory, {args}))"));
+                let (int, tag) = (
+                    format!("op::untag({args})"),
+                    format!("op::untag(op::block_tag(m.memory, {args}))"),
+                );
                 let case = match ints as usize {
                     0 => tag,
                     ints if ints == end.targets.len() => int,
                     ints => format!("if {args} & 1 != 0 {{ {int} }} else {{ {tag} + {ints} }}"),
                 };
                 let pattern = |target: &Label| {
-                    let cases = end.targets.iter().enumerate().filter(|(_, other)| *other == target);
-                    cases.map(|(case, _)| case.to_string()).collect::<Vec<_>>().join(" | ")
+                    let cases = end
+                        .targets
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, other)| *other == target);
+                    cases
+                        .map(|(case, _)| case.to_string())
+                        .collect::<Vec<_>>()
+                        .join(" | ")
                 };
                 self.body.choice = Choice::Match(case, targets.iter().map(pattern).collect());
             }
             Exit::Try => {
                 let (handler, (trap, slot)) = (end.targets[1], trap(Some(end.targets[1])));
                 self.body.locals.held.insert(trap, STORED);
-                frame.kept_for(handler).for_each(|var| self.body.locals.store(var, &mut self.body.text));
-                let state = self.chunk.state(Piece { label: handler, start: 0, ..self.piece });
+                frame
+                    .kept_for(handler)
+                    .for_each(|var| self.body.locals.store(var, &mut self.body.text));
+                let state = self.chunk.state(Piece {
+                    label: handler,
+                    start: 0,
+                    ..self.piece
+                });
                 let site = self.sites().trap(slot, state, end.at);
                 self.line(format!("m.push_trap({slot}, {site});"));
             }
-            Exit::EndTry => self.line(format!("m.pop_trap({});", trap(frame.graph.handler[self.piece.label]).1)),
+            Exit::EndTry => self.line(format!(
+                "m.pop_trap({});",
+                trap(frame.graph.handler[self.piece.label]).1
+            )),
             Exit::Return | Exit::Raise(_) => {
-                let tail = if end.exit == Exit::Return { self.chunk.return_from(self.piece.function) } else { Tail::Raise };
+                let tail = if end.exit == Exit::Return {
+                    self.chunk.return_from(self.piece.function)
+                } else {
+                    Tail::Raise
+                };
                 let leave = self.chunk.go(tail);
                 self.line(format!("a0 = {args};\n{leave};"));
             }

@@ -39,22 +39,38 @@ pub enum Tail {
 
 impl Tail {
     fn label(self) -> String {
-        format!("'to_{self:?}").replace('(', "_").replace(')', "").to_lowercase()
+        format!("'to_{self:?}")
+            .replace('(', "_")
+            .replace(')', "")
+            .to_lowercase()
     }
 
     fn code(self) -> String {
         let dispatch = |count: usize| {
-            let unused: String = (count..CARRIED).map(|index| format!("a{index} = any(); ")).collect();
+            let unused: String = (count..CARRIED)
+                .map(|index| format!("a{index} = any(); "))
+                .collect();
             unused + "continue 'dispatch;"
         };
-        let store = |count: usize| -> String { (0..count.min(CARRIED)).map(|index| format!("m.set({index}, a{index}); ")).collect() };
+        let store = |count: usize| -> String {
+            (0..count.min(CARRIED))
+                .map(|index| format!("m.set({index}, a{index}); "))
+                .collect()
+        };
         let enter = |registers: &str| format!("at = {registers}; continue 'enter;");
         match self {
             Self::Return => format!("state = m.state(m.link()); {}", dispatch(1)),
-            Self::ReturnAnywhere => format!("if m.owns(m.link()) {{ {} }}\nreturn m.leave(a0);", Self::Return.code()),
+            Self::ReturnAnywhere => format!(
+                "if m.owns(m.link()) {{ {} }}\nreturn m.leave(a0);",
+                Self::Return.code()
+            ),
             Self::Apply(count) => format!(
                 "let closure = {};\nif let Some(code) = m.code(closure, {count}) && m.owns(code) {{ state = m.state(code); {} }}\nrarely(); {}{}",
-                if count < CARRIED { format!("a{count}") } else { format!("m.get({count})") },
+                if count < CARRIED {
+                    format!("a{count}")
+                } else {
+                    format!("m.get({count})")
+                },
                 dispatch(count + 1),
                 store(count + 1),
                 enter(&format!("m.apply(closure, {count})")),
@@ -62,7 +78,9 @@ impl Tail {
             Self::Dispatch(count) => dispatch(count),
             Self::Call(count) => store(count) + &enter("m.call(target)"),
             Self::Raise => "rarely(); ".to_owned() + &enter("m.raise(a0)"),
-            Self::OutOfBounds | Self::DivisionByZero => enter(&format!("m.fail(0, Fault::{self:?})")),
+            Self::OutOfBounds | Self::DivisionByZero => {
+                enter(&format!("m.fail(0, Fault::{self:?})"))
+            }
             Self::Halt => "rarely(); return m.halt();".into(),
         }
     }
@@ -114,14 +132,30 @@ pub fn translate<'a>(
     for (&id, frame) in frames {
         let (mut slot, mut values) = (0, Vec::new());
         for param in frame.function.params() {
-            values.extend((frame.reprs[*param] == Repr::Value && frame.live[ENTRY].contains(param)).then_some(slot));
+            values.extend(
+                (frame.reprs[*param] == Repr::Value && frame.live[ENTRY].contains(param))
+                    .then_some(slot),
+            );
             slot += frame.words(*param);
         }
         let entry = &frame.function.blocks[ENTRY];
         let at = entry.instrs.first().map_or(entry.end.at, |first| first.at);
-        chunk.sites.insert(id, Sites::new(id, chunk.state(Piece::entry(id)), &values, at));
-        for var in frame.function.blocks.values().flat_map(Block::definitions).filter(|&var| frame.words(var) > 0) {
-            text += &format!("let mut {}: u{};\n", locals::name(id, var), 32 * frame.words(var));
+        chunk.sites.insert(
+            id,
+            Sites::new(id, chunk.state(Piece::entry(id)), &values, at),
+        );
+        for var in frame
+            .function
+            .blocks
+            .values()
+            .flat_map(Block::definitions)
+            .filter(|&var| frame.words(var) > 0)
+        {
+            text += &format!(
+                "let mut {}: u{};\n",
+                locals::name(id, var),
+                32 * frame.words(var)
+            );
         }
     }
     let nodes_text = structure::write(&mut chunk, &nodes);
@@ -130,18 +164,33 @@ pub fn translate<'a>(
     text += "'dispatch: loop {\nm.pin();\n";
     text.extend(chunk.tails.iter().rev().map(|tail| tail.label() + ": {\n"));
     text += &nodes_text;
-    text.extend(chunk.tails.iter().map(|tail| format!("}}\n{}\n", tail.code())));
+    text.extend(
+        chunk
+            .tails
+            .iter()
+            .map(|tail| format!("}}\n{}\n", tail.code())),
+    );
     Translated {
         text: text + "}\n}\n",
-        functions: chunk.sites.into_values().map(|sites| sites.assembled).collect(),
+        functions: chunk
+            .sites
+            .into_values()
+            .map(|sites| sites.assembled)
+            .collect(),
         pages: first_page..first_page + nodes.roots.len().div_ceil(PAGE),
     }
 }
 
-fn with_tail_callees(mut functions: FxHashSet<FunctionId>, frames: &BTreeMap<FunctionId, Frame>) -> FxHashSet<FunctionId> {
+fn with_tail_callees(
+    mut functions: FxHashSet<FunctionId>,
+    frames: &BTreeMap<FunctionId, Frame>,
+) -> FxHashSet<FunctionId> {
     let mut pending: Vec<_> = functions.iter().copied().collect();
     while let Some(id) = pending.pop() {
-        let blocks = frames.get(&id).into_iter().flat_map(|frame| frame.function.blocks.values());
+        let blocks = frames
+            .get(&id)
+            .into_iter()
+            .flat_map(|frame| frame.function.blocks.values());
         for call in blocks.filter_map(Block::tail_call) {
             if let Op::Call(callee) = call.op
                 && functions.insert(callee)
@@ -155,7 +204,9 @@ fn with_tail_callees(mut functions: FxHashSet<FunctionId>, frames: &BTreeMap<Fun
 
 impl Chunk<'_> {
     pub fn sites_of(&mut self, id: FunctionId) -> &mut Sites {
-        self.sites.get_mut(&id).expect("the function is in this chunk")
+        self.sites
+            .get_mut(&id)
+            .expect("the function is in this chunk")
     }
 
     /// The state of a piece, as the image has it.
@@ -170,7 +221,11 @@ impl Chunk<'_> {
 
     /// Sites that differ only in their position are one, unless backtraces tell them apart.
     pub fn place(&self, at: Place) -> Place {
-        if self.settings.positions { at } else { Place::default() }
+        if self.settings.positions {
+            at
+        } else {
+            Place::default()
+        }
     }
 
     /// The expression that leads to a tail.
@@ -180,7 +235,11 @@ impl Chunk<'_> {
     }
 
     pub fn return_from(&self, id: FunctionId) -> Tail {
-        if self.exposed.contains(&id) { Tail::ReturnAnywhere } else { Tail::Return }
+        if self.exposed.contains(&id) {
+            Tail::ReturnAnywhere
+        } else {
+            Tail::Return
+        }
     }
 
     /// `args` less a last one, the closure, that `callee` does not read.

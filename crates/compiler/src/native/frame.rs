@@ -67,31 +67,50 @@ impl<'a> Frame<'a> {
 
     /// The first slot above the homes of `vars`.
     pub fn top(&self, vars: &Vars) -> usize {
-        let ends = vars.iter().filter_map(|&var| Some(self.homes[var]? + self.words(var)));
+        let ends = vars
+            .iter()
+            .filter_map(|&var| Some(self.homes[var]? + self.words(var)));
         ends.max().unwrap_or(0)
     }
 
     /// The members of `sets[label]` that exist before the jump to `label`.
-    fn inherited(&self, sets: &SecondaryMap<Label, Vars>, label: Label) -> impl Iterator<Item = Var> {
+    fn inherited(
+        &self,
+        sets: &SecondaryMap<Label, Vars>,
+        label: Label,
+    ) -> impl Iterator<Item = Var> {
         let params = &self.function.blocks[label].params;
-        sets[label].iter().copied().filter(|var| !params.contains(var))
+        sets[label]
+            .iter()
+            .copied()
+            .filter(|var| !params.contains(var))
     }
 
     /// What must be in the frame for `handler` to run.
     pub fn kept_for(&self, handler: Label) -> impl Iterator<Item = Var> {
-        self.inherited(&self.live, handler).chain(self.traps[handler])
+        self.inherited(&self.live, handler)
+            .chain(self.traps[handler])
     }
 
     /// Walks a block backwards, showing `visit` what is live after each instruction, and gives
     /// what is live at its start.
     pub fn walk(&self, label: Label, mut visit: impl FnMut(usize, &Vars)) -> Vars {
         let Block { instrs, end, .. } = &self.function.blocks[label];
-        let onward = end.targets.iter().flat_map(|&target| self.inherited(&self.live, target));
-        let mut live: Vars = onward.chain(end.args.iter().filter_map(|arg| arg.var())).collect();
+        let onward = end
+            .targets
+            .iter()
+            .flat_map(|&target| self.inherited(&self.live, target));
+        let mut live: Vars = onward
+            .chain(end.args.iter().filter_map(|arg| arg.var()))
+            .collect();
         if end.exit == Exit::Try {
             live.retain(|&var| Some(var) != self.traps[end.targets[1]]);
         }
-        live.extend(self.graph.handler[label].into_iter().flat_map(|handler| self.kept_for(handler)));
+        live.extend(
+            self.graph.handler[label]
+                .into_iter()
+                .flat_map(|handler| self.kept_for(handler)),
+        );
         for (index, instr) in instrs.iter().enumerate().rev() {
             live.remove(&instr.result);
             visit(index, &live);
@@ -104,11 +123,26 @@ impl<'a> Frame<'a> {
         let block = &self.function.blocks[label];
         let first_call = calls(block).next();
         let instrs = &block.instrs[..first_call.map_or(block.instrs.len(), |index| index + 1)];
-        let mut read: Vars = instrs.iter().flat_map(|instr| &instr.args).filter_map(|arg| arg.var()).collect();
+        let mut read: Vars = instrs
+            .iter()
+            .flat_map(|instr| &instr.args)
+            .filter_map(|arg| arg.var())
+            .collect();
         if first_call.is_none() {
-            let count = if block.end.exit == Exit::Try { 1 } else { usize::MAX };
+            let count = if block.end.exit == Exit::Try {
+                1
+            } else {
+                usize::MAX
+            };
             read.extend(block.end.args.iter().filter_map(|arg| arg.var()));
-            read.extend(block.end.targets.iter().take(count).flat_map(|&target| self.inherited(&self.soon, target)));
+            read.extend(
+                block
+                    .end
+                    .targets
+                    .iter()
+                    .take(count)
+                    .flat_map(|&target| self.inherited(&self.soon, target)),
+            );
         }
         &read & &self.live[label]
     }
@@ -154,19 +188,33 @@ impl<'a> Frame<'a> {
             let block = &self.function.blocks[label];
             let mut births = Vec::new();
             if let (Exit::Try, &[body, handler]) = (block.end.exit, block.end.targets.as_slice()) {
-                let others = self.live[body].iter().copied().chain(self.kept_for(handler));
+                let others = self.live[body]
+                    .iter()
+                    .copied()
+                    .chain(self.kept_for(handler));
                 births.push((self.traps[handler]?, others.collect()));
             }
             self.walk(label, |index, live| {
                 let result = block.instrs[index].result;
                 births.extend(needed.contains(&result).then(|| (result, live.clone())));
             });
-            let params = block.params.iter().rev().filter(|param| needed.contains(param));
+            let params = block
+                .params
+                .iter()
+                .rev()
+                .filter(|param| needed.contains(param));
             births.extend(params.map(|&param| (param, self.live[label].clone())));
             for (var, others) in births.into_iter().rev() {
-                let slots = |&other: &Var| self.homes[other].map_or(0..0, |home| home..home + self.words(other));
+                let slots = |&other: &Var| {
+                    self.homes[other].map_or(0..0, |home| home..home + self.words(other))
+                };
                 let taken: BTreeSet<_> = others.iter().flat_map(slots).collect();
-                let is_free = |first: &usize| taken.range(*first..first + self.words(var)).next().is_none();
+                let is_free = |first: &usize| {
+                    taken
+                        .range(*first..first + self.words(var))
+                        .next()
+                        .is_none()
+                };
                 self.homes[var] = Some((0..MAX_SLOTS).find(is_free)?);
             }
         }

@@ -8,7 +8,7 @@
 
 use super::frame::{Frame, calls};
 use crate::ir::*;
-use petgraph::graphmap::DiGraphMap;
+use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,7 +25,11 @@ pub struct Piece {
 
 impl Piece {
     pub fn entry(function: FunctionId) -> Self {
-        Self { function, label: ENTRY, start: 0 }
+        Self {
+            function,
+            label: ENTRY,
+            start: 0,
+        }
     }
 
     pub fn is_entry(self) -> bool {
@@ -60,7 +64,12 @@ pub struct Nodes {
 pub fn targets(end: &End) -> Vec<Label> {
     let mut seen = BTreeSet::new();
     let count = if end.exit == Exit::Try { 1 } else { usize::MAX };
-    end.targets.iter().copied().take(count).filter(|&target| seen.insert(target)).collect()
+    end.targets
+        .iter()
+        .copied()
+        .take(count)
+        .filter(|&target| seen.insert(target))
+        .collect()
 }
 
 type Set = BTreeSet<usize>;
@@ -72,23 +81,47 @@ impl Nodes {
             for &label in &frame.graph.order {
                 let block = &frame.function.blocks[label];
                 let mut start = 0;
-                for end in calls(block).map(|call| call + 1).chain([block.instrs.len()]) {
-                    pieces.push((Piece { function, label, start }, end));
+                for end in calls(block)
+                    .map(|call| call + 1)
+                    .chain([block.instrs.len()])
+                {
+                    pieces.push((
+                        Piece {
+                            function,
+                            label,
+                            start,
+                        },
+                        end,
+                    ));
                     start = end;
                 }
             }
         }
         let indices: FxHashMap<_, _> = pieces.iter().map(|&(piece, _)| piece).zip(0..).collect();
-        let mut graph = Self { nodes: Vec::new(), roots: Vec::new(), states: FxHashMap::default() };
+        let mut graph = Self {
+            nodes: Vec::new(),
+            roots: Vec::new(),
+            states: FxHashMap::default(),
+        };
         for (piece, end) in pieces {
             let frame = &frames[&piece.function];
             let block = &frame.function.blocks[piece.label];
             let next: Vec<_> = match block.instrs[piece.start..end].last().map(|last| last.op) {
                 Some(Op::Call(callee)) => vec![Piece::entry(callee)],
                 Some(Op::Apply) => Vec::new(),
-                _ => targets(&block.end).into_iter().map(|label| Piece { label, start: 0, ..piece }).collect(),
+                _ => targets(&block.end)
+                    .into_iter()
+                    .map(|label| Piece {
+                        label,
+                        start: 0,
+                        ..piece
+                    })
+                    .collect(),
             };
-            let edges = next.iter().filter_map(|next| indices.get(next).copied().map(Edge::Direct)).collect();
+            let edges = next
+                .iter()
+                .filter_map(|next| indices.get(next).copied().map(Edge::Direct))
+                .collect();
             graph.nodes.push(Node { piece, end, edges });
             if piece.is_entry() || piece.start > 0 || frame.traps[piece.label].is_some() {
                 graph.add_root(graph.nodes.len() - 1);
@@ -99,7 +132,11 @@ impl Nodes {
                 let piece = graph.nodes[node].piece;
                 (frames[&piece.function].graph.rank[piece.label], node)
             };
-            let header = cycle.iter().copied().min_by_key(rank).expect("a cycle has nodes");
+            let header = cycle
+                .iter()
+                .copied()
+                .min_by_key(rank)
+                .expect("a cycle has nodes");
             graph.untangle(&cycle, entries, header);
         }
         graph
@@ -107,16 +144,21 @@ impl Nodes {
 
     fn add_root(&mut self, node: usize) {
         if !self.roots.contains(&node) {
-            self.states.entry(self.nodes[node].piece).or_insert(self.roots.len());
+            self.states
+                .entry(self.nodes[node].piece)
+                .or_insert(self.roots.len());
             self.roots.push(node);
         }
     }
 
     pub fn successors(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> {
-        self.nodes[node].edges.iter().filter_map(|edge| match *edge {
-            Edge::Direct(next) => Some(next),
-            Edge::Dispatched(_) => None,
-        })
+        self.nodes[node]
+            .edges
+            .iter()
+            .filter_map(|edge| match *edge {
+                Edge::Direct(next) => Some(next),
+                Edge::Dispatched(_) => None,
+            })
     }
 
     /// The nodes that can be reached, each after its predecessors, loops aside.
@@ -137,18 +179,32 @@ impl Nodes {
 
     /// A cycle among `within` that has several ways in, and those.
     fn tangle(&self, within: &Set) -> Option<(Set, Set)> {
-        let edges = within.iter().flat_map(|&node| self.successors(node).map(move |next| (node, next)));
-        let inner: DiGraphMap<_, ()> = edges.filter(|(_, next)| within.contains(next)).collect();
-        let cycles = petgraph::algo::kosaraju_scc(&inner).into_iter().filter(|cycle| cycle.len() > 1);
-        cycles.map(Set::from_iter).find_map(|cycle| {
-            let outside = self.order().into_iter().filter(|node| !cycle.contains(node));
-            let reached = outside.flat_map(|node| self.successors(node)).chain(self.roots.iter().copied());
-            let entries: Set = reached.filter(|node| cycle.contains(node)).collect();
-            match entries.len() {
-                1 => self.tangle(&(&cycle - &entries)),
-                _ => Some((cycle, entries)),
-            }
-        })
+        let edges = within
+            .iter()
+            .flat_map(|&node| self.successors(node).map(move |next| (node, next)));
+        let inner = edges
+            .filter(|(_, next)| within.contains(next))
+            .map(|(node, next)| (node as u32, next as u32));
+        let inner = DiGraph::<(), ()>::from_edges(inner);
+        let cycles = petgraph::algo::kosaraju_scc(&inner)
+            .into_iter()
+            .filter(|cycle| cycle.len() > 1);
+        cycles
+            .map(|cycle| cycle.iter().map(|node| node.index()).collect())
+            .find_map(|cycle: Set| {
+                let outside = self
+                    .order()
+                    .into_iter()
+                    .filter(|node| !cycle.contains(node));
+                let reached = outside
+                    .flat_map(|node| self.successors(node))
+                    .chain(self.roots.iter().copied());
+                let entries: Set = reached.filter(|node| cycle.contains(node)).collect();
+                match entries.len() {
+                    1 => self.tangle(&(&cycle - &entries)),
+                    _ => Some((cycle, entries)),
+                }
+            })
     }
 
     fn untangle(&mut self, cycle: &Set, entries: Set, header: usize) {
@@ -163,14 +219,23 @@ impl Nodes {
         if stretch.iter().map(size).sum::<usize>() > MAX_COPIED || stretch.iter().any(is_root) {
             self.add_root(header);
             for &node in cycle {
-                let back = self.nodes[node].edges.iter_mut().filter(|edge| **edge == Edge::Direct(header));
+                let back = self.nodes[node]
+                    .edges
+                    .iter_mut()
+                    .filter(|edge| **edge == Edge::Direct(header));
                 back.for_each(|edge| *edge = Edge::Dispatched(header));
             }
             return;
         }
         let copies: FxHashMap<_, _> = stretch.iter().copied().zip(self.nodes.len()..).collect();
-        stretch.iter().for_each(|&node| self.nodes.push(self.nodes[node].clone()));
-        let outside = self.nodes.iter_mut().enumerate().filter(|(node, _)| !cycle.contains(node));
+        stretch
+            .iter()
+            .for_each(|&node| self.nodes.push(self.nodes[node].clone()));
+        let outside = self
+            .nodes
+            .iter_mut()
+            .enumerate()
+            .filter(|(node, _)| !cycle.contains(node));
         for edge in outside.flat_map(|(_, node)| &mut node.edges) {
             if let Edge::Direct(next) = edge {
                 *next = *copies.get(next).unwrap_or(next);

@@ -12,8 +12,14 @@ pub struct Held {
     pub stored: bool,
 }
 
-pub const LOCAL: Held = Held { local: true, stored: false };
-pub const STORED: Held = Held { local: false, stored: true };
+pub const LOCAL: Held = Held {
+    local: true,
+    stored: false,
+};
+pub const STORED: Held = Held {
+    local: false,
+    stored: true,
+};
 
 #[derive(Clone)]
 pub struct Locals<'a> {
@@ -29,7 +35,11 @@ pub fn name(id: FunctionId, var: Var) -> String {
 impl<'a> Locals<'a> {
     /// As the dispatcher finds them.
     pub fn stored(id: FunctionId, frame: &'a Frame<'a>, vars: &Vars) -> Self {
-        Self { id, frame, held: vars.iter().map(|&var| (var, STORED)).collect() }
+        Self {
+            id,
+            frame,
+            held: vars.iter().map(|&var| (var, STORED)).collect(),
+        }
     }
 
     /// What to agree on at the start of `label`, for these ways to it and perhaps round a loop.
@@ -39,11 +49,22 @@ impl<'a> Locals<'a> {
             let all = |holds: fn(Held) -> bool| ways.iter().all(|way| holds(way.held[&var]));
             let (local, soon) = (all(|held| held.local), frame.soon[label].contains(&var));
             // Better once before a loop than at a call in each of its turns.
-            let is_invariant = frame.is_resumed[label] && !frame.function.blocks[label].params.contains(&var);
+            let is_invariant =
+                frame.is_resumed[label] && !frame.function.blocks[label].params.contains(&var);
             let stored = all(|held| held.stored) || !local && !soon || is_invariant;
-            (var, Held { local: !stored || if is_loop { soon } else { local }, stored })
+            (
+                var,
+                Held {
+                    local: !stored || if is_loop { soon } else { local },
+                    stored,
+                },
+            )
         };
-        Self { id, frame, held: frame.live[label].iter().map(agree).collect() }
+        Self {
+            id,
+            frame,
+            held: frame.live[label].iter().map(agree).collect(),
+        }
     }
 
     pub fn name(&self, var: Var) -> String {
@@ -63,7 +84,11 @@ impl<'a> Locals<'a> {
     /// The statement that reads a variable from `slot`.
     pub fn get(&self, var: Var, slot: usize) -> String {
         match self.frame.words(var) {
-            2 => format!("{} = pair(m.get({slot}), m.get({}));\n", self.name(var), slot + 1),
+            2 => format!(
+                "{} = pair(m.get({slot}), m.get({}));\n",
+                self.name(var),
+                slot + 1
+            ),
             _ => format!("{} = m.get({slot});\n", self.name(var)),
         }
     }
@@ -71,20 +96,34 @@ impl<'a> Locals<'a> {
     /// The statements that write a variable to `slot`.
     pub fn set(&self, var: Var, slot: usize) -> String {
         let words = (slot..).zip(words(self.name(var), self.frame.reprs[var]));
-        words.map(|(slot, word)| format!("m.set({slot}, {word});\n")).collect()
+        words
+            .map(|(slot, word)| format!("m.set({slot}, {word});\n"))
+            .collect()
     }
 
     pub fn load(&mut self, var: Var, text: &mut String) {
         if !self.held[&var].local {
             *text += &self.get(var, self.home(var));
-            self.held.insert(var, Held { local: true, stored: true });
+            self.held.insert(
+                var,
+                Held {
+                    local: true,
+                    stored: true,
+                },
+            );
         }
     }
 
     pub fn store(&mut self, var: Var, text: &mut String) {
         if !self.held[&var].stored {
             *text += &self.set(var, self.home(var));
-            self.held.insert(var, Held { local: true, stored: true });
+            self.held.insert(
+                var,
+                Held {
+                    local: true,
+                    stored: true,
+                },
+            );
         }
     }
 
@@ -106,7 +145,10 @@ impl<'a> Locals<'a> {
 /// An expression for each word of `expression`.
 pub fn words(expression: String, repr: Repr) -> Vec<String> {
     match repr {
-        Repr::Pair => vec![format!("{expression} as u32"), format!("({expression} >> 32) as u32")],
+        Repr::Pair => vec![
+            format!("{expression} as u32"),
+            format!("({expression} >> 32) as u32"),
+        ],
         _ => vec![expression],
     }
 }

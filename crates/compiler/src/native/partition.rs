@@ -24,10 +24,17 @@ fn references(program: &Program, reach: &Reach) -> Vec<(FunctionId, FunctionId, 
     let mut references = Vec::new();
     for id in reach.functions() {
         let function = &program.functions[id];
-        let (loops, recurses) = (Graph::new(function).loops(), function.callees().any(|callee| callee == id));
+        let (loops, recurses) = (
+            Graph::new(function).loops(),
+            function.callees().any(|callee| callee == id),
+        );
         for (label, block) in &function.blocks {
             let is_cold = matches!(block.end.exit, Exit::Raise(_) | Exit::Unreachable);
-            let depth = if is_cold { 0 } else { loops[label].len() + usize::from(recurses) };
+            let depth = if is_cold {
+                0
+            } else {
+                loops[label].len() + usize::from(recurses)
+            };
             for instr in &block.instrs {
                 if let Op::Call(callee) = instr.op {
                     references.push((id, callee, depth));
@@ -36,7 +43,9 @@ fn references(program: &Program, reach: &Reach) -> Vec<(FunctionId, FunctionId, 
             for operand in block.operands() {
                 // A closure that is static is named by its block.
                 let code = match operand {
-                    Operand::Object(object) => program.objects[object].content.fields().first().copied(),
+                    Operand::Object(object) => {
+                        program.objects[object].content.fields().first().copied()
+                    }
                     other => Some(other),
                 };
                 if let Some(Operand::Code(code)) = code {
@@ -45,8 +54,13 @@ fn references(program: &Program, reach: &Reach) -> Vec<(FunctionId, FunctionId, 
             }
         }
         // Deeper in the data, such as in a record of functions.
-        let holders = std::iter::successors(reach.holders[&Item::Function(id)], |item| reach.holders[item]);
-        if let Some(Item::Function(holder)) = holders.take(16).find(|item| matches!(item, Item::Function(_))) {
+        let holders = std::iter::successors(reach.holders[&Item::Function(id)], |item| {
+            reach.holders[item]
+        });
+        if let Some(Item::Function(holder)) = holders
+            .take(16)
+            .find(|item| matches!(item, Item::Function(_)))
+        {
             references.push((holder, id, 0));
         }
     }
@@ -69,7 +83,10 @@ pub fn chunks(program: &Program, reach: &Reach, native: &[FunctionId]) -> Vec<Ve
     let mut references = references(program, reach);
     let heat = heat(&references);
     references.sort_by_key(|&(from, _, depth)| Reverse(heat[from] + depth));
-    let mut sizes: BTreeMap<_, _> = native.iter().map(|&id| (id.as_u32(), size(&program.functions[id]))).collect();
+    let mut sizes: BTreeMap<_, _> = native
+        .iter()
+        .map(|&id| (id.as_u32(), size(&program.functions[id])))
+        .collect();
     let mut groups = UnionFind::new(program.functions.len());
     for (from, to, _) in references {
         let [a, b] = [from, to].map(|id| groups.find_mut(id.as_u32()));
@@ -81,12 +98,23 @@ pub fn chunks(program: &Program, reach: &Reach, native: &[FunctionId]) -> Vec<Ve
         }
     }
     let mut members = BTreeMap::<u32, Vec<FunctionId>>::new();
-    native.iter().for_each(|&id| members.entry(groups.find(id.as_u32())).or_default().push(id));
-    let mut members: Vec<_> = members.into_iter().map(|(leader, ids)| (sizes[&leader], ids)).collect();
+    native.iter().for_each(|&id| {
+        members
+            .entry(groups.find(id.as_u32()))
+            .or_default()
+            .push(id)
+    });
+    let mut members: Vec<_> = members
+        .into_iter()
+        .map(|(leader, ids)| (sizes[&leader], ids))
+        .collect();
     members.sort_by_key(|&(size, _)| Reverse(size));
     let mut chunks = Vec::<(usize, Vec<FunctionId>)>::new();
     for (size, ids) in members {
-        match chunks.iter_mut().find(|(filled, _)| filled + size <= MAX_CHUNK) {
+        match chunks
+            .iter_mut()
+            .find(|(filled, _)| filled + size <= MAX_CHUNK)
+        {
             Some((filled, chunk)) => (*filled += size, chunk.extend(ids)).1,
             None => chunks.push((size, ids)),
         }

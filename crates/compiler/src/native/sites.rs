@@ -29,8 +29,16 @@ fn way_in(shift: usize, state: usize, at: Place) -> Line {
 impl Sites {
     /// `values` are the slots of the arguments that the collector traces.
     pub fn new(id: FunctionId, state: usize, values: &[usize], at: Place) -> Self {
-        let assembled = Assembled { id, lines: vec![way_in(0, state, at)], live_on_entry: mask(values), slots: CARRIED };
-        Self { assembled, offsets: vec![0] }
+        let assembled = Assembled {
+            id,
+            lines: vec![way_in(0, state, at)],
+            live_on_entry: mask(values),
+            slots: CARRIED,
+        };
+        Self {
+            assembled,
+            offsets: vec![0],
+        }
     }
 
     /// Notes that the slots below `end` are in use.
@@ -41,18 +49,30 @@ impl Sites {
     /// Adds `new` unless it is there, and gives the place of its line of index `wanted`.
     fn add(&mut self, new: &[Line], wanted: usize) -> String {
         let lines = &mut self.assembled.lines;
-        let first = lines.windows(new.len()).position(|old| old == new).unwrap_or(lines.len());
+        let first = lines
+            .windows(new.len())
+            .position(|old| old == new)
+            .unwrap_or(lines.len());
         if first == lines.len() {
             for line in new {
-                self.offsets.push(self.offsets[lines.len() - 1] + lines[lines.len() - 1].bytes());
+                self.offsets
+                    .push(self.offsets[lines.len() - 1] + lines[lines.len() - 1].bytes());
                 lines.push(line.clone());
             }
         }
-        format!("{} + {}", super::source::sites_of(self.assembled.id), self.offsets[first + wanted])
+        format!(
+            "{} + {}",
+            super::source::sites_of(self.assembled.id),
+            self.offsets[first + wanted]
+        )
     }
 
     fn site(live: &[usize], frame: usize, at: Place) -> Line {
-        Line::new(Opcode::NativeSite, [Argument::Live(mask(live)), number(frame), number(frame)], at)
+        Line::new(
+            Opcode::NativeSite,
+            [Argument::Live(mask(live)), number(frame), number(frame)],
+            at,
+        )
     }
 
     /// For an allocation, or for just the position of a check.
@@ -70,20 +90,46 @@ impl Sites {
     pub fn trap(&mut self, slot: usize, state: usize, at: Place) -> String {
         self.reach(slot + CARRIED);
         let handler = Argument::Line(self.assembled.lines.len() + 1);
-        self.add(&[Line::new(Opcode::PushTrap, [number(slot), number(slot), handler], at), way_in(slot, state, at)], 0)
+        self.add(
+            &[
+                Line::new(Opcode::PushTrap, [number(slot), number(slot), handler], at),
+                way_in(slot, state, at),
+            ],
+            0,
+        )
     }
 
     /// Lets the VM call a primitive again after a collection. It leaves two words at `result`.
-    pub fn primitive(&mut self, id: PrimitiveId, arguments: &[usize], live: &[usize], result: usize, at: Place) -> String {
+    pub fn primitive(
+        &mut self,
+        id: PrimitiveId,
+        arguments: &[usize],
+        live: &[usize],
+        result: usize,
+        at: Place,
+    ) -> String {
         self.reach(result + 2);
-        let fixed = [Argument::Primitive(id), number(result), Argument::Live(mask(live)), number(arguments.len())];
+        let fixed = [
+            Argument::Primitive(id),
+            number(result),
+            Argument::Live(mask(live)),
+            number(arguments.len()),
+        ];
         let mut line = Line::new(Opcode::PrimitivePair, fixed, at);
-        line.operands.extend(arguments.iter().map(|&slot| (Field::Slot, number(slot))));
+        line.operands
+            .extend(arguments.iter().map(|&slot| (Field::Slot, number(slot))));
         self.add(&[line], 0)
     }
 
     /// Has the image include the stubs of partial and surplus applications.
     pub fn apply(&mut self) -> String {
-        self.add(&[Line::new(Opcode::ApplyInPlace, [number(1)], Place::default())], 0)
+        self.add(
+            &[Line::new(
+                Opcode::ApplyInPlace,
+                [number(1)],
+                Place::default(),
+            )],
+            0,
+        )
     }
 }

@@ -29,18 +29,35 @@ impl Translation {
     /// Defines `native::run`, which is the handler of the `Native` instruction.
     pub fn source(&self, compiled: &Compiled) -> String {
         let layout = &compiled.layout;
-        let code: BTreeMap<_, _> = layout.functions.iter().map(|placed| (placed.id, &placed.code)).collect();
-        let mut text: String = code.iter().map(|(&id, code)| constant(offset_of(Item::Function(id)), code.start)).collect();
+        let code: BTreeMap<_, _> = layout
+            .functions
+            .iter()
+            .map(|placed| (placed.id, &placed.code))
+            .collect();
+        let mut text: String = code
+            .iter()
+            .map(|(&id, code)| constant(offset_of(Item::Function(id)), code.start))
+            .collect();
         text.extend(layout.objects.iter().map(|placed| {
-            let offset = if placed.region == Region::Ram { layout.statics_bytes - placed.offset } else { placed.offset };
+            let offset = if placed.region == Region::Ram {
+                layout.statics_bytes - placed.offset
+            } else {
+                placed.offset
+            };
             constant(offset_of(Item::Object(placed.id)), offset)
         }));
-        let margin = compiled.trimmed.word(offset_of!(Preamble, frame_bytes)).unwrap_or(0);
+        let margin = compiled
+            .trimmed
+            .word(offset_of!(Preamble, frame_bytes))
+            .unwrap_or(0);
         let (mut arms, stress) = (String::new(), self.settings.stress);
         for (index, chunk) in self.chunks.iter().enumerate() {
             let ids: Vec<_> = chunk.functions.iter().map(|function| function.id).collect();
             let (start, end) = (code[&ids[0]].start, code[&ids[ids.len() - 1]].end);
-            text.extend(ids.iter().map(|id| constant(sites_of(*id), code[id].start - start)));
+            text.extend(
+                ids.iter()
+                    .map(|id| constant(sites_of(*id), code[id].start - start)),
+            );
             arms += &format!("{:?} => chunk_{index}(vm, at),\n", chunk.pages);
             let (bytes, wide, body) = (end - start, chunk.pages.len() > 1, &chunk.text);
             text += &format!(

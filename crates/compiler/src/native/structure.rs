@@ -37,8 +37,14 @@ struct Writer<'a, 'chunk> {
 pub fn write(chunk: &mut Chunk, nodes: &Nodes) -> String {
     let (order, dispatcher) = (nodes.order(), nodes.nodes.len());
     let mut shapes: Vec<_> = (0..=dispatcher).map(|_| Shape::default()).collect();
-    order.iter().zip(1..).for_each(|(&node, rank)| shapes[node].rank = rank);
-    nodes.roots.iter().for_each(|&root| shapes[root].from.push(dispatcher));
+    order
+        .iter()
+        .zip(1..)
+        .for_each(|(&node, rank)| shapes[node].rank = rank);
+    nodes
+        .roots
+        .iter()
+        .for_each(|&root| shapes[root].from.push(dispatcher));
     for &node in &order {
         for next in nodes.successors(node) {
             match shapes[next].rank > shapes[node].rank {
@@ -47,11 +53,18 @@ pub fn write(chunk: &mut Chunk, nodes: &Nodes) -> String {
             }
         }
     }
-    let mut writer = Writer { chunk, nodes, shapes, text: String::new() };
+    let mut writer = Writer {
+        chunk,
+        nodes,
+        shapes,
+        text: String::new(),
+    };
     order.iter().for_each(|&node| writer.prepare(node));
     for &node in order.iter().rev() {
         writer.shapes[node].weight += 1;
-        let Shape { dominator, weight, .. } = writer.shapes[node];
+        let Shape {
+            dominator, weight, ..
+        } = writer.shapes[node];
         writer.shapes[dominator].weight += weight;
     }
     writer.open_joins(dispatcher);
@@ -72,20 +85,35 @@ impl<'a> Writer<'a, '_> {
         let (node, shapes) = (&self.nodes.nodes[index], &self.shapes);
         let common = |mut a: usize, mut b: usize| {
             while a != b {
-                let later = if shapes[a].rank > shapes[b].rank { &mut a } else { &mut b };
+                let later = if shapes[a].rank > shapes[b].rank {
+                    &mut a
+                } else {
+                    &mut b
+                };
                 *later = shapes[*later].dominator;
             }
             a
         };
         let Shape { from, is_loop, .. } = &shapes[index];
-        let dominator = from.iter().copied().reduce(common).expect("the node is reachable");
+        let dominator = from
+            .iter()
+            .copied()
+            .reduce(common)
+            .expect("the node is reachable");
         let (piece, frame) = (node.piece, &self.chunk.frames[&node.piece.function]);
         let arrival = if piece.is_entry() || piece.start > 0 || frame.traps[piece.label].is_some() {
             None
         } else if from[0] == self.nodes.nodes.len() {
-            Some(Locals::stored(piece.function, frame, &frame.live[piece.label]))
+            Some(Locals::stored(
+                piece.function,
+                frame,
+                &frame.live[piece.label],
+            ))
         } else {
-            let ways: Vec<_> = from.iter().filter_map(|&way| Some(&shapes[way].body.as_ref()?.locals)).collect();
+            let ways: Vec<_> = from
+                .iter()
+                .filter_map(|&way| Some(&shapes[way].body.as_ref()?.locals))
+                .collect();
             Some(Locals::join(&ways, piece.label, *is_loop))
         };
         if from.len() > 1 {
@@ -97,7 +125,13 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn open_joins(&mut self, node: usize) {
-        self.text.extend(self.shapes[node].joins.iter().rev().map(|join| format!("'b{join}: {{\n")));
+        self.text.extend(
+            self.shapes[node]
+                .joins
+                .iter()
+                .rev()
+                .map(|join| format!("'b{join}: {{\n")),
+        );
     }
 
     fn close_joins(&mut self, node: usize) {
@@ -110,7 +144,8 @@ impl<'a> Writer<'a, '_> {
     fn node(&mut self, node: usize) {
         stacker::maybe_grow(64 << 10, 1 << 20, || {
             let is_loop = self.shapes[node].is_loop;
-            self.text.extend(is_loop.then(|| format!("'l{node}: loop {{\n")));
+            self.text
+                .extend(is_loop.then(|| format!("'l{node}: loop {{\n")));
             self.open_joins(node);
             self.body(node);
             self.close_joins(node);
@@ -119,16 +154,25 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn body(&mut self, node: usize) {
-        let body = self.shapes[node].body.take().expect("a node is written once");
+        let body = self.shapes[node]
+            .body
+            .take()
+            .expect("a node is written once");
         self.text += &body.text;
         match (&body.choice, self.nodes.nodes[node].edges.as_slice()) {
             (Choice::If(condition), &[yes, no]) => {
                 // The larger side goes on without nesting.
                 let weight = |edge| match edge {
-                    Edge::Direct(next) if self.shapes[next].from == [node] => self.shapes[next].weight,
+                    Edge::Direct(next) if self.shapes[next].from == [node] => {
+                        self.shapes[next].weight
+                    }
                     _ => 0,
                 };
-                let (not, inner, outer) = if weight(yes) <= weight(no) { ("", yes, no) } else { ("!", no, yes) };
+                let (not, inner, outer) = if weight(yes) <= weight(no) {
+                    ("", yes, no)
+                } else {
+                    ("!", no, yes)
+                };
                 self.text += &format!("if {not}({condition}) {{\n");
                 self.edge(node, &body, inner);
                 self.text += "}\n";
@@ -149,12 +193,26 @@ impl<'a> Writer<'a, '_> {
 
     fn edge(&mut self, from: usize, body: &Body<'a>, edge: Edge) {
         let (Edge::Direct(next) | Edge::Dispatched(next)) = edge;
-        self.text.extend(self.shapes[next].arrival.as_ref().map(|wanted| body.locals.conform(wanted)));
+        self.text.extend(
+            self.shapes[next]
+                .arrival
+                .as_ref()
+                .map(|wanted| body.locals.conform(wanted)),
+        );
         if edge == Edge::Direct(next) {
             return self.jump(from, next);
         }
-        let root = self.nodes.roots.iter().position(|&root| root == next).expect("the edge leads to a root");
-        self.text += &format!("state = {};\n{};\n", self.chunk.case(root), self.chunk.go(Tail::Dispatch(body.carried)));
+        let root = self
+            .nodes
+            .roots
+            .iter()
+            .position(|&root| root == next)
+            .expect("the edge leads to a root");
+        self.text += &format!(
+            "state = {};\n{};\n",
+            self.chunk.case(root),
+            self.chunk.go(Tail::Dispatch(body.carried))
+        );
     }
 
     fn jump(&mut self, from: usize, to: usize) {

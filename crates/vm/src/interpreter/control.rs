@@ -191,7 +191,11 @@ fn finish_primitive(registers: &mut Registers, result: impl Output) -> bool {
 /// So it is out of memory only when it fails right after a full collection.
 #[cold]
 #[inline(never)]
-pub(super) fn primitive_stopped<B>(mut registers: Registers, vm: &mut Vm<B>, pair: bool) -> Registers {
+pub(super) fn primitive_stopped<B>(
+    mut registers: Registers,
+    vm: &mut Vm<B>,
+    pair: bool,
+) -> Registers {
     let frame = Frame::of_primitive(vm.memory, arguments(registers));
     let mut attempts = 0;
     loop {

@@ -29,7 +29,9 @@ pub const UNREACHABLE: i32 = 70;
 /// A function for each opcode but `Halt`, of the same name.
 #[allow(non_snake_case)]
 pub mod handlers {
-    pub use super::{calls::handlers::*, computed::*, control::*, effects::handlers::*, native::handlers::*};
+    pub use super::{
+        calls::handlers::*, computed::*, control::*, effects::handlers::*, native::handlers::*,
+    };
 }
 
 /// Runs a [`Vm`] to its exit status, with the handlers of the listed opcodes.

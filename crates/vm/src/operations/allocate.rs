@@ -84,9 +84,7 @@ pub fn blank(heap: &mut impl Heap, tag: u32, words: u32) -> Result<u32, Fault> {
     let (tag, words) = (untag(tag) as u8, untag(words) & crate::block::MAX_WORDS);
     let block = reserve(heap, tag, words)?;
     if tag != tag::FLOAT_ARRAY {
-        (0..words).for_each(|index| {
-            heap.memory().init_field(block, opaque(index), Value::UNIT)
-        });
+        (0..words).for_each(|index| heap.memory().init_field(block, opaque(index), Value::UNIT));
     }
     Ok(block.0)
 }

@@ -45,6 +45,9 @@ struct Target {
     /// The compiler of the timed programs. The peers always use 4.13
     #[arg(long, default_value = "4.13", value_parser = version)]
     ocaml: Version,
+    /// Measure the programs as native code too, or profile them as that
+    #[arg(long)]
+    native: bool,
 }
 
 fn version(text: &str) -> Result<Version, String> {
@@ -62,6 +65,7 @@ struct Bench {
     ocaml: Version,
     names: Vec<String>,
     quick: bool,
+    native: bool,
 }
 
 impl Bench {
@@ -71,6 +75,7 @@ impl Bench {
             ocaml: target.ocaml,
             names: names.into(),
             quick,
+            native: target.native,
         })
     }
 

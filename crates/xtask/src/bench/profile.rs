@@ -75,7 +75,8 @@ fn jobs(bench: &Bench) -> Result<Vec<Job>> {
 /// Runs `job`, writes its firmware and annotated listings to `folder`, and fills [`TABLES`].
 fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
     let sources: Vec<&str> = job.sources.iter().map(String::as_str).collect();
-    let compiled = measure::compile(&sources, bench.ocaml)?;
+    let mut compiled = measure::compile(&sources, bench.ocaml)?;
+    compiled.translate(|_| bench.native, Default::default())?;
     let (firmware, map) = (Firmware::new(bench, &compiled, MEMORY)?, compiled.map());
     let image = firmware
         .elf
@@ -87,7 +88,8 @@ fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
     let code: HashMap<_, _> = lines
         .map(|line| (image + u64::from(line.offset), line))
         .collect();
-    let bytecode: Vec<u64> = code.keys().copied().collect();
+    // Native code reads its sites without running them.
+    let bytecode: Vec<u64> = code.keys().copied().filter(|_| !bench.native).collect();
     let counts = firmware.count(
         &job.input,
         Follow {
