@@ -46,7 +46,7 @@ test-long: test-tools
 
 bench: test-tools
 	@scripts/require gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
-	cargo xtask bench
+	cargo xtask bench --native
 
 lint: test-tools $(LINTERS)/bin/mypy
 	cargo fmt --all --check

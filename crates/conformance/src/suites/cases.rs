@@ -12,7 +12,7 @@ use xtask::debian::files;
 use xtask::firmware::Cpu;
 use xtask::toolchains::{self, Version};
 
-use super::{Length, Suite, firmware, sweep};
+use super::{Length, Suite, firmware, native, sweep};
 use crate::outcome::Outcome;
 use crate::program::{Debug, Program};
 use crate::simulator::{SECONDS, Simulator};
@@ -209,6 +209,12 @@ pub fn add(suite: &mut Suite) -> Result<()> {
                     firmware::trimmed(&case.program, case.memory, cpu)?.check(&case.expected)
                 });
             }
+        }
+        if chosen {
+            let own = case.clone();
+            native::add(suite, &case.name, &Cpu::ALL, !case.heavy, move |way| {
+                way.run(&own.program, own.memory)?.check(&own.expected)
+            });
         }
         suite.add_for_passes(&case.name.clone(), simulator, move |simulator| {
             simulator

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use ocaml_riot_compiler::Compiled;
 use xtask::firmware::{Cpu, Job, Linker, Untrimmed, compile};
 use xtask::qemu;
 
@@ -41,8 +42,13 @@ pub fn on_every_cpu(
 
 /// Builds the program's own VM, as for a device, and runs that.
 pub fn trimmed(program: &Program, memory: u32, cpu: Cpu) -> Result<Outcome> {
+    let compiled = compile(&fs::read(program.bytecode()?)?)?;
+    built(&compiled, &program.stdin, memory, cpu)
+}
+
+pub fn built(compiled: &Compiled, input: &[u8], memory: u32, cpu: Cpu) -> Result<Outcome> {
     let folder = tempfile::tempdir()?;
     let elf = folder.path().join("trimmed.elf");
-    Linker::new(cpu)?.build(&compile(&fs::read(program.bytecode()?)?)?, memory, &elf)?;
-    Ok(qemu::run(&mut qemu::command(cpu, &elf), &program.stdin, LIMIT)?.into())
+    Linker::new(cpu)?.build(compiled, memory, &elf)?;
+    Ok(qemu::run(&mut qemu::command(cpu, &elf), input, LIMIT)?.into())
 }

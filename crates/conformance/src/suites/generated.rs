@@ -6,9 +6,10 @@ use std::thread;
 
 use anyhow::{Result, anyhow, ensure};
 use libtest_mimic::Completion;
+use xtask::firmware::Cpu;
 use xtask::toolchains::Toolchain;
 
-use super::{Length, Suite, firmware};
+use super::{Length, Suite, firmware, native};
 use crate::generator::Generated;
 use crate::outcome::Outcome;
 use crate::program::{Program, stock_run};
@@ -76,6 +77,20 @@ pub(super) fn add(suite: &mut Suite) {
         );
     }
     for seed in QUICK_SEEDS {
+        native::add(
+            suite,
+            &format!("generated/{seed}"),
+            &[Cpu::CortexM4],
+            true,
+            move |way| {
+                let program = Generated::new(seed).program();
+                judge(
+                    &program,
+                    &way.run(&program, MEMORY)?,
+                    &program.reference(REFERENCE_SECONDS)?,
+                )
+            },
+        );
         suite.add_for_passes(
             &format!("generated/{seed}"),
             simulator(seed),

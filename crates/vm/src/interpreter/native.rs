@@ -397,11 +397,6 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     pub fn collect(&mut self, site: u32, bytes: u32) -> Option<Registers> {
         let start = self.release(self.site(site));
         let after = collect(start, self.vm, bytes);
-        if C::STRESS && after.pc.is_null() {
-            self.vm.room += bytes;
-            self.starve(true);
-            self.vm.room -= bytes;
-        }
         self.go_on(after)
     }
 

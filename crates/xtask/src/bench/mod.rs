@@ -4,6 +4,7 @@
 //! `bench/recorded.tsv` guards.
 
 mod measure;
+mod native;
 pub mod profile;
 mod programs;
 mod record;

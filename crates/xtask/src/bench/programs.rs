@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::measure::{self, Firmware, MEMORY, Pair, Peer, Subject};
+use super::native::{self, Build, Native};
 use super::record::Figure;
 use super::table::{self, grouped, percent, ratio};
 use super::{Bench, geometric_mean};
@@ -54,6 +55,7 @@ struct Measured {
     ocamlrun: u64,
     ocamlopt: u64,
     flash_bytes: u64,
+    native: Option<Native>,
 }
 
 fn measure(bench: &Bench, program: &Baseline) -> Result<Measured> {
@@ -74,9 +76,17 @@ fn measure(bench: &Bench, program: &Baseline) -> Result<Measured> {
             checked("ocamlopt", &Peer::ocamlopt(&[name])?)?.instructions(),
         ),
     };
+    let ours = checked("the VM", &firmware)?;
+    let native = || {
+        let interpreted = Build::of(&compiled, &firmware, &ours);
+        native::measure(bench, name, interpreted, |subject| {
+            checked("native code", subject)
+        })
+    };
     Ok(Measured {
         name: name.into(),
-        ours: checked("the VM", &firmware)?,
+        native: bench.native.then(native).transpose()?,
+        ours,
         ocamlrun,
         ocamlopt,
         flash_bytes: firmware.elf.flash_bytes,
@@ -93,6 +103,9 @@ impl Measured {
         vec![
             self.name.clone(),
             grouped(ours),
+            self.native
+                .as_ref()
+                .map_or("-".into(), |native| grouped(native.all.instructions)),
             grouped(self.ocamlrun),
             grouped(self.ocamlopt),
             grouped(self.flash_bytes),
@@ -111,7 +124,7 @@ pub fn run(bench: &Bench, group: &str) -> Result<Vec<Figure>> {
         .collect::<Result<_>>()?;
     let (floats, others): (Vec<_>, Vec<_>) = all.iter().partition(|m| m.name.starts_with("float_"));
 
-    let columns = "Program|Instructions|ocamlrun|ocamlopt|Flash bytes";
+    let columns = "Program|Instructions|Native|ocamlrun|ocamlopt|Flash bytes";
     let mut rows: Vec<_> = others
         .iter()
         .map(|m| m.row(|run| run.collector.total))
@@ -123,6 +136,14 @@ pub fn run(bench: &Bench, group: &str) -> Result<Vec<Figure>> {
         rows.push(vec![
             "Geometric mean".into(),
             mean(|m| m.ours.instructions()),
+            match bench.native {
+                true => mean(|m| {
+                    m.native
+                        .as_ref()
+                        .map_or(0, |native| native.all.instructions)
+                }),
+                false => "-".into(),
+            },
             mean(|m| m.ocamlrun),
             mean(|m| m.ocamlopt),
             mean(|m| m.flash_bytes),
@@ -148,6 +169,12 @@ pub fn run(bench: &Bench, group: &str) -> Result<Vec<Figure>> {
         &columns,
         &rows,
     );
+
+    let natives: Vec<_> = all
+        .iter()
+        .filter_map(|m| Some((m.name.as_str(), m.ocamlopt, m.native.as_ref()?)))
+        .collect();
+    native::print(group, &natives);
 
     Ok(all
         .iter()
