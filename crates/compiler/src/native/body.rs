@@ -321,7 +321,7 @@ impl Writer<'_, '_> {
                 ));
             }
             Class::Check => {
-                let otherwise = if self.chunk.settings.positions {
+                let otherwise = if self.chunk.positions {
                     let site = self.sites().pause(&[], instr.at);
                     format!(
                         "Err(fault) => {{ at = m.fail(m.site({site}), fault); continue 'enter; }}"
@@ -400,7 +400,7 @@ impl Writer<'_, '_> {
             "word"
         };
         self.line(format!(
-            "let mut words = [{}];\nif let Ok(word) = {}::<Board>(m.lend({site}), arguments(&mut words)) {{\n\
+            "let mut words = [{}];\nif let Some(vm) = m.lend({site}) && let Ok(word) = {}::<Board>(vm, arguments(&mut words)) {{\n\
              m.returned();\n{result} = {returned};\n}} else {{\n{}}}",
             words.join(", "),
             primitive.path,

@@ -10,7 +10,7 @@
 use super::frame::Frame;
 use super::graph::{Nodes, Piece};
 use super::sites::Sites;
-use super::{Settings, locals, structure};
+use super::{locals, structure};
 use crate::emit::Assembled;
 use crate::ir::*;
 use ocaml_riot_vm::interpreter::native::CARRIED;
@@ -88,7 +88,8 @@ impl Tail {
 
 pub struct Chunk<'a> {
     pub program: &'a Program,
-    pub settings: Settings,
+    /// Whether each check and allocation keeps its position in the source, for backtraces.
+    pub positions: bool,
     pub frames: &'a BTreeMap<FunctionId, Frame<'a>>,
     /// The functions that may return to code outside the chunk.
     exposed: FxHashSet<FunctionId>,
@@ -114,12 +115,12 @@ pub fn translate<'a>(
     frames: &'a BTreeMap<FunctionId, Frame<'a>>,
     entered: FxHashSet<FunctionId>,
     first_page: usize,
-    settings: Settings,
+    positions: bool,
 ) -> Translated {
     let nodes = Nodes::new(frames);
     let mut chunk = Chunk {
         program,
-        settings,
+        positions,
         frames,
         exposed: with_tail_callees(entered, frames),
         first_state: first_page * PAGE,
@@ -221,11 +222,7 @@ impl Chunk<'_> {
 
     /// Sites that differ only in their position are one, unless backtraces tell them apart.
     pub fn place(&self, at: Place) -> Place {
-        if self.settings.positions {
-            at
-        } else {
-            Place::default()
-        }
+        if self.positions { at } else { Place::default() }
     }
 
     /// The expression that leads to a tail.

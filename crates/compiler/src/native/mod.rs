@@ -15,7 +15,7 @@ mod source;
 mod structure;
 
 use crate::ir::*;
-use crate::{Compiled, Error, emit};
+use crate::{Backtraces, Compiled, Error, emit, monitor};
 use frame::Frame;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -24,8 +24,6 @@ use std::collections::BTreeMap;
 pub struct Settings {
     /// Whether native code collects at every allocation, call and primitive, to test it.
     pub stress: bool,
-    /// Whether each check and allocation keeps its position in the source, for backtraces.
-    pub positions: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +82,11 @@ impl Compiled {
             entered.extend(&reach.in_closures);
             let first_page = chunks.last().map_or(0, |chunk| chunk.pages.end);
             chunks.push(chunk::translate(
-                program, &frames, entered, first_page, settings,
+                program,
+                &frames,
+                entered,
+                first_page,
+                self.backtraces != Backtraces::None,
             ));
         }
         if chunks
@@ -98,7 +100,9 @@ impl Compiled {
         self.code
             .functions
             .extend(chunks.iter().flat_map(|chunk| chunk.functions.clone()));
-        (self.trimmed, self.layout) = self.code.image(program, emit::Vocabulary::Trimmed)?;
+        self.sites =
+            monitor::fill_table(&mut self.program, &self.code, self.table, self.backtraces)?;
+        (self.trimmed, self.layout) = self.code.image(&self.program, emit::Vocabulary::Trimmed)?;
         self.native = Some(Translation { chunks, settings });
         Ok(())
     }

@@ -10,7 +10,7 @@
 
 use super::{Registers, calls, control, unwind};
 use crate::operations::{Fault, Heap};
-use crate::{Arguments, Header, Memory, Value, Vm};
+use crate::{Arguments, Header, Memory, Runtime, Value, Vm};
 use ocaml_riot_image::{Opcode, layout::Preamble};
 
 pub use crate::operations::meaning as operation;
@@ -115,6 +115,8 @@ pub struct Machine<'vm, B, C> {
     sites: u32,
     /// Under stress, the heap pointer when freed words were last poisoned.
     poisoned: u32,
+    /// Whether the last primitive was left to the interpreter, which first serves the monitor.
+    deferred: bool,
     chunk: core::marker::PhantomData<C>,
 }
 
@@ -128,6 +130,7 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
             room: vm.room,
             sites: vm.image.wrapping_add(C::START),
             poisoned: vm.heap_pointer(),
+            deferred: false,
             chunk: core::marker::PhantomData,
             vm,
         }
@@ -188,14 +191,14 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
 
     /// Takes the heap back.
     #[inline(always)]
-    pub fn reclaim(&mut self) {
+    fn reclaim(&mut self) {
         self.starve(true);
         self.room = self.vm.room;
     }
 
     /// Under stress, makes the next check for room fail.
     #[inline(always)]
-    pub fn strain(&mut self) {
+    fn strain(&mut self) {
         if C::STRESS {
             self.vm.room = self.room;
             self.starve(false);
@@ -249,6 +252,7 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     pub fn push(&mut self, slot: usize, site: u32) {
         self.set(slot - 1, self.site(site));
         self.frame = self.frame.wrapping_add(slot);
+        self.vm.note_frame(self.memory.address(self.frame));
     }
 
     #[inline(always)]
@@ -335,18 +339,21 @@ pub fn rarely() {}
 /// Primitives and the collector. Those that take a `site` need its mask's slots stored, may move
 /// what these point to, and give registers only if they raised.
 impl<B, C: Chunk> Machine<'_, B, C> {
-    /// The VM, ready for the primitive at `site`. [`Self::reclaim`] follows the call.
+    /// The VM, ready for the primitive at `site`, unless [`Self::stopped`] is to call it.
     #[inline(always)]
-    pub fn lend(&mut self, site: u32) -> &mut Vm<B> {
+    pub fn lend(&mut self, site: u32) -> Option<&mut Vm<B>> {
         self.strain();
-        self.release(self.site(site));
+        let at = self.release(self.site(site));
+        self.vm.stand_at(at);
         self.vm.floor = self.memory.address(self.frame);
-        self.vm
+        self.deferred = self.vm.has_request();
+        (!self.deferred).then_some(self.vm)
     }
 
     /// Takes the heap back from a primitive that returned.
     #[inline(always)]
     pub fn returned(&mut self) {
+        self.vm.move_on();
         self.reclaim();
     }
 
@@ -359,7 +366,10 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     /// Does what the primitive at `site` asked for in place of returning.
     #[inline(always)]
     pub fn stopped(&mut self, site: u32) -> Option<Registers> {
-        let after = stopped(self.at(self.site(site)), self.vm);
+        if self.deferred {
+            return self.interpret(site);
+        }
+        let after = stopped(self.vm, self.frame, C::START + site);
         self.go_on(after)
     }
 
@@ -367,7 +377,8 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     #[inline(always)]
     pub fn interpret(&mut self, site: u32) -> Option<Registers> {
         self.strain();
-        let after = interpret(self.release(self.site(site)), self.vm);
+        self.release(0);
+        let after = interpret(self.vm, self.frame, C::START + site);
         self.go_on(after)
     }
 
@@ -395,8 +406,8 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     /// Collects until the `bytes` that [`Self::take`] took do fit.
     #[inline(always)]
     pub fn collect(&mut self, site: u32, bytes: u32) -> Option<Registers> {
-        let start = self.release(self.site(site));
-        let after = collect(start, self.vm, bytes);
+        self.release(0);
+        let after = collect(self.vm, self.frame, C::START + site, bytes);
         self.go_on(after)
     }
 
@@ -443,6 +454,15 @@ impl Heap for Memory {
     }
 }
 
+/// The slow paths take a site as an offset, which is a constant that LLVM need not keep anywhere.
+#[inline(always)]
+fn in_image(runtime: &Runtime, frame: *mut u32, offset: u32) -> Registers {
+    Registers {
+        pc: runtime.pointer::<u8>(runtime.image + offset),
+        frame,
+    }
+}
+
 /// `after`, with a null `pc` if it is just `expected`.
 #[inline(always)]
 fn unless_at(mut after: Registers, expected: *const u8) -> Registers {
@@ -454,7 +474,8 @@ fn unless_at(mut after: Registers, expected: *const u8) -> Registers {
 
 #[cold]
 #[inline(never)]
-fn collect(site: Registers, runtime: &mut crate::Runtime, bytes: u32) -> Registers {
+fn collect(runtime: &mut Runtime, frame: *mut u32, offset: u32, bytes: u32) -> Registers {
+    let site = in_image(runtime, frame, offset);
     runtime.room = runtime.room.wrapping_add(bytes);
     let mask = site.operand(const { Opcode::NativeSite.offset(0) as isize });
     let after = unless_at(unwind::retry(site, runtime, mask, bytes), site.pc);
@@ -473,13 +494,15 @@ fn after_primitive(site: Registers) -> *const u8 {
 
 #[cold]
 #[inline(never)]
-fn stopped<B>(site: Registers, vm: &mut Vm<B>) -> Registers {
+fn stopped<B>(vm: &mut Vm<B>, frame: *mut u32, offset: u32) -> Registers {
+    let site = in_image(vm, frame, offset);
     let after = control::primitive_stopped(site, vm, true);
     unless_at(after, after_primitive(site))
 }
 
 #[inline(never)]
-fn interpret<B>(site: Registers, vm: &mut Vm<B>) -> Registers {
+fn interpret<B>(vm: &mut Vm<B>, frame: *mut u32, offset: u32) -> Registers {
+    let site = in_image(vm, frame, offset);
     let mut after = site;
     control::PrimitivePair(&mut after, vm);
     unless_at(after, after_primitive(site))

@@ -67,9 +67,14 @@ impl Runtime {
     #[inline(always)]
     pub(crate) fn note_primitive(&mut self, registers: Registers, call: Arguments) {
         self.stand_at(registers);
-        if !self.monitor.request.load(Ordering::Relaxed).is_null() {
+        if self.has_request() {
             self.serve_request(call);
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_request(&self) -> bool {
+        !self.monitor.request.load(Ordering::Relaxed).is_null()
     }
 
     #[cold]

@@ -27,6 +27,11 @@ impl Runtime {
     pub(crate) fn note_primitive(&mut self, _: Registers, _: Arguments) {}
 
     #[inline(always)]
+    pub(crate) fn has_request(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
     pub(crate) fn note_raise(&mut self, _exception: u32) {}
 
     #[inline(always)]

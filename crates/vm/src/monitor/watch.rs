@@ -44,6 +44,8 @@ pub struct Spot {
 pub struct Watcher {
     /// Whether to find [`Self::needed_bytes`] and [`Spot::live`], which takes many collections.
     pub measures_memory: bool,
+    /// If set, how many more instructions may run.
+    pub fuel: Option<u64>,
     pub calls: Vec<Call>,
     pub spots: Vec<Spot>,
     /// The host's time for all of it.
@@ -174,7 +176,9 @@ impl Watcher {
         let mut run = Run { vm, progress };
         Ok(run.vm.run_with(|vm, registers| {
             run.progress.step(vm, registers);
-            true
+            let fuel = &mut run.progress.watcher.fuel;
+            *fuel = fuel.map(|left| left.saturating_sub(1));
+            *fuel != Some(0)
         }))
     }
 
