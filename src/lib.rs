@@ -14,9 +14,8 @@ mod shared;
 mod system;
 mod time;
 
-use core::sync::atomic::{AtomicBool, Ordering};
 use ocaml_riot_builtins as _;
-use riot_wrappers::interrupt;
+use shared::Flag;
 
 pub use ocaml_riot_bindings::external;
 
@@ -31,14 +30,8 @@ mod program {
 /// Runs the program and gives its exit status, or -1 if it is running already.
 #[unsafe(no_mangle)]
 pub extern "C" fn ocaml_vm_run() -> cty::c_int {
-    static RUNNING: AtomicBool = AtomicBool::new(false);
-    // Cortex-M0 has no atomic swap.
-    let was_running = interrupt::free(|_| {
-        let was_running = RUNNING.load(Ordering::Relaxed);
-        RUNNING.store(true, Ordering::Relaxed);
-        was_running
-    });
-    if was_running {
+    static RUNNING: Flag = Flag::new(false);
+    if RUNNING.replace(true) {
         return -1;
     }
     glue::ocaml_vm_hold_clocks(true);
@@ -46,7 +39,7 @@ pub extern "C" fn ocaml_vm_run() -> cty::c_int {
     let status = unsafe { program::run(Riot) };
     devices::release_all();
     glue::ocaml_vm_hold_clocks(false);
-    RUNNING.store(false, Ordering::Release);
+    RUNNING.replace(false);
     status
 }
 

@@ -22,3 +22,13 @@ impl<T> Shared<T> {
         interrupt::free(|_| f(unsafe { &mut *self.0.get() }))
     }
 }
+
+/// Stands for an atomic `bool`, which the smaller cores lack.
+pub type Flag = Shared<bool>;
+
+impl Flag {
+    pub fn replace(&self, new: bool) -> bool {
+        // SAFETY: the closure only computes.
+        unsafe { self.with(|flag| core::mem::replace(flag, new)) }
+    }
+}

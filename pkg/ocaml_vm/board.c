@@ -151,7 +151,7 @@ uint32_t ocaml_vm_pwm_clock(unsigned device)
 
 bool ocaml_vm_watchdog_accepts(uint32_t timeout_ms)
 {
-#ifdef MODULE_NRF5X_COMMON
+#ifdef MODULE_NRF5X_COMMON_PERIPH
     /* Its stated limit is in the wrong unit, and from here on the driver's product overflows. */
     if (timeout_ms > UINT32_MAX >> 15) {
         return false;

@@ -75,7 +75,7 @@ unsigned ocaml_vm_pin_count(unsigned port)
 #  endif
     ;
     return port < PORTS && ports >> port & 1 ? 16 : 0;
-#elif defined(MODULE_SAM0_COMMON)
+#elif defined(MODULE_SAM0_COMMON_PERIPH)
     return port < PORT_GROUPS ? 32 : 0;
 #elif defined(CPU_RPX0XX) || defined(MODULE_RP2350_COMMON)
     return port == 0 ? 30 : 0;
@@ -110,7 +110,7 @@ unsigned ocaml_vm_pin_count(unsigned port)
  * the pin cannot interrupt. */
 int ocaml_vm_interrupt_line(unsigned port, unsigned number)
 {
-#if defined(MODULE_NRF5X_COMMON)
+#if defined(MODULE_NRF5X_COMMON_PERIPH)
     /* The driver hands its channels out for good, to C code too, and asserts that one is left. */
     const unsigned channels = IS_ACTIVE(CPU_FAM_NRF51) ? 4 : 8;
     const uint8_t none = 0xff;
@@ -127,7 +127,7 @@ int ocaml_vm_interrupt_line(unsigned port, unsigned number)
 #elif defined(CPU_STM32) || defined(CPU_GD32V) || defined(CPU_EFM32)
     (void)port;
     return number;
-#elif defined(MODULE_SAM0_COMMON)
+#elif defined(MODULE_SAM0_COMMON_PERIPH)
     return exti_config[port][number] < 0 ? NO_LINE_LEFT - 1 : exti_config[port][number];
 #else
     return 32 * port + number;

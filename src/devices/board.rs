@@ -53,14 +53,15 @@ impl board::rng::Rng for Riot {
 
 #[cfg(feature = "watchdog")]
 mod watchdog {
-    use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+    use crate::shared::Flag;
     use ocaml_riot_bindings::claims::{Opened, Refusal};
 
-    static RUNS: AtomicBool = AtomicBool::new(false);
+    static RUNS: Flag = Flag::new(false);
 
     impl super::board::watchdog::Watchdog for super::Riot {
         fn watchdog_runs(&mut self) -> bool {
-            RUNS.load(Relaxed)
+            // SAFETY: the closure only reads.
+            unsafe { RUNS.with(|runs| *runs) }
         }
 
         fn start_watchdog(&mut self, timeout_ms: u32) -> Opened {
@@ -72,7 +73,7 @@ mod watchdog {
                 riot_sys::wdt_setup_reboot(0, timeout_ms);
                 riot_sys::wdt_start();
             }
-            RUNS.store(true, Relaxed);
+            RUNS.replace(true);
             Ok(())
         }
 

@@ -177,6 +177,8 @@ unsafe fn place() -> ocaml_riot_vm::Placement {{
     ocaml_riot_vm::Placement {{ base, image: {HOSTED_FLASH}, ram: {hosted_ram}, arena_bytes: {arena} }}
 }}
 
+#[allow(unexpected_cfgs)]
+#[cfg_attr(feature = "interpreter-in-ram", unsafe(link_section = ".ramfunc"))]
 #[inline(never)]
 fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
     {monitor_entry}ocaml_riot_vm::interpret!(vm, 0, {{

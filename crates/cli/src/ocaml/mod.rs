@@ -103,13 +103,24 @@ impl Ocaml {
             ocamlc.arg("-I").arg(library).arg(library::ARCHIVE);
         }
         ocamlc.args(self.package_arguments(packages)?);
-        let warnings = sources.compile(ocamlc)?;
+        let warnings = sources.compile(ocamlc).map_err(|error| self.explain(error))?;
         let folders = files.iter().filter_map(|file| file.parent());
         Ok(Executable {
             bytes: fs::read(scratch.path().join("program.bc"))?,
             source_folders: folders.map(Path::to_owned).collect(),
             warnings,
         })
+    }
+
+    /// Adds the remedy for a fault that `ocamlc` cannot know the reason for.
+    fn explain(&self, mut error: anyhow::Error) -> anyhow::Error {
+        if let Some(Rejected(message)) = error.downcast_mut()
+            && message.lines().any(|line| line.starts_with("Error: Unbound") && line.contains("Fiber."))
+            && self.configuration().is_ok_and(|(_, major)| major < 5)
+        {
+            *message += "help: Riot.Fiber needs OCaml 5; set OCAMLC to its ocamlc, or use handlers";
+        }
+        error
     }
 
     /// The folders that hold the sources of the Stdlib and of the `Riot` library, if they can be had.
