@@ -279,6 +279,8 @@ impl Analysis<'_> {
             return self.add_site(to, partial);
         };
         self.enter(function);
+        // A closure's captures do not escape with it, so *unknown* cannot stand in for it here.
+        self.flow.sets[params[callee.arity]].unbounded = true;
         self.add_site(params[callee.arity], closure);
         if surplus.is_empty() {
             self.include(result, to);

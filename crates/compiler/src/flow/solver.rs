@@ -19,7 +19,7 @@ pub(super) struct Set {
     fresh: Vec<SiteId>,
     queued: bool,
     /// Whether it may have any number of sites.
-    unbounded: bool,
+    pub unbounded: bool,
     /// Whether it is a variable, which is replaced if it is constant.
     pub is_variable: bool,
     pub used: bool,

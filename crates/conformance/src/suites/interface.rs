@@ -39,6 +39,11 @@ fn marshal_both_ways(version: Version) -> Result<()> {
     Ok(())
 }
 
+fn file_operations(version: Version) -> Result<()> {
+    let program = Program::read(version, &fixture("files.ml"))?;
+    Simulator::with_memory(8 << 10).check(&program, &program.reference(10)?)
+}
+
 fn lexer_and_parser(version: Version) -> Result<()> {
     let (folder, ocamlc) = (fixture("calculator"), host_tool(version, "ocamlc")?);
     let deep = format!("{}7{};", "(-".repeat(300), ")".repeat(300));
@@ -258,6 +263,10 @@ pub fn add(suite: &mut Suite) {
         suite.add(name, Length::Quick, test)
     };
     for version in WITH_RUNTIME {
+        add(
+            format!("files/{version}"),
+            Box::new(move || file_operations(version)),
+        );
         add(
             format!("marshal/{version}"),
             Box::new(move || marshal_both_ways(version)),
