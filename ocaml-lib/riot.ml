@@ -17,3 +17,6 @@ module Adc = Riot_adc
 module Pwm = Riot_pwm
 module Rng = Riot_rng
 module Watchdog = Riot_watchdog
+module Ipv6 = Riot_ipv6
+module Udp = Riot_udp
+module Coap = Riot_coap

@@ -45,3 +45,9 @@ module Adc = Riot_adc
 module Pwm = Riot_pwm
 module Rng = Riot_rng
 module Watchdog = Riot_watchdog
+
+(** {1 The network} *)
+
+module Ipv6 = Riot_ipv6
+module Udp = Riot_udp
+module Coap = Riot_coap

@@ -56,12 +56,7 @@ let take_line t =
   Buffer.reset t.line;
   line
 
-let wait t timeout =
-  let task = !Loop.current in
-  let poller = Loop.poll (fun () -> if t.closed || has_byte t then Loop.unpark task; false) in
-  Loop.park timeout;
-  Loop.cancel poller;
-  Loop.check_cancelled ()
+let wait t timeout = Loop.park_until (fun () -> t.closed || has_byte t) timeout
 
 let read ?timeout_ms t buffer ~pos ~len =
   Riot_handle.check_slice "read: the slice is out of bounds" buffer ~pos ~len;

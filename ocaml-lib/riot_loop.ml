@@ -174,3 +174,10 @@ let poll check =
     pollers := List.filter (fun other -> other != poller) !pollers
   in
   { stop }
+
+let park_until ready timeout =
+  let task = !current in
+  let poller = poll (fun () -> if ready () then unpark task; false) in
+  park timeout;
+  cancel poller;
+  check_cancelled ()

@@ -47,6 +47,9 @@ val unpark : Riot_task.t -> unit
 val check_cancelled : unit -> unit
 (** Raises {!Cancelled}, once, if the current fiber has been cancelled. *)
 
+val park_until : (unit -> bool) -> int -> unit
+(** As {!park} and then {!check_cancelled}, but each turn asks the function whether to go on. *)
+
 val await : ?timeout_ms:int -> wait:(int -> unit) -> (unit -> bool) -> bool
 (** [await ~wait ready] calls [wait] with the time left until [ready ()], or is [false]
     when none is left. *)

@@ -9,7 +9,11 @@
 
 mod devices;
 mod events;
+#[cfg(feature = "files")]
+mod files;
 mod glue;
+#[cfg(feature = "net")]
+mod network;
 mod shared;
 mod system;
 mod time;
@@ -38,6 +42,10 @@ pub extern "C" fn ocaml_vm_run() -> cty::c_int {
     // SAFETY: `RUNNING` keeps every other caller out.
     let status = unsafe { program::run(Riot) };
     devices::release_all();
+    #[cfg(feature = "files")]
+    files::close_all();
+    #[cfg(feature = "net")]
+    network::release_all();
     glue::ocaml_vm_hold_clocks(false);
     RUNNING.replace(false);
     status

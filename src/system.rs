@@ -43,6 +43,11 @@ impl System for Riot {
         #[cfg(not(feature = "entropy"))]
         0
     }
+
+    #[cfg(feature = "files")]
+    fn files(&mut self) -> Option<&mut dyn ocaml_riot_vm::Files> {
+        crate::files::mounted(self)
+    }
 }
 
 /// Waits for a byte. There is none only if stdio has no input.

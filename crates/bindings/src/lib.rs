@@ -18,6 +18,8 @@ pub mod foreign;
 pub mod gpio;
 pub mod i2c;
 pub mod led;
+pub mod network;
+pub mod path;
 pub mod pwm;
 pub mod saul;
 mod slice;
@@ -26,6 +28,7 @@ pub mod time;
 pub mod uart;
 
 use board::{cpu_id, name, reboot, rng, watchdog};
+use network::{coap, coap::dtls, ipv6, net, udp};
 use time::{clock, micros, timer};
 
 /// Declares [`Board`] as the sum of the families' traits, and joins their tables.
@@ -42,6 +45,7 @@ all! {
     adc::Adc, clock::Clock, console::Console, cpu_id::CpuId, edge::Edges, event::Events,
     gpio::Gpio, i2c::I2cBuses, led::Leds, micros::Micros, name::Named, pwm::Pwm, reboot::Reboot,
     rng::Rng, saul::Saul, spi::SpiBuses, timer::Timer, uart::Uarts, watchdog::Watchdog,
+    coap::Coap, dtls::Dtls, ipv6::System, net::Net, udp::Udp,
 }
 
 /// The family of one of this crate's externals: `i2c` for `riot_i2c_read`.

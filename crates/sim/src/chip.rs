@@ -11,6 +11,7 @@ use ocaml_riot_bindings::event::Queue;
 use ocaml_riot_bindings::gpio::Pin;
 use ocaml_riot_bindings::uart::Received;
 
+use crate::network::Network;
 use crate::pins::Setting;
 use crate::world::{Halt, Time, World};
 
@@ -33,6 +34,7 @@ pub(crate) struct Chip {
     pub pins: BTreeMap<Pin, Setting>,
     /// The pins that have ever been armed. As on an nRF52, each keeps its line.
     pub interrupts: BTreeMap<Pin, Option<Edge>>,
+    pub network: Network,
     pub leds: [bool; 3],
     pub typed: VecDeque<u8>,
     pub line_ends: LineEnds,

@@ -2,7 +2,7 @@
 //!
 //! Time passes only while the program sleeps, and by a microsecond whenever it touches a pin or
 //! a clock, so that polling loops end. A run depends on nothing but the program, the script and
-//! standard input.
+//! standard input, until the program opens a socket.
 
 #![deny(unsafe_code)]
 
@@ -10,6 +10,7 @@ mod buses;
 mod chip;
 mod files;
 mod foreign;
+mod network;
 mod pins;
 mod script;
 mod sensors;
@@ -28,6 +29,7 @@ use ocaml_riot_vm::{Primitive, prims};
 
 pub use files::Folder;
 pub use foreign::Foreign;
+pub use network::Loopback;
 pub use script::{Script, ScriptError};
 use world::{Halt, World};
 
@@ -44,6 +46,7 @@ pub struct Options<'a> {
     pub waveform: Option<Box<dyn Write + 'a>>,
     /// Without one, the board has no file system.
     pub files: Option<Folder>,
+    pub loopback: Loopback,
     pub foreign: Foreign,
     pub input: Box<dyn Read + Send>,
     pub output: Box<dyn Write + 'a>,
@@ -59,6 +62,7 @@ impl Default for Options<'_> {
             quiet: false,
             waveform: None,
             files: None,
+            loopback: Loopback::default(),
             foreign: Foreign::default(),
             input: Box::new(io::stdin()),
             output: Box::new(io::stdout()),

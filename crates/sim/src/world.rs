@@ -15,7 +15,7 @@ use crate::script::{Action, Cue};
 use crate::sensors::Sensors;
 use crate::streams::Streams;
 use crate::trace::Waveform;
-use crate::{Folder, Options};
+use crate::{Folder, Loopback, Options};
 
 /// Microseconds since the run began.
 pub(crate) type Time = u64;
@@ -45,7 +45,7 @@ pub(crate) struct World<'a> {
     pub now: Time,
     limit: Time,
     /// When the run began, if virtual time keeps to the host's.
-    began: Option<Instant>,
+    pub began: Option<Instant>,
     /// What the script has yet to do, by time and then in the order of its lines.
     agenda: BTreeMap<(Time, usize), Cue>,
     boots: u32,
@@ -56,6 +56,7 @@ pub(crate) struct World<'a> {
     pub sensors: Sensors,
     pub streams: Streams<'a>,
     pub files: Option<Folder>,
+    pub loopback: Loopback,
     pub waveform: Waveform<'a>,
     pub foreign: Foreign,
     pub random: fastrand::Rng,
@@ -83,6 +84,7 @@ impl<'a> World<'a> {
             sensors: Sensors::default(),
             streams: Streams::new(host_input, options.output, options.error, options.real_time),
             files: options.files,
+            loopback: options.loopback,
             waveform: Waveform::new(options.waveform),
             foreign: options.foreign,
             random: fastrand::Rng::with_seed(0),
@@ -142,7 +144,7 @@ impl<'a> World<'a> {
             .map_or(NEVER, |((at, _), _)| *at);
         let bite = self.chip.watchdog.map_or(NEVER, |watchdog| watchdog.bites);
         let next = until.min(cue).min(bite);
-        if self.keep_pace(next.min(self.limit)) {
+        if self.await_network(next.min(self.limit)) || self.keep_pace(next.min(self.limit)) {
             self.chip.woken = true;
             return true;
         }

@@ -99,6 +99,14 @@ pub struct Vm<B> {
     pub board: B,
 }
 
+impl<B> Vm<B> {
+    /// Lends both parts at once.
+    #[inline(always)]
+    pub fn split(&mut self) -> (&mut Runtime, &mut B) {
+        (&mut self.runtime, &mut self.board)
+    }
+}
+
 /// Where a linked image and its RAM lie.
 #[derive(Clone, Copy)]
 pub struct Placement {

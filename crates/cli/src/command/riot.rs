@@ -44,6 +44,7 @@ pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
 fn feature(primitive: &Primitive) -> Option<&'static str> {
     match primitive.names[0] {
         _ if primitive.path.is_empty() => Some("foreign"),
+        _ if primitive.path.contains("::prims::files::") => Some("files"),
         "caml_sys_time" => Some("clock"),
         "caml_sys_random_seed" => Some("entropy"),
         "caml_input_value" | "caml_md5_chan" => Some("stdin"),

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ocaml_riot_compiler::Backtraces;
-use ocaml_riot_sim::{Folder, Options, Script};
+use ocaml_riot_sim::{Folder, Loopback, Options, Script};
 use ocaml_riot_vm::host::Settings;
 
 use crate::compilation::Compilation;
@@ -37,6 +37,12 @@ pub struct Arguments {
     /// Sleeps in earnest [default: at a terminal, unless there is a script or a time limit]
     #[arg(long)]
     real_time: bool,
+    /// Keeps to virtual time though sockets are open, for a program that talks only to itself
+    #[arg(long, conflicts_with = "real_time")]
+    virtual_time: bool,
+    /// The port on ::1 where the program's CoAP server listens
+    #[arg(long, value_name = "PORT", default_value_t = Loopback::default().coap_port)]
+    coap_port: u16,
     /// Writes the pins and LEDs as a waveform, when the run ends
     #[arg(long, value_name = "FILE")]
     vcd: Option<PathBuf>,
@@ -89,7 +95,11 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
             .transpose()?
             .unwrap_or_default(),
         limit: arguments.limit,
-        real_time: arguments.real_time || is_watched,
+        real_time: arguments.real_time || is_watched && !arguments.virtual_time,
+        loopback: Loopback {
+            coap_port: arguments.coap_port,
+            virtual_time: arguments.virtual_time,
+        },
         quiet: arguments.quiet,
         foreign: externals::for_simulator(&arguments.compilation.program.paths[0], &compiled)?,
         waveform: arguments.vcd.as_deref().map(create).transpose()?,

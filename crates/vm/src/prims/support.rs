@@ -23,7 +23,7 @@ impl Memory {
     }
 
     /// The elements of an OCaml list.
-    pub(super) fn list(self, mut list: Value) -> impl Iterator<Item = Value> {
+    pub fn list(self, mut list: Value) -> impl Iterator<Item = Value> {
         core::iter::from_fn(move || {
             let cell = Some(list).filter(|cell| cell.is_block())?;
             list = self.field(cell, 1);

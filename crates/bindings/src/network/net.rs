@@ -1,0 +1,59 @@
+//! The node's interfaces, its own addresses, and the multicast groups that it is in.
+
+use super::{Address, Endpoint, Sent, Unsent};
+use crate::claims::{Opened, Refusal, status};
+use core::net::Ipv6Addr;
+use ocaml_riot_vm::{Result, Value, Vm};
+
+pub trait Net {
+    /// The number of an interface, which is never 0.
+    fn nth_interface(&mut self, index: usize) -> Option<u16>;
+    /// One of the unicast addresses of an interface that exists.
+    fn nth_address(&mut self, interface: u16, index: usize) -> Option<Ipv6Addr>;
+    /// Joins or leaves a multicast group, on an interface that exists.
+    fn set_member(&mut self, interface: u16, group: Ipv6Addr, member: bool) -> Opened;
+}
+
+fn exists(board: &mut impl Net, interface: u16) -> bool {
+    (0..)
+        .map_while(|index| board.nth_interface(index))
+        .any(|found| found == interface)
+}
+
+/// Refuses what a board need not be asked to send to.
+pub(super) fn check_destination(board: &mut impl Net, to: Endpoint) -> Sent {
+    let interface = to.address.interface();
+    let is_nowhere = to.port == 0 || to.address.ip().is_unspecified();
+    if is_nowhere || interface != 0 && !exists(board, interface) {
+        return Err(Unsent::Unreachable);
+    }
+    Ok(())
+}
+
+fn interface<B: Net>(vm: &mut Vm<B>, index: i32) -> i32 {
+    vm.board.nth_interface(index as usize).map_or(0, i32::from)
+}
+
+fn address<B: Net>(vm: &mut Vm<B>, interface: i32, index: i32) -> Result<Value> {
+    let (board, interface) = (&mut vm.board, interface as u16);
+    let ip = exists(board, interface).then(|| board.nth_address(interface, index as usize));
+    Address::or_empty(ip.flatten().map(|ip| Address::new(ip, interface)), vm)
+}
+
+fn member<B: Net>(vm: &mut Vm<B>, group: Value, member: bool) -> Result<i32> {
+    let group = Address::read(vm, group)?;
+    Ok(status(if !group.ip().is_multicast() {
+        Err(Refusal::Unsupported)
+    } else if !exists(&mut vm.board, group.interface()) {
+        Err(Refusal::Missing)
+    } else {
+        vm.board.set_member(group.interface(), group.ip(), member)
+    }))
+}
+
+ocaml_riot_vm::primitives! {
+    for Net;
+    interface(Int) -> Int, World = "riot_net_interface";
+    address(Int, Int) -> String, World = "riot_net_address";
+    member(Read, Bool) -> Int, World = "riot_net_member";
+}

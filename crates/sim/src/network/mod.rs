@@ -1,0 +1,184 @@
+//! The board's network: one interface, which is the host's loopback. Nothing leaves the host.
+//!
+//! Other processes do not live in virtual time, so the first socket ties the board to the
+//! host's clock. What arrives is taken off the host's sockets whenever time passes.
+
+mod coap;
+
+use std::collections::BTreeSet;
+use std::net::{Ipv6Addr, SocketAddr, UdpSocket};
+use std::time::{Duration, Instant};
+
+use ocaml_riot_bindings::claims::{Opened, Refusal};
+use ocaml_riot_bindings::network::net::Net;
+use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
+use ocaml_riot_bindings::network::{Address, Endpoint, Sent, Unsent};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use crate::world::{Halt, Time, World, micros};
+
+/// Standard input and due repetitions are looked for this often, while no datagram comes.
+const GLANCE: Duration = Duration::from_millis(20);
+
+/// How the board is joined to the host.
+#[derive(Clone, Copy)]
+pub struct Loopback {
+    /// Where the CoAP server listens.
+    pub coap_port: u16,
+    /// Keeps to virtual time, which suits a program that talks only to itself.
+    pub virtual_time: bool,
+}
+
+impl Default for Loopback {
+    fn default() -> Self {
+        Self {
+            coap_port: 5683,
+            virtual_time: false,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Network {
+    bound: [Option<UdpSocket>; SOCKETS],
+    sockets: [Socket; SOCKETS],
+    groups: BTreeSet<Ipv6Addr>,
+    coap: coap::Layer,
+}
+
+impl Network {
+    fn host_sockets(&self) -> impl Iterator<Item = &UdpSocket> {
+        self.bound.iter().chain(&self.coap.sockets).flatten()
+    }
+
+    fn is_in(&self, group: Ipv6Addr) -> bool {
+        group == Ipv6Addr::new(0xff02, 0, 0, 0, 0, 0, 0, 1) || self.groups.contains(&group)
+    }
+}
+
+fn on_loopback(address: SocketAddr) -> Endpoint {
+    Endpoint {
+        address: Address::new(Ipv6Addr::LOCALHOST, 0),
+        port: address.port(),
+    }
+}
+
+fn transmit(socket: &UdpSocket, port: u16, datagram: &[u8]) -> Sent {
+    let sent = socket.send_to(datagram, (Ipv6Addr::LOCALHOST, port));
+    sent.map(drop).map_err(|_| Unsent::Congested)
+}
+
+/// What has come to a socket, cut to `longest` bytes each. A flood is taken in portions.
+fn arrivals(socket: &Option<UdpSocket>, longest: usize) -> Vec<(Endpoint, Vec<u8>)> {
+    let mut buffer = [0; 2048];
+    let next = || {
+        let (length, from) = socket.as_ref()?.recv_from(&mut buffer).ok()?;
+        Some((on_loopback(from), buffer[..length.min(longest)].to_vec()))
+    };
+    std::iter::from_fn(next).take(64).collect()
+}
+
+impl World<'_> {
+    fn open_socket(&mut self, port: u16) -> Result<UdpSocket, Refusal> {
+        let socket = UdpSocket::bind((Ipv6Addr::LOCALHOST, port))
+            .and_then(|socket| socket.set_nonblocking(true).map(|()| socket))
+            .map_err(|error| {
+                self.log(format_args!("cannot bind [::1]:{port}: {error}"));
+                Refusal::Taken
+            })?;
+        if self.began.is_none() && !self.loopback.virtual_time {
+            self.began = Instant::now().checked_sub(Duration::from_micros(self.now));
+        }
+        Ok(socket)
+    }
+
+    /// Tells whether anything had arrived.
+    fn take_arrivals(&mut self) -> bool {
+        let network = &mut self.chip.network;
+        let mut arrived = network.coap.take_arrivals();
+        for (bound, socket) in network.bound.iter().zip(&mut network.sockets) {
+            for (from, datagram) in arrivals(bound, usize::MAX) {
+                socket.deliver(from, &datagram);
+                arrived = true;
+            }
+        }
+        arrived
+    }
+
+    /// While sockets are open, lets time pass up to `until`, and tells whether input came first.
+    pub(crate) fn await_network(&mut self, until: Time) -> bool {
+        while self.chip.network.host_sockets().next().is_some() {
+            if let Some(began) = self.began {
+                self.now = micros(began.elapsed()).clamp(self.now, until);
+            }
+            self.chip.network.coap.repeat(self.now);
+            if self.take_arrivals() || self.streams.await_host_input(Duration::ZERO) {
+                self.chip.woken = true;
+                return self.now < until;
+            }
+            match (self.began, self.chip.network.coap.next_repetition()) {
+                (Some(_), _) if self.now < until => self.doze(until - self.now),
+                (None, Some(due)) if due < until => self.now = due,
+                _ => break,
+            }
+        }
+        false
+    }
+
+    fn doze(&mut self, longest: Time) {
+        let flushed = self.streams.flush();
+        flushed.unwrap_or_else(|error| Halt::Failed(error).now());
+        let sockets = self.chip.network.host_sockets();
+        let mut sockets: Vec<_> = sockets.map(|it| PollFd::new(it, PollFlags::IN)).collect();
+        let timeout = Timespec::try_from(GLANCE.min(Duration::from_micros(longest)));
+        // The caller looks again, however this ends.
+        _ = poll(&mut sockets, timeout.ok().as_ref());
+    }
+}
+
+impl Net for &mut World<'_> {
+    fn nth_interface(&mut self, index: usize) -> Option<u16> {
+        (index == 0).then_some(1)
+    }
+
+    fn nth_address(&mut self, _: u16, index: usize) -> Option<Ipv6Addr> {
+        (index == 0).then_some(Ipv6Addr::LOCALHOST)
+    }
+
+    fn set_member(&mut self, _: u16, group: Ipv6Addr, member: bool) -> Opened {
+        let groups = &mut self.chip.network.groups;
+        _ = match member {
+            true => groups.insert(group),
+            false => groups.remove(&group),
+        };
+        Ok(())
+    }
+}
+
+impl Udp for &mut World<'_> {
+    fn with_socket<R>(&mut self, socket: usize, f: impl FnOnce(&mut Socket) -> R) -> R {
+        f(&mut self.chip.network.sockets[socket])
+    }
+
+    fn bind(&mut self, socket: usize, port: u16) -> Result<u16, Refusal> {
+        let bound = self.open_socket(port)?;
+        let address = bound.local_addr().map_err(|_| Refusal::Taken)?;
+        self.chip.network.bound[socket] = Some(bound);
+        Ok(address.port())
+    }
+
+    fn unbind(&mut self, socket: usize) {
+        self.chip.network.bound[socket] = None;
+    }
+
+    fn send_to(&mut self, socket: usize, to: Endpoint, datagram: &[u8]) -> Sent {
+        let (network, ip) = (&self.chip.network, to.address.ip());
+        match &network.bound[socket] {
+            Some(bound) if ip.is_loopback() || network.is_in(ip) => {
+                transmit(bound, to.port, datagram)
+            }
+            _ if ip.is_multicast() => Ok(()),
+            _ => Err(Unsent::Unreachable),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+(** Internal: CoAP resources, and their list in the link format of RFC 6690. *)
+
+open Riot_coap_terms
+
+type handler = request -> response
+
+type t = {
+  segments : string list;
+  attributes : (string * string) list;
+  observable : bool;
+  handlers : (meth * handler option) list;
+}
+
+val make :
+  ?attributes:(string * string) list -> ?observable:bool -> ?get:handler -> ?post:handler ->
+  ?put:handler -> ?delete:handler -> string -> t
+
+val uri : t -> string
+(** The path, with URI escapes. *)
+
+val find : string list -> t list -> t option
+
+val with_index : t list -> t list
+(** Adds [/.well-known/core], unless it is there.
+
+    @raise Invalid_argument if two resources have one path. *)

@@ -1,0 +1,27 @@
+# The settings of RIOT's network stack that src/network relies on.
+
+ifneq (,$(filter coap dtls net udp,$(OCAML_FEATURES)))
+  # GNRC has room only for the groups that IPv6 itself needs.
+  ocaml_defaults += GNRC_NETIF_IPV6_GROUPS_NUMOF=8
+endif
+
+ifneq (,$(filter coap dtls,$(OCAML_FEATURES)))
+  # gcoap starts when the program first uses it.
+  CFLAGS += -DCONFIG_GCOAP_NO_AUTO_INIT=1 -DCONFIG_GCOAP_PDU_BUF_SIZE=$(CONFIG_GCOAP_PDU_BUF_SIZE)
+  ocaml_defaults += CONFIG_GCOAP_REQ_WAITING_MAX=6 CONFIG_GCOAP_RESEND_BUFS_MAX=3
+  # See coap.c.
+  ocaml_wrapped += coap_parse_udp _mbox_put
+endif
+
+ifneq (,$(filter dtls,$(OCAML_FEATURES)))
+  # tinydtls builds a whole record on the stack of whoever sends it.
+  ocaml_defaults += GCOAP_DTLS_EXTRA_STACKSIZE=3072
+  ocaml_defaults += CONFIG_DTLS_PEER_MAX=$(CONFIG_DTLS_PEER_MAX)
+  ocaml_wrapped += sock_dtls_sendv_aux
+endif
+
+# An application may have defined these otherwise.
+ocaml_unset = $(if $(filter -D$(firstword $(subst =, ,$1))=%,$(CFLAGS)),,-D$1)
+ocaml_defaults := $(foreach setting,$(ocaml_defaults),$(call ocaml_unset,$(setting)))
+CFLAGS += $(ocaml_defaults)
+LINKFLAGS += $(ocaml_wrapped:%=$(LINKFLAGPREFIX)--wrap=%)

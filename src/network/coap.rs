@@ -1,0 +1,256 @@
+//! CoAP's message layer: gcoap, with one resource that takes every request.
+//!
+//! Its handler only queues the request. The answer follows from the VM's thread, so gcoap's
+//! thread is never held up by the program.
+
+use super::endpoints::{from_riot, to_riot};
+use crate::events::ocaml_vm_input_arrived;
+use core::ptr::{null, null_mut};
+use core::slice::from_raw_parts;
+use cty::c_int;
+use ocaml_riot_bindings::claims::{Opened, Refusal};
+use ocaml_riot_bindings::network::coap::{Coap, Message, TOKEN_LENGTH};
+use ocaml_riot_bindings::network::station::{Cause, Kind, LARGEST, Route, Station, is_request};
+use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
+use riot_sys::{
+    coap_pkt_t, coap_request_ctx_t, gcoap_request_memo_t, size_t, sock_udp_ep_t, ssize_t,
+};
+use riot_wrappers::mutex::Mutex;
+
+const _: () = assert!(riot_sys::CONFIG_GCOAP_PDU_BUF_SIZE as usize == LARGEST + 1);
+
+static STATION: Mutex<Station> = Mutex::new(Station::new());
+
+// `pkg/ocaml_vm/coap.c` defines and documents the first four.
+unsafe extern "C" {
+    safe fn ocaml_vm_coap_start(handler: riot_sys::coap_handler_t) -> bool;
+    fn ocaml_vm_coap_send(
+        datagram: *const u8,
+        length: usize,
+        peer: &sock_udp_ep_t,
+        local: *const sock_udp_ep_t,
+        on_response: riot_sys::gcoap_resp_handler_t,
+    ) -> c_int;
+    safe fn ocaml_vm_coap_abandon(peer: &sock_udp_ep_t, token: &[u8; TOKEN_LENGTH]);
+    #[cfg(feature = "dtls")]
+    fn ocaml_vm_coap_protect(
+        id: *const u8,
+        id_length: usize,
+        key: *const u8,
+        length: usize,
+    ) -> bool;
+    fn __real_coap_parse_udp(packet: &mut coap_pkt_t, datagram: *mut u8, length: usize) -> ssize_t;
+    safe fn gcoap_next_msg_id() -> u16;
+}
+
+/// # Safety
+/// The pointer and the length are those of a slice.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ocaml_vm_coap_screen(
+    datagram: *const u8,
+    length: usize,
+    parsed: bool,
+) -> bool {
+    // SAFETY: the caller's promise.
+    let datagram = unsafe { from_raw_parts(datagram, length) };
+    let passes = STATION.lock().screen(datagram, parsed);
+    ocaml_vm_input_arrived(0);
+    passes
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ocaml_vm_coap_dropped(was_empty: bool) {
+    let cause = if was_empty {
+        Cause::Malformed
+    } else {
+        Cause::Overflow
+    };
+    STATION.lock().count(cause);
+}
+
+/// # Safety
+/// The packet has been parsed, so its payload ends its datagram.
+unsafe fn datagram_of(packet: &coap_pkt_t) -> &[u8] {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let start = packet.__bindgen_anon_1.buf;
+        from_raw_parts(
+            start,
+            packet.payload.offset_from_unsigned(start) + usize::from(packet.payload_len),
+        )
+    }
+}
+
+unsafe extern "C" fn on_request(
+    packet: *mut coap_pkt_t,
+    buffer: *mut u8,
+    room: size_t,
+    context: *mut coap_request_ctx_t,
+) -> ssize_t {
+    // SAFETY: gcoap passes a parsed request, its buffer, and a context with the sender.
+    unsafe {
+        let datagram = datagram_of(&*packet);
+        if datagram.len() > LARGEST {
+            let too_large = riot_sys::COAP_CODE_REQUEST_ENTITY_TOO_LARGE as _;
+            return riot_sys::coap_build_reply(packet, too_large, buffer, room as _, 0).max(0);
+        }
+        let mut route = Route::to(from_riot(&*riot_sys::coap_request_ctx_get_remote_udp(
+            context,
+        )));
+        match riot_sys::coap_request_ctx_get_local_udp(context).as_ref() {
+            Some(local) => route.local = from_riot(local).address,
+            // gcoap withholds a group's address, and does not know the address under DTLS.
+            None => {
+                let transport = riot_sys::coap_request_ctx_get_tl_type(context);
+                route.multicast =
+                    transport == riot_sys::gcoap_socket_type_t_GCOAP_SOCKET_TYPE_UDP as _;
+            }
+        }
+        STATION.lock().admit_request(route, datagram);
+    }
+    ocaml_vm_input_arrived(0);
+    0
+}
+
+/// There is no sender when a request has timed out, and the library has a clock of its own.
+unsafe extern "C" fn on_response(
+    _: *const gcoap_request_memo_t,
+    packet: *mut coap_pkt_t,
+    from: *const sock_udp_ep_t,
+) {
+    // SAFETY: with a sender, gcoap passes a parsed response.
+    if let Some((from, datagram)) = unsafe { from.as_ref().map(|it| (it, datagram_of(&*packet))) } {
+        STATION.lock().admit_response(from_riot(from), datagram);
+        ocaml_vm_input_arrived(0);
+    }
+}
+
+/// Builds a message, if it fits.
+fn encode<'a>(message: Message<'_, '_>, buffer: &'a mut [u8; LARGEST]) -> Option<&'a [u8]> {
+    let Message {
+        kind,
+        code,
+        id,
+        token,
+        options,
+        payload,
+    } = message;
+    let (start, room, mut packet) = (buffer.as_mut_ptr(), LARGEST as _, coap_pkt_t::default());
+    let marker = if payload.is_empty() {
+        0
+    } else {
+        riot_sys::COAP_OPT_FINISH_PAYLOAD
+    };
+    // SAFETY: nanocoap keeps within `room`, which holds any header, and the options ascend.
+    let end = unsafe {
+        let (token, length) = (token.as_ptr().cast(), token.len() as _);
+        let header =
+            riot_sys::coap_build_udp_hdr(start.cast(), room, kind as u8, token, length, code, id);
+        riot_sys::coap_pkt_init(&mut packet, start, room, header as _);
+        for (number, value) in options {
+            let (value, length) = (value.as_ptr().cast(), value.len() as _);
+            usize::try_from(riot_sys::coap_opt_add_opaque(
+                &mut packet,
+                number,
+                value,
+                length,
+            ))
+            .ok()?;
+        }
+        usize::try_from(riot_sys::coap_opt_finish(&mut packet, marker as _)).ok()?
+    };
+    let datagram = buffer.get_mut(..end + payload.len())?;
+    datagram[end..].copy_from_slice(payload);
+    Some(datagram)
+}
+
+impl Coap for crate::Riot {
+    fn with_station<R>(&mut self, f: impl FnOnce(&mut Station) -> R) -> R {
+        f(&mut STATION.lock())
+    }
+
+    fn start_coap(&mut self, _: bool) -> Opened {
+        ocaml_vm_coap_start(Some(on_request))
+            .then_some(())
+            .ok_or(Refusal::Taken)
+    }
+
+    fn decode<R>(datagram: &mut [u8], f: impl FnOnce(Message<'_, '_>) -> R) -> Option<R> {
+        let (mut packet, mut position) =
+            (coap_pkt_t::default(), riot_sys::coap_optpos_t::default());
+        // SAFETY: nanocoap only reads the datagram, and points only into it.
+        unsafe {
+            let parsed = __real_coap_parse_udp(&mut packet, datagram.as_mut_ptr(), datagram.len());
+            usize::try_from(parsed).ok()?;
+            let &[first, code, high, low, ref rest @ ..] = datagram_of(&packet) else {
+                return None;
+            };
+            let mut options = (0..).map_while(|index| {
+                let mut value = null_mut();
+                let length =
+                    riot_sys::coap_opt_get_next(&packet, &mut position, &mut value, index == 0);
+                let length = usize::try_from(length).ok()?;
+                Some((position.opt_num, from_raw_parts(value.cast_const(), length)))
+            });
+            Some(f(Message {
+                kind: Kind::from_bits(first >> 4),
+                code,
+                id: u16::from_be_bytes([high, low]),
+                token: rest
+                    .get(..usize::from(first & 15))
+                    .filter(|it| it.len() <= TOKEN_LENGTH)?,
+                options: &mut options,
+                payload: from_raw_parts(packet.payload, packet.payload_len.into()),
+            }))
+        }
+    }
+
+    fn fresh_id(&mut self) -> u16 {
+        gcoap_next_msg_id()
+    }
+
+    fn fresh_token(&mut self) -> [u8; TOKEN_LENGTH] {
+        let mut token = [0; TOKEN_LENGTH];
+        // SAFETY: the pointer and the length are those of an array.
+        unsafe { riot_sys::random_bytes(token.as_mut_ptr().cast(), TOKEN_LENGTH as _) };
+        token
+    }
+
+    fn send_message(&mut self, route: Route, message: Message<'_, '_>) -> Sent {
+        static OUTPUT: Mutex<[u8; LARGEST]> = Mutex::new([0; LARGEST]);
+        let handler = is_request(message.code).then_some(on_response as _);
+        let mut output = OUTPUT.lock();
+        let datagram = encode(message, &mut output).ok_or(Unsent::TooLarge)?;
+        let (address, port) = (route.local, riot_sys::CONFIG_GCOAP_PORT as u16);
+        let local = to_riot(Endpoint { address, port });
+        let local = if address.ip().is_unspecified() {
+            null()
+        } else {
+            &local
+        };
+        let peer = to_riot(route.peer);
+        // SAFETY: the pointer and the length are those of a message, which gcoap copies.
+        match unsafe {
+            ocaml_vm_coap_send(datagram.as_ptr(), datagram.len(), &peer, local, handler)
+        } {
+            1.. => Ok(()),
+            0 => Err(Unsent::Congested),
+            _ => Err(Unsent::Unreachable),
+        }
+    }
+
+    fn abandon(&mut self, peer: Endpoint, token: &[u8; TOKEN_LENGTH]) {
+        ocaml_vm_coap_abandon(&to_riot(peer), token);
+    }
+}
+
+#[cfg(feature = "dtls")]
+impl ocaml_riot_bindings::network::coap::dtls::Dtls for crate::Riot {
+    fn protect(&mut self, identity: &[u8], key: &[u8]) -> Opened {
+        // SAFETY: these are slices, within the limits.
+        let done = unsafe {
+            ocaml_vm_coap_protect(identity.as_ptr(), identity.len(), key.as_ptr(), key.len())
+        };
+        done.then_some(()).ok_or(Refusal::Taken)
+    }
+}
