@@ -169,9 +169,7 @@ impl Staticlib {
             if let Ok(generated) = path.strip_prefix(&self.bin) {
                 for header in headers(path)? {
                     let text = fs::read_to_string(&header)?;
-                    let lines = text
-                        .split_inclusive('\n')
-                        .filter(|line| !line.starts_with("#define RIOT_APPLICATION "));
+                    let lines = text.split_inclusive('\n').filter(|line| !is_hidden(line));
                     configuration
                         .headers
                         .insert(header.strip_prefix(&self.bin)?.to_owned(), lines.collect());
@@ -219,6 +217,13 @@ impl Configuration {
             commands.to_string(),
         )?)
     }
+}
+
+/// Whether `riot-sys` is not shown this line of a generated header. It cannot translate
+/// tinydtls's bit fields, so only the module's C knows of DTLS.
+fn is_hidden(line: &str) -> bool {
+    line.starts_with("#define RIOT_APPLICATION ")
+        || line.starts_with("#define MODULE_") && line.contains("DTLS")
 }
 
 /// The header at `path`, or those directly in it.
