@@ -14,11 +14,14 @@ mod stdlib;
 mod table;
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 
 use crate::firmware::{Cpu, Linker};
 use crate::toolchains::Version;
+
+const GROUPS: [&str; 5] = ["main", "wide", "size", "runtime", "stdlib"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,6 +37,9 @@ pub struct Arguments {
     /// Make the results the recorded values
     #[arg(long, conflicts_with_all = ["cpu", "ocaml"])]
     record: bool,
+    /// Measure everything, record it, and write the tables into docs/performance.md
+    #[arg(long, conflicts_with_all = ["names", "quick", "check", "cpu", "ocaml"])]
+    document: bool,
     #[command(flatten)]
     target: Target,
 }
@@ -67,6 +73,8 @@ struct Bench {
     names: Vec<String>,
     quick: bool,
     native: bool,
+    /// The tables so far.
+    shown: Mutex<String>,
 }
 
 impl Bench {
@@ -77,12 +85,21 @@ impl Bench {
             names: names.into(),
             quick,
             native: target.native,
+            shown: Mutex::default(),
         })
+    }
+
+    fn show(&self, heading: &str, columns: &str, rows: &[Vec<String>]) {
+        let table = table::format(heading, columns, rows);
+        print!("{table}");
+        self.shown
+            .lock()
+            .expect("no holder panics")
+            .push_str(&table);
     }
 
     /// Whether the command line asks for `program` of `group`.
     fn wants(&self, group: &str, program: &str) -> bool {
-        const GROUPS: [&str; 5] = ["main", "wide", "size", "runtime", "stdlib"];
         let matches = |name: &String| match GROUPS.contains(&name.as_str()) {
             true => name == group,
             false => format!("{group}/{program}").contains(name),
@@ -102,7 +119,13 @@ fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let bench = Bench::new(&arguments.target, &arguments.names, arguments.quick)?;
+    let everything = GROUPS.map(String::from);
+    let names = if arguments.document {
+        &everything[..]
+    } else {
+        &arguments.names
+    };
+    let bench = Bench::new(&arguments.target, names, arguments.quick)?;
     let mut figures = Vec::new();
     figures.extend(programs::run(&bench, "main")?);
     figures.extend(programs::run(&bench, "wide")?);
@@ -113,7 +136,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         !figures.is_empty() || modules > 0,
         "no benchmark has such a name"
     );
-    if arguments.record {
+    if arguments.document {
+        record::document(&bench.shown.into_inner()?)?;
+    }
+    if arguments.record || arguments.document {
         record::write(&figures)?;
     } else if arguments.check {
         record::check(&figures)?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use ocaml_riot_compiler::Compiled;
 
 use super::measure::{self, Firmware, MEMORY, Pair, Subject};
-use super::table::{self, grouped, ratio};
+use super::table::{grouped, ratio};
 use super::{Bench, geometric_mean};
 
 /// One build of a program.
@@ -68,7 +68,7 @@ pub fn measure(
 }
 
 /// Takes each program's name, `ocamlopt`'s count and ours. The mean leaves out those with floats.
-pub fn print(group: &str, programs: &[(&str, u64, &Native)]) {
+pub fn show(bench: &Bench, group: &str, programs: &[(&str, u64, &Native)]) {
     let ratios = |&(_, ocamlopt, Native { interpreted, all }): &(&str, u64, &Native)| {
         [
             ratio(all.instructions, ocamlopt),
@@ -105,5 +105,9 @@ pub fn print(group: &str, programs: &[(&str, u64, &Native)]) {
     }
     let columns =
         "Program|Times ocamlopt|Times fewer than the VM|Times the code|Flash bytes|Build seconds";
-    table::print(&format!("Native code ({group})"), columns, &rows);
+    bench.show(
+        &format!("Native code for {}", super::programs::folder(group)),
+        columns,
+        &rows,
+    );
 }

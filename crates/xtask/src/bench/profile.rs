@@ -16,7 +16,7 @@ use ocaml_riot_compiler::map::Map;
 use rayon::prelude::*;
 
 use super::measure::{self, Firmware, MEMORY};
-use super::table::{self, grouped, percent, ratio};
+use super::table::{grouped, percent, ratio};
 use super::{Bench, Target, programs};
 use crate::count::{Counts, Follow};
 
@@ -235,14 +235,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .take(arguments.top)
             .map(row)
             .collect();
-        table::print(
+        bench.show(
             &format!("{title}s"),
             &format!("{title}|Share|Times|Each"),
             &rows,
         );
     }
     println!(
-        "\n{} instructions. Annotated listings are in {}.",
+        "{} instructions. Annotated listings are in {}.",
         grouped(total),
         folder.display()
     );

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::measure::{self, Firmware, MEMORY, Pair, Peer, Subject};
 use super::native::{self, Build, Native};
 use super::record::Figure;
-use super::table::{self, grouped, percent, ratio};
+use super::table::{grouped, percent, ratio};
 use super::{Bench, geometric_mean};
 
 /// A row of a `baseline.tsv`.
@@ -21,6 +21,14 @@ pub struct Baseline {
     ocamlopt: u64,
     /// The size of its stock bytecode after `ocamlclean`, where that is known.
     pub code_bytes: Option<u64>,
+}
+
+pub fn folder(group: &str) -> &'static str {
+    if group == "main" {
+        "bench"
+    } else {
+        "bench/wide"
+    }
 }
 
 /// The programs of `group`, which is `main` or `wide`.
@@ -151,8 +159,8 @@ pub fn run(bench: &Bench, group: &str) -> Result<Vec<Figure>> {
             format!("{:.2}", geometric_mean(others.iter().map(|m| m.speed_up()))),
         ]);
     }
-    let heading = format!("Programs ({group})");
-    table::print(&heading, &format!("{columns}|Collector|Times fewer"), &rows);
+    let heading = format!("Programs in {}", folder(group));
+    bench.show(&heading, &format!("{columns}|Collector|Times fewer"), &rows);
 
     let float_row = |m: &&Measured| {
         let outside = m.ours.cost(|run| run.instructions - run.float);
@@ -164,7 +172,7 @@ pub fn run(bench: &Bench, group: &str) -> Result<Vec<Figure>> {
     };
     let rows: Vec<_> = floats.iter().map(float_row).collect();
     let columns = format!("{columns}|Soft float|Times fewer|Outside soft float");
-    table::print(
+    bench.show(
         "Float programs (the peers have a double-precision FPU)",
         &columns,
         &rows,
@@ -174,7 +182,7 @@ pub fn run(bench: &Bench, group: &str) -> Result<Vec<Figure>> {
         .iter()
         .filter_map(|m| Some((m.name.as_str(), m.ocamlopt, m.native.as_ref()?)))
         .collect();
-    native::print(group, &natives);
+    native::show(bench, group, &natives);
 
     Ok(all
         .iter()

@@ -74,6 +74,21 @@ pub fn write(figures: &[Figure]) -> Result<()> {
     Ok(fs::write(super::path(FILE), lines.collect::<String>())?)
 }
 
+/// Makes `tables` the content of the manual's section of results.
+pub fn document(tables: &str) -> Result<()> {
+    const HEADING: &str = "\n## Results\n\n";
+    let path = crate::root().join("docs/performance.md");
+    let page = fs::read_to_string(&path)?;
+    let (before, rest) = page
+        .split_once(HEADING)
+        .context("the page has no results")?;
+    let after = rest.find("\n## ").map_or("", |end| &rest[end..]);
+    Ok(fs::write(
+        &path,
+        format!("{before}{HEADING}{}\n{after}", tables.trim_end()),
+    )?)
+}
+
 pub fn check(figures: &[Figure]) -> Result<()> {
     let recorded = read()?;
     let regressions: Vec<_> = figures
@@ -86,7 +101,7 @@ pub fn check(figures: &[Figure]) -> Result<()> {
         regressions.join("\n  ")
     );
     println!(
-        "\nAll {} figures are within their recorded values.",
+        "All {} figures are within their recorded values.",
         figures.len()
     );
     Ok(())

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::Bench;
 use super::measure::{self, Firmware, MEMORY, Peer, Subject};
 use super::record::Figure;
-use super::table::{self, grouped, ratio};
+use super::table::{grouped, ratio};
 use crate::toolchains::Version;
 
 /// A count of instructions, with what it is and what it comes to.
@@ -124,7 +124,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
             row.remark.clone(),
         ]
     };
-    table::print(
+    bench.show(
         "Collector and effects",
         "Measure|Instructions|",
         &rows.iter().map(cells).collect::<Vec<_>>(),

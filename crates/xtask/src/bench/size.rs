@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::measure::{self, Firmware, Subject};
 use super::record::Figure;
-use super::table::{self, grouped, ratio};
+use super::table::{grouped, ratio};
 use super::{Bench, geometric_mean, programs};
 use crate::toolchains::Version;
 
@@ -90,17 +90,17 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     };
     let (rows, figures): (Vec<_>, Vec<_>) = jobs.par_iter().map(measure).collect::<Result<_>>()?;
     let columns = "Program|OCaml|Flash bytes|Arena|Other RAM|Instructions";
-    table::print("Whole firmware, from reset to exit", columns, &rows);
+    bench.show("Whole firmware, from reset to exit", columns, &rows);
 
     let mut figures: Vec<_> = figures.into_iter().flatten().collect();
     if bench.wants("size", "images") {
-        figures.extend(images()?);
+        figures.extend(images(bench)?);
     }
     Ok(figures)
 }
 
 /// The benchmarks' images, as a share of their cleaned stock bytecode.
-fn images() -> Result<Vec<Figure>> {
+fn images(bench: &Bench) -> Result<Vec<Figure>> {
     let programs = programs::baselines("main")?;
     let sizes = |program: &programs::Baseline| {
         let size = |version| {
@@ -131,7 +131,7 @@ fn images() -> Result<Vec<Figure>> {
         .map(|(name, sizes)| row(name, sizes))
         .collect();
     let [old, new] = VERSIONS;
-    table::print(
+    bench.show(
         "Images, code and data, in bytes",
         &format!("Program|Stock code|{old}|{new}"),
         &rows,

@@ -1,9 +1,9 @@
 //! Results as Markdown tables, aligned to be read in a terminal too.
 
-/// Prints `rows` under `heading` and the `|`-separated `columns`, unless there are none.
-pub fn print(heading: &str, columns: &str, rows: &[Vec<String>]) {
+/// `rows` under `heading` and the `|`-separated `columns`, or nothing if there are none.
+pub fn format(heading: &str, columns: &str, rows: &[Vec<String>]) -> String {
     if rows.is_empty() {
-        return;
+        return String::new();
     }
     let columns: Vec<String> = columns.split('|').map(String::from).collect();
     let width = |index: usize| {
@@ -20,17 +20,18 @@ pub fn print(heading: &str, columns: &str, rows: &[Vec<String>]) {
         .collect();
     rule[0] = "-".repeat(widths[0]);
 
-    println!("\n{heading}\n");
+    let mut text = format!("### {heading}\n\n");
     for row in [&columns, &rule].into_iter().chain(rows) {
         for (index, &width) in widths.iter().enumerate() {
             let cell = row.get(index).map_or("", String::as_str);
-            match index {
-                0 => print!("| {cell:<width$} |"),
-                _ => print!(" {cell:>width$} |"),
-            }
+            text += &match index {
+                0 => format!("| {cell:<width$} |"),
+                _ => format!(" {cell:>width$} |"),
+            };
         }
-        println!();
+        text.push('\n');
     }
+    text + "\n"
 }
 
 /// `number` with commas between its thousands.
