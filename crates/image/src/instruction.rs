@@ -219,6 +219,7 @@ impl Opcode {
                 | Perform
                 | Reperform
                 | Resume
+                | Continue
                 | LeaveFiber
                 | Native
         ) && !matches!(self.computes(), Some((Form::Return, _)))

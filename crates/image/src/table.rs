@@ -57,9 +57,10 @@ macro_rules! for_each_instruction {
                 PushTrap(PairResult, Result, Target);
                 PopTrap(Pair);
                 Raise(Slot);
-                Perform();
-                Reperform();
-                Resume();
+                Perform(Word);
+                Reperform(Word);
+                Resume(Word);
+                Continue(Word);
                 LeaveFiber(Unsigned);
                 Native(Unsigned, Index);
                 NativeSite(Mask, Result, Frame);

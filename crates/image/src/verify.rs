@@ -261,11 +261,11 @@ impl<'image> Verifier<'image> {
             }
             (_, Move | MoveJump) => result = read[0],
             (_, ConstByte | ConstHalf | ConstWord | Primitive) => result = VALUE | RAW,
-            (_, Perform | Reperform | Resume | LeaveFiber | ApplyInPlace) => {
+            (_, Perform | Reperform | Resume | Continue | LeaveFiber | ApplyInPlace) => {
                 let count = match opcode {
-                    Perform => 2,
-                    Reperform => 3,
-                    Resume => 4,
+                    Perform => 1,
+                    Reperform | Continue => 2,
+                    Resume => 3,
                     _ => first(Field::Unsigned).unwrap_or(0) + 1,
                 };
                 (0..count).try_for_each(|slot| state.read(slot, VALUE).map(drop))?;

@@ -67,6 +67,18 @@ impl Memory {
         unsafe { self.pointer::<u32>(address).write(word) }
     }
 
+    #[inline(always)]
+    pub(crate) fn load_words<const N: usize>(self, address: u32) -> [u32; N] {
+        // SAFETY: as in `load`, for each word.
+        unsafe { self.pointer::<[u32; N]>(address).read() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn store_words<const N: usize>(self, address: u32, words: [u32; N]) {
+        // SAFETY: as in `store`, for each word.
+        unsafe { self.pointer::<[u32; N]>(address).write(words) }
+    }
+
     /// Reads a number at any alignment.
     #[inline(always)]
     pub(crate) fn load_unaligned<T: Copy>(self, address: u32) -> T {
@@ -175,19 +187,25 @@ impl Memory {
 }
 
 impl Memory {
-    /// Moves the words in `start..end` up by `shift` bytes.
+    /// Copies four words, which are all read before any is written.
     #[inline(always)]
+    pub(crate) fn copy_four(self, from: u32, to: u32) {
+        let (from, to) = (opaque(from), opaque(to));
+        let [a, b, c, d] = [
+            self.load(from),
+            self.load(from + 4),
+            self.load(from + 8),
+            self.load(from + 12),
+        ];
+        self.store_words(to, [a, b, c, d]);
+    }
+
+    /// Moves the words in `start..end` up by `shift` bytes.
+    #[inline(never)]
     pub(crate) fn move_up(self, start: u32, mut end: u32, shift: u32) {
-        while end - start >= 16 {
-            end = opaque(end - 16);
-            let words = [
-                self.load(end),
-                self.load(end + 4),
-                self.load(end + 8),
-                self.load(end + 12),
-            ];
-            // SAFETY: the run moves into the gap above it.
-            unsafe { self.pointer::<[u32; 4]>(end + shift).write(words) };
+        while end >= start + 16 {
+            end = opaque(end) - 16;
+            self.copy_four(end, end + shift);
         }
         self.copy_words(start, start + shift, end - start);
     }

@@ -98,11 +98,12 @@ fn load(operand: Operand, to: u8, at: Place) -> Line {
 }
 
 /// The function that is one effect instruction.
-pub fn intrinsic(id: FunctionId, opcode: Opcode, params: usize) -> Assembled {
+pub fn intrinsic(id: FunctionId, opcode: Opcode, function: &Function) -> Assembled {
+    let cell = function.operands().last().map(Argument::Address);
     Assembled {
         id,
-        lines: vec![Line::new(opcode, [], Place::default())],
-        live_on_entry: (0..params as u8).collect(),
+        lines: vec![Line::new(opcode, cell, Place::default())],
+        live_on_entry: (0..function.params().len() as u8).collect(),
         slots: fiber::SLOTS,
     }
 }

@@ -26,6 +26,7 @@ pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
                 .instrs()
                 .for_each(|instr| definitions[instr.result] = Some(instr.clone()));
             let mut lowering = Lowering {
+                uses: function.use_counts(),
                 function,
                 program,
                 intrinsics: &mut intrinsics,
@@ -65,6 +66,7 @@ struct Lowering<'a> {
     intrinsics: &'a mut BTreeMap<Opcode, FunctionId>,
     identities: &'a [FunctionId],
     definitions: SecondaryMap<Var, Option<Instr>>,
+    uses: SecondaryMap<Var, u32>,
     instrs: Vec<Instr>,
     at: Place,
 }
@@ -140,19 +142,41 @@ impl Lowering<'_> {
         });
     }
 
-    fn effect(&mut self, opcode: Opcode, mut args: Vec<Operand>) -> (Op, Vec<Operand>) {
-        if let (Opcode::Resume, Operand::Object(closure)) = (opcode, args[1])
-            && matches!(self.program.objects[closure].content.fields(), [Operand::Code(code), ..] if self.identities.contains(code))
+    fn effect(&mut self, mut opcode: Opcode, mut args: Vec<Operand>) -> (Op, Vec<Operand>) {
+        let cell = args.pop().unwrap_or(UNIT);
+        if let Some(continuation) = (opcode == Opcode::Resume)
+            .then(|| self.take_continued(&args))
+            .flatten()
         {
-            args[1] = UNIT;
+            (opcode, args) = (Opcode::Continue, vec![continuation, args[2]]);
         }
         let id = *self.intrinsics.entry(opcode).or_insert_with(|| {
             let (mut builder, params) =
                 Builder::new(format!("<{opcode:?}>").to_lowercase().into(), args.len());
-            builder.push(Op::Effect(opcode), &params);
+            builder.push(Op::Effect(opcode), &[&params[..], &[cell]].concat());
             self.program.functions.push(builder.function)
         });
         (Op::Call(id), args)
+    }
+
+    /// `continue` takes the stack out of a continuation and calls the identity on it. If that is what
+    /// these operands of a `Resume` do, drops the first step and gives the continuation.
+    fn take_continued(&mut self, args: &[Operand]) -> Option<Operand> {
+        let (stack, Operand::Object(closure)) = (args[0].var()?, args[1]) else {
+            return None;
+        };
+        let is_identity = matches!(self.program.objects[closure].content.fields(), [Operand::Code(code), ..] if self.identities.contains(code));
+        let index = self
+            .instrs
+            .iter()
+            .rposition(|instr| self.program.has_effect(instr))?;
+        let take = &self.instrs[index];
+        let fits = take.result == stack
+            && self.uses[stack] == 1
+            && self
+                .program
+                .calls_any(take.op, &["caml_continuation_use_noexc"]);
+        (is_identity && fits).then(|| self.instrs.remove(index).args[0])
     }
 
     /// Repeats the comparison just before the branch, in a form that has an instruction.

@@ -44,11 +44,9 @@ impl Code {
             .functions()
             .map(
                 |id| match intrinsics.iter().find(|(_, intrinsic)| **intrinsic == id) {
-                    Some((&opcode, _)) => Ok(assemble::intrinsic(
-                        id,
-                        opcode,
-                        program.functions[id].params().len(),
-                    )),
+                    Some((&opcode, _)) => {
+                        Ok(assemble::intrinsic(id, opcode, &program.functions[id]))
+                    }
                     None => function(program, id),
                 },
             )

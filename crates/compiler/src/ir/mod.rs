@@ -140,7 +140,8 @@ pub enum Op {
     /// Applies the last operand, a closure, to the others.
     Apply,
     Primitive(PrimitiveId),
-    /// Calls the function whose body is this effect instruction.
+    /// Calls the function whose body is this effect instruction. The last operand is the
+    /// instruction's own, a static cell.
     Effect(Opcode),
     /// Something that cannot be compiled, which is an error if it is still there at the end.
     Refuse(u32),

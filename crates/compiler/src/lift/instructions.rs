@@ -61,7 +61,7 @@ impl Body<'_, '_> {
             3
         })?;
         args.truncate(3);
-        args.push(self.read_cell(self.lifter.cells.already_resumed));
+        args.push(Operand::Object(self.lifter.cells.already_resumed));
         Ok(self.builder.push(Op::Effect(Opcode::Resume), &args))
     }
 
@@ -236,7 +236,7 @@ impl Body<'_, '_> {
                 self.builder.push(Operation::method, &[object, accumulator])
             }
             Perform => {
-                let unhandled = self.read_cell(self.lifter.cells.unhandled);
+                let unhandled = Operand::Object(self.lifter.cells.unhandled);
                 self.builder
                     .push(Op::Effect(Opcode::Perform), &[accumulator, unhandled])
             }
@@ -340,7 +340,7 @@ impl Body<'_, '_> {
             ResumeTerm(_) => (Exit::Return, self.resume()?),
             ReperformTerm(_) => {
                 let mut args = self.operands(3)?;
-                args[2] = self.read_cell(self.lifter.cells.unhandled);
+                args[2] = Operand::Object(self.lifter.cells.unhandled);
                 (
                     Exit::Return,
                     self.builder.push(Op::Effect(Opcode::Reperform), &args),

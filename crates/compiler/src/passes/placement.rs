@@ -69,6 +69,16 @@ fn to_thaw(program: &Program, flow: &Flow, reach: &Reach) -> FxHashSet<ObjectId>
         })
         .collect();
     pending.extend(reach.objects().filter(|&id| program.objects[id].constant));
+    let effects = program.functions[program.toplevel]
+        .instrs()
+        .filter(|instr| matches!(instr.op, Op::Effect(_)));
+    pending.extend(effects.filter_map(|instr| {
+        if let Some(&Operand::Object(cell)) = instr.args.last() {
+            Some(cell)
+        } else {
+            None
+        }
+    }));
     let mut pinned = FxHashSet::default();
     while let Some(id) = pending.pop() {
         if pinned.insert(id) {

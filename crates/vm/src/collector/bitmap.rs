@@ -69,9 +69,13 @@ impl Bitmap {
     #[inline(never)]
     pub fn clear(self, start: u32, end: u32) {
         let (mut cell, last) = (self.cell(start), self.cell(end));
+        while cell + 12 <= last {
+            self.memory.store_words(cell, [opaque(0); 4]);
+            cell = opaque(cell) + 16;
+        }
         while cell <= last {
             self.memory.store(cell, 0);
-            cell = opaque(cell + 4);
+            cell = opaque(cell) + 4;
         }
     }
 

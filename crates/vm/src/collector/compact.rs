@@ -6,7 +6,7 @@
 
 use super::Collection;
 use super::bitmap::position;
-use super::roots::last_plain_field;
+use super::roots::plain_bytes;
 use crate::memory::opaque;
 
 /// Cortex-M has no instruction for this, so one copy serves all callers.
@@ -83,25 +83,23 @@ impl Collection<'_> {
         let (first, span) = (opaque(start + 4), end - start);
         let mut at = start;
         while at != end {
-            let Some(last) = last_plain_field(memory, at) else {
+            let Some(bytes) = plain_bytes(memory, at) else {
                 at = self.visit_block(at, Self::update_field);
                 continue;
             };
-            while at != last {
-                at = opaque(at + 4);
-                let value = memory.load(at);
+            let mut offset = bytes;
+            while offset != 0 {
+                let value = memory.load(at + offset);
                 if value & 1 == 0 {
-                    memory.store(
-                        at,
-                        if value.wrapping_sub(first) < span {
-                            value + shift
-                        } else {
-                            self.forward(value)
-                        },
-                    );
+                    let mut moved = value.wrapping_add(shift);
+                    if value.wrapping_sub(first) >= span {
+                        moved = self.forward(value);
+                    }
+                    memory.store(at + offset, moved);
                 }
+                offset = opaque(offset) - 4;
             }
-            at += 4;
+            at += bytes + 4;
         }
     }
 }

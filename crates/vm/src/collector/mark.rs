@@ -6,8 +6,11 @@
 //! A block's first bit says that it was found. The rest are set when it has been scanned.
 
 use super::Collection;
-use super::roots::last_plain_field;
+use super::roots::plain_bytes;
 use crate::memory::opaque;
+
+/// How far the bitmap is searched at a time, behind the sweep.
+const LOOKAHEAD: u32 = 1024;
 
 impl Collection<'_> {
     #[inline(never)]
@@ -26,7 +29,7 @@ impl Collection<'_> {
         self.mark(self.runtime.load(address));
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn postpone(&mut self, header: u32) {
         if self.stack < self.stack_end {
             self.runtime.store(self.stack, header);
@@ -40,23 +43,23 @@ impl Collection<'_> {
     #[inline(never)]
     pub(super) fn finish_marking(&mut self) {
         loop {
-            let (start, limit);
+            let start;
             if self.stack != self.runtime.heap_end {
                 self.stack -= 4;
-                (start, limit) = (self.runtime.load(self.stack), 0);
+                start = self.runtime.load(self.stack);
             } else {
-                (start, limit) = (self.bitmap.next_set(self.finger, self.top), self.top);
-                if start >= limit {
-                    self.finger = core::mem::replace(&mut self.dropped, limit);
-                    if self.finger == limit {
+                start = self.bitmap.next_set(self.finger, self.top);
+                self.finger = start;
+                if start >= self.top {
+                    self.finger = core::mem::replace(&mut self.dropped, self.top);
+                    if self.finger == self.top {
                         return;
                     }
                     continue;
                 }
             }
-            let mut end = self.scan_plain(start, limit);
+            let mut end = self.scan_plain(start);
             if end == start {
-                self.finger = self.finger.max(start);
                 end = self.visit_block(start, Self::mark_field);
             }
             self.bitmap.fill(start, end);
@@ -64,39 +67,62 @@ impl Collection<'_> {
         }
     }
 
-    /// Scans the block at `start` and the found blocks that follow it without a gap before
-    /// `limit`, for as long as they are plain. Gives their end.
-    ///
-    /// Most of a collection is spent here, so it makes no calls.
+    /// Scans the block at `start`, if it is plain, and goes on with the next for as long as that
+    /// is live and has yet to be scanned. Gives their end. Most of a collection is spent here.
     #[inline(never)]
-    fn scan_plain(&mut self, start: u32, limit: u32) -> u32 {
-        let (memory, bitmap, low) = (self.runtime.memory, self.bitmap, self.low);
-        let span = self.top - low;
+    fn scan_plain(&mut self, start: u32) -> u32 {
+        let memory = self.runtime.memory;
         let mut at = start;
-        while let Some(last) = last_plain_field(memory, at) {
-            let (next, mut leads_on) = (last + 4, false);
-            while at != last {
-                at = opaque(at + 4);
-                let value = memory.load(at);
-                if value & 1 == 0 {
-                    let header = opaque(value.wrapping_sub(4));
-                    if header == next && limit != 0 {
-                        leads_on = true;
-                    } else if header.wrapping_sub(low) < span
-                        && bitmap.set(header)
-                        && (header < at || header < self.finger)
-                    {
-                        self.postpone(header);
-                    }
+        // No block that starts after `at` and before this has been scanned.
+        let mut unscanned = if start >= self.finger {
+            self.top
+        } else {
+            start
+        };
+        while let Some(bytes) = plain_bytes(memory, at) {
+            let next = opaque(at + bytes + 4);
+            // As in a list, the last field often leads to the very next block.
+            let leads_on = memory.load(at + bytes) == next + 4
+                && (next < unscanned || {
+                    unscanned = self
+                        .bitmap
+                        .next_set(next, self.top.min(next + LOOKAHEAD))
+                        .min(self.top);
+                    next < unscanned
+                });
+            if leads_on {
+                self.scan_fields(at, bytes - 4);
+            } else {
+                self.scan_fields(at, bytes);
+                if !(self.finger..self.top).contains(&next) || !self.bitmap.get(next) {
+                    return next;
                 }
             }
             at = next;
-            if at >= limit || !leads_on && !bitmap.get(at) {
-                return at;
-            }
         }
-        // The sweep has to find the block that is not plain.
-        bitmap.set(at);
+        if at != start {
+            self.finger = self.finger.max(at);
+            self.mark(at + 4);
+        }
         at
+    }
+
+    /// Marks what the first `bytes` of the block at `at` point to.
+    #[inline(always)]
+    fn scan_fields(&mut self, at: u32, mut bytes: u32) {
+        while bytes != 0 {
+            let value = self.runtime.memory.load(at + bytes);
+            if value & 1 == 0 {
+                let header = value.wrapping_sub(4);
+                if header < self.top
+                    && header >= self.low
+                    && self.bitmap.set(header)
+                    && (header < at || header < self.finger)
+                {
+                    self.postpone(header);
+                }
+            }
+            bytes = opaque(bytes) - 4;
+        }
     }
 }

@@ -32,11 +32,11 @@ impl Frame {
     }
 }
 
-/// If the block whose header is at `at` has a constructor's tag, the address of its last word.
+/// If the block whose header is at `at` has a constructor's tag, the bytes of its fields.
 #[inline(always)]
-pub(super) fn last_plain_field(memory: Memory, at: u32) -> Option<u32> {
+pub(super) fn plain_bytes(memory: Memory, at: u32) -> Option<u32> {
     let header = Header(memory.load(at));
-    (header.tag() < tag::SEGMENT).then(|| at + header.bytes())
+    (header.tag() < tag::SEGMENT).then_some(header.bytes())
 }
 
 impl Collection<'_> {

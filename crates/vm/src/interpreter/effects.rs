@@ -4,214 +4,261 @@
 //! effect moves them to a segment in the heap, and resuming copies them back, so a waiting
 //! fiber takes only what its frames hold. Links within frames are distances, and survive that.
 //!
-//! Each instruction here is the whole body of a function, and finds its arguments in slots.
+//! Each instruction here is the whole body of a function, and finds its arguments in slots. Its
+//! operand is the cell that holds the exception which it may raise.
 
 use super::{Registers, calls, unwind};
-use crate::{Header, Runtime, Value, tag};
+
+use crate::{Header, Memory, Runtime, Value, tag};
 use ocaml_riot_image::layout::{fiber, stub};
 
 /// After its frames, a segment has the offsets of its innermost trap and fiber.
 pub(crate) const SEGMENT_TRAILER_BYTES: u32 = 8;
-
-/// The words of a continuation, or of an exception with one argument, with the header.
+/// What a segment takes besides its frames.
+const SEGMENT_BYTES: u32 = 4 + SEGMENT_TRAILER_BYTES;
+/// A continuation, or an exception with one argument, with its header.
 const PAIR_BYTES: u32 = 12;
 
-const fn slot(index: usize) -> u32 {
-    4 * index as u32
-}
+const PARENT: u32 = 4 * fiber::PARENT as u32;
+const TRAP: u32 = 4 * fiber::TRAP as u32;
 
 impl Runtime {
-    /// Allocates from room that has been checked for.
-    #[inline(always)]
-    fn take(&mut self, tag: u8, bytes: u32) -> u32 {
-        self.room -= bytes + 4;
-        let start = self.heap_pointer();
-        self.store(start, Header::new(tag, bytes / 4).0);
-        start + 4
-    }
-
-    #[inline(always)]
-    fn take_pair(&mut self, tag: u8, first: u32, second: u32) -> u32 {
-        let pair = self.take(tag, 8);
-        self.store(pair, first);
-        self.store(pair + 4, second);
-        pair
-    }
-
     #[inline(always)]
     fn lacks(&self, frame: u32, bytes: u32) -> bool {
-        (self.room.wrapping_sub(frame).wrapping_sub(bytes) as i32) < 0
+        frame.wrapping_add(bytes) > self.room
     }
 
-    /// Makes the frame at `base` the innermost fiber's.
+    /// Allocates from room that has been checked for, and gives the first word.
     #[inline(always)]
-    fn link_fiber(&mut self, base: u32) {
-        self.store(base + slot(fiber::PARENT), base.wrapping_sub(self.fiber));
-        self.fiber = base;
-        unwind::link_trap(self, base + slot(fiber::TRAP));
+    fn take(&mut self, bytes: u32) -> u32 {
+        self.room -= bytes;
+        self.heap_pointer()
+    }
+
+    /// Links the fiber frame at `base` to the fiber and the trap beneath it.
+    #[inline(always)]
+    fn link_fiber(&self, base: u32) {
+        let links = [
+            base.wrapping_sub(self.fiber),
+            (base + TRAP).wrapping_sub(self.trap),
+        ];
+        self.store_words(base + PARENT, links);
     }
 
     #[inline(always)]
     fn unlink_fiber(&mut self, base: u32) {
-        self.fiber = base.wrapping_sub(self.load(base + slot(fiber::PARENT)));
-        unwind::unlink_trap(self, base + slot(fiber::TRAP));
+        let [parent, trap] = self.load_words(base + PARENT);
+        (self.trap, self.fiber) = ((base + TRAP).wrapping_sub(trap), base.wrapping_sub(parent));
     }
 
     /// The bytes of the frames in a segment.
     #[inline(always)]
     fn frame_bytes(&self, segment: u32) -> u32 {
-        (4 * self.header(Value(segment)).fields()).saturating_sub(SEGMENT_TRAILER_BYTES)
+        self.header(Value(segment))
+            .bytes()
+            .wrapping_sub(SEGMENT_TRAILER_BYTES)
     }
 
-    /// Puts a segment's frames on the stack at `base`, and gives their end.
+    /// Puts a segment's frames, of so many bytes, on the stack at `base`.
     #[inline(always)]
-    fn reinstate(&mut self, segment: u32, base: u32) -> u32 {
-        let bytes = self.frame_bytes(segment);
-        self.copy_frames(segment, base, bytes);
+    fn reinstate(&mut self, segment: u32, bytes: u32, base: u32) {
+        let end = segment.wrapping_add(bytes);
+        copy_frames(self.memory, segment, end, base);
         self.link_fiber(base);
-        self.trap = base + self.load(segment + bytes);
-        self.fiber = base + self.load(segment + bytes + 4);
-        base + bytes
+        let [trap, fiber] = self.load_words(end);
+        (self.trap, self.fiber) = (base.wrapping_add(trap), base.wrapping_add(fiber));
     }
 
-    /// Copies frames that start with a fiber's, to where they do not overlap.
+    /// Makes a segment, whose header goes `at`, of the frames from the fiber frame at `base` up
+    /// to `top`. The word after the segment is overwritten.
     #[inline(always)]
-    fn copy_frames(&self, from: u32, to: u32, bytes: u32) {
-        let (mut from, mut to, end) = (from, to, from + bytes);
-        let block = |from: u32, to: u32| {
-            // SAFETY: both are four aligned words within the frames.
-            unsafe {
-                self.pointer::<[u32; 4]>(to)
-                    .write(self.pointer::<[u32; 4]>(from).read())
-            }
-        };
-        // There are more than four words, so the last block can overlap the one before.
-        block(end - 16, to + bytes - 16);
-        while from < end - 16 {
-            block(from, to);
-            (from, to) = (crate::memory::opaque(from + 16), to + 16);
+    fn capture(&mut self, base: u32, top: u32, at: u32) {
+        let bytes = top.wrapping_sub(base);
+        self.store(
+            at,
+            (bytes + SEGMENT_TRAILER_BYTES) << 8 | u32::from(tag::SEGMENT),
+        );
+        copy_frames(self.memory, base, top, at + 4);
+        self.store_words(
+            at + 4 + bytes,
+            [self.trap.wrapping_sub(base), self.fiber.wrapping_sub(base)],
+        );
+        self.unlink_fiber(base);
+    }
+}
+
+/// Copies `from..end` to where it does not overlap, in blocks of four words. So up to three words
+/// more are read and overwritten.
+#[inline(always)]
+fn copy_frames(memory: Memory, mut from: u32, end: u32, mut to: u32) {
+    loop {
+        #[cfg(target_arch = "arm")]
+        // SAFETY: as for `copy_four`. LLVM uses these instructions only when it optimises for speed.
+        unsafe {
+            let _ = memory;
+            core::arch::asm!(
+                "ldmia r0!, {{r2-r5}}", "stmia r1!, {{r2-r5}}",
+                inout("r0") from, inout("r1") to, out("r2") _, out("r3") _, out("r4") _, out("r5") _,
+                options(nostack, preserves_flags),
+            );
+        }
+        #[cfg(not(target_arch = "arm"))]
+        {
+            memory.copy_four(from, to);
+            (from, to) = (from.wrapping_add(16), to.wrapping_add(16));
+        }
+        if from >= end {
+            return;
         }
     }
 }
 
-/// Moves the frames in `base..top` into `continuation`, and calls the handler of the fiber at `base`.
+/// Calls the effect handler of the fiber whose frame was at `base`, in its place.
 #[inline(always)]
-fn suspend(
-    runtime: &mut Runtime,
-    base: u32,
-    top: u32,
-    effect: u32,
-    continuation: u32,
-) -> Registers {
-    let bytes = top - base;
-    let segment = runtime.take(tag::SEGMENT, bytes + SEGMENT_TRAILER_BYTES);
-    runtime.copy_frames(base, segment, bytes);
-    runtime.store(segment + bytes, runtime.trap - base);
-    runtime.store(segment + bytes + 4, runtime.fiber - base);
-    runtime.set_field(Value(continuation), 0, Value(segment));
-    runtime.unlink_fiber(base);
-
+fn handle(runtime: &mut Runtime, base: u32, effect: u32, continuation: u32) -> Registers {
     let registers = Registers::at(runtime.memory, 0, base);
     let handler = registers.get(fiber::ON_EFFECT);
-    registers.set(0, effect);
-    registers.set(1, continuation);
-    registers.set(2, Value::UNIT.0);
-    registers.set(3, handler);
+    runtime.store_words(base, [effect, continuation, Value::UNIT.0, handler]);
     calls::apply_in_place(registers, runtime, handler, 3, true)
 }
 
-fn unhandled(runtime: &mut Runtime, constructor: u32, effect: u32) -> Registers {
-    let exception = runtime.take_pair(0, constructor, effect);
-    unwind::raise(runtime, exception)
-}
-
-/// The bytes that it takes to suspend a fiber which will end at `top`.
-#[inline(always)]
-fn suspension_bytes(runtime: &Runtime, top: u32) -> u32 {
-    let frames = if runtime.fiber == 0 {
-        0
-    } else {
-        top - runtime.fiber
-    };
-    frames + SEGMENT_TRAILER_BYTES + 4 + PAIR_BYTES
-}
-
-/// Slots: the effect, and the constructor `Unhandled`.
+/// Raises `Unhandled`, from room that has been checked for.
+#[cold]
 #[inline(never)]
-fn perform(registers: Registers, runtime: &mut Runtime) -> Registers {
-    let top = runtime.address(registers.frame);
-    let needed = suspension_bytes(runtime, top);
-    if runtime.lacks(top, needed) {
-        return unwind::retry(registers, runtime, 0b11, needed);
-    }
-    if runtime.fiber == 0 {
-        runtime.stand_at(registers);
-        return unhandled(runtime, registers.get(1), registers.get(0));
-    }
-    let continuation = runtime.take_pair(tag::CONTINUATION, Value::UNIT.0, Value::UNIT.0);
-    suspend(runtime, runtime.fiber, top, registers.get(0), continuation)
+fn unhandled(registers: Registers, runtime: &mut Runtime, effect: u32) -> Registers {
+    let at = runtime.take(PAIR_BYTES);
+    runtime.store_words(
+        at,
+        [
+            Header::new(0, 2).0,
+            runtime.load(registers.operand(1)),
+            effect,
+        ],
+    );
+    unwind::raise(runtime, at + 4)
 }
 
-/// Slots: the effect, its continuation, and the constructor `Unhandled`.
+#[cold]
+#[inline(never)]
+fn already_resumed(registers: Registers, runtime: &mut Runtime) -> Registers {
+    unwind::raise(runtime, runtime.load(registers.operand(1)))
+}
+
+/// Slot: the effect.
+#[inline(always)]
+fn perform(registers: Registers, runtime: &mut Runtime) -> Registers {
+    let (base, top) = (runtime.fiber, runtime.address(registers.frame));
+    if base == 0 {
+        if runtime.lacks(top, PAIR_BYTES) {
+            return unwind::retry(registers, runtime, 0b1, PAIR_BYTES);
+        }
+        return unhandled(registers, runtime, registers.get(0));
+    }
+    let bytes = top.wrapping_sub(base);
+    let needed = bytes.wrapping_add(PAIR_BYTES + SEGMENT_BYTES);
+    if runtime.lacks(top, needed) {
+        return unwind::retry(registers, runtime, 0b1, needed);
+    }
+    let end = runtime.heap_pointer();
+    let at = runtime.take(needed);
+    runtime.capture(base, top, at);
+    runtime.store_words(
+        end - PAIR_BYTES,
+        [Header::new(tag::CONTINUATION, 2).0, at + 4, Value::UNIT.0],
+    );
+    handle(runtime, base, registers.get(0), end - 8)
+}
+
+/// Slots: the effect and its continuation.
 ///
 /// The continuation's frames go back on the stack, to leave again with the fiber beneath them.
 #[inline(never)]
 fn reperform(registers: Registers, runtime: &mut Runtime) -> Registers {
-    let (effect, continuation, constructor) =
-        (registers.get(0), registers.get(1), registers.get(2));
-    let (base, segment) = (runtime.address(registers.frame), runtime.load(continuation));
-    let bytes = runtime.frame_bytes(segment);
-    let needed = bytes + suspension_bytes(runtime, base + bytes);
+    let (effect, continuation) = (registers.get(0), registers.get(1));
+    let (base, outer, segment) = (
+        runtime.address(registers.frame),
+        runtime.fiber,
+        runtime.load(continuation),
+    );
+    let inner = runtime.frame_bytes(segment);
+    let bytes = if outer == 0 {
+        0
+    } else {
+        base.wrapping_sub(outer) + inner
+    };
+    let needed = inner.wrapping_add(bytes).wrapping_add(SEGMENT_BYTES + 4);
     if runtime.lacks(base, needed) {
-        return unwind::retry(registers, runtime, 0b111, needed);
+        return unwind::retry(registers, runtime, 0b11, needed);
     }
-    let outer = runtime.fiber;
-    let top = runtime.reinstate(segment, base);
+    runtime.reinstate(segment, inner, base);
     if outer == 0 {
         runtime.store(continuation, Value::UNIT.0);
-        runtime.stand_at(Registers::at(runtime.memory, 0, top));
-        return unhandled(runtime, constructor, effect);
+        return unhandled(registers, runtime, effect);
     }
-    suspend(runtime, outer, top, effect, continuation)
+    let at = runtime.take(bytes + SEGMENT_BYTES + 4);
+    runtime.capture(outer, base + inner, at);
+    runtime.set_field(Value(continuation), 0, Value(at + 4));
+    handle(runtime, outer, effect, continuation)
 }
 
-/// Slots: a stack, a function, its argument, and the exception `Continuation_already_resumed`.
+/// Slots: a stack, a function to call on it, and its argument.
 ///
-/// The stack is a segment, or a block of three handlers for a new fiber, or an int. An int for
-/// the function stands for the identity.
+/// The stack is a segment, or a block of three handlers for a new fiber, or an int.
 #[inline(never)]
 fn resume(registers: Registers, runtime: &mut Runtime) -> Registers {
     let (stack, closure, argument) = (registers.get(0), registers.get(1), registers.get(2));
     if Value(stack).is_int() {
-        runtime.stand_at(registers);
-        return unwind::raise(runtime, registers.get(3));
+        return already_resumed(registers, runtime);
     }
     let base = runtime.address(registers.frame);
     let is_new = runtime.tag(Value(stack)) != tag::SEGMENT;
     let bytes = if is_new {
-        slot(fiber::SLOTS)
+        4 * fiber::SLOTS as u32
     } else {
         runtime.frame_bytes(stack)
     };
     if runtime.lacks(base, bytes) {
-        return unwind::retry(registers, runtime, 0b1111, bytes);
+        return unwind::retry(registers, runtime, 0b111, bytes);
     }
     if is_new {
         let stubs = runtime.preamble().stubs;
-        runtime.copy_words(stack, base, slot(fiber::PARENT));
+        runtime.store_words::<{ fiber::PARENT }>(base, runtime.load_words(stack));
         registers.set(fiber::TRAP + 1, stubs + stub::FIBER_TRAP as u32);
         registers.set(fiber::OUTCOME, stubs + stub::FIBER_RETURN as u32);
         runtime.link_fiber(base);
+        (runtime.trap, runtime.fiber) = (base + TRAP, base);
     } else {
-        runtime.reinstate(stack, base);
+        runtime.reinstate(stack, bytes, base);
     }
-    let callee = Registers::at(runtime.memory, 0, base + bytes);
-    if Value(closure).is_int() {
-        return calls::leave(callee, runtime, argument);
+    runtime.store_words(base + bytes, [argument, closure]);
+    calls::apply_in_place(
+        Registers::at(runtime.memory, 0, base + bytes),
+        runtime,
+        closure,
+        1,
+        true,
+    )
+}
+
+/// Slots: a continuation, and the value that its `perform` returns.
+#[inline(always)]
+fn go_on(registers: Registers, runtime: &mut Runtime) -> Registers {
+    let (continuation, value) = (registers.get(0), registers.get(1));
+    let (base, segment) = (runtime.address(registers.frame), runtime.load(continuation));
+    if Value(segment).is_int() {
+        return already_resumed(registers, runtime);
     }
-    callee.set(0, argument);
-    callee.set(1, closure);
-    calls::apply_in_place(callee, runtime, closure, 1, true)
+    let bytes = runtime.frame_bytes(segment);
+    if runtime.lacks(base, bytes) {
+        return unwind::retry(registers, runtime, 0b11, bytes);
+    }
+    runtime.store(continuation, Value::UNIT.0);
+    runtime.reinstate(segment, bytes, base);
+    calls::leave(
+        Registers::at(runtime.memory, 0, base + bytes),
+        runtime,
+        value,
+    )
 }
 
 #[allow(non_snake_case)]
@@ -231,6 +278,11 @@ pub mod handlers {
     #[inline(always)]
     pub fn Resume(registers: &mut Registers, runtime: &mut Runtime) -> bool {
         registers.divert(resume(*registers, runtime))
+    }
+
+    #[inline(always)]
+    pub fn Continue(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+        registers.divert(go_on(*registers, runtime))
     }
 
     /// Ends the fiber whose frame this is, and passes its outcome to the handler in the given slot.

@@ -46,8 +46,7 @@ pub(crate) fn reserve(heap: &mut impl Heap, tag: u8, words: u32) -> Result<Value
 pub fn block<const N: usize>(heap: &mut impl Heap, tag: u8, words: [u32; N]) -> Result<u32, Fault> {
     let block = heap.bump_small(Header::new(tag, N as u32));
     let block = block.ok_or(Fault::Full(4 * N as u32 + 4))?;
-    // SAFETY: the block is new, and has these `N` words.
-    unsafe { heap.memory().pointer::<[u32; N]>(block.0).write(words) };
+    heap.memory().store_words(block.0, words);
     Ok(block.0)
 }
 
