@@ -261,10 +261,10 @@ impl<'image> Verifier<'image> {
             }
             (_, Move | MoveJump) => result = read[0],
             (_, ConstByte | ConstHalf | ConstWord | Primitive) => result = VALUE | RAW,
-            (_, Perform | Reperform | Resume | Continue | LeaveFiber | ApplyInPlace) => {
+            (_, Perform | Reperform | Resume | LeaveFiber | ApplyInPlace) => {
                 let count = match opcode {
                     Perform => 1,
-                    Reperform | Continue => 2,
+                    Reperform => 2,
                     Resume => 3,
                     _ => first(Field::Unsigned).unwrap_or(0) + 1,
                 };

@@ -99,12 +99,45 @@ fn load(operand: Operand, to: u8, at: Place) -> Line {
 
 /// The function that is one effect instruction.
 pub fn intrinsic(id: FunctionId, opcode: Opcode, function: &Function) -> Assembled {
-    let cell = function.operands().last().map(Argument::Address);
+    let cell = function
+        .operands()
+        .last()
+        .map(Argument::Address)
+        .into_iter()
+        .chain([slot(0), slot(1)]);
     Assembled {
         id,
         lines: vec![Line::new(opcode, cell, Place::default())],
         live_on_entry: (0..function.params().len() as u8).collect(),
         slots: fiber::SLOTS,
+    }
+}
+
+/// Replaces each tail call of the function that is a `Continue` by that instruction.
+pub fn continue_in_place(functions: &mut [Assembled]) {
+    let Some(intrinsic) = functions
+        .iter()
+        .find(|function| function.lines[0].opcode == Opcode::Continue)
+    else {
+        return;
+    };
+    let (callee, cell) = (
+        Argument::Address(Operand::Code(intrinsic.id)),
+        intrinsic.lines[0].operands[0].1.clone(),
+    );
+    for line in functions
+        .iter_mut()
+        .flat_map(|function| &mut function.lines)
+    {
+        if line.opcode == Opcode::TailCall2 && line.operands[0].1 == callee {
+            *line = Line::new(
+                Opcode::Continue,
+                [cell.clone()]
+                    .into_iter()
+                    .chain(line.arguments().skip(1).cloned()),
+                line.at,
+            );
+        }
     }
 }
 

@@ -17,6 +17,7 @@ pub use image::{Layout, Vocabulary};
 
 use crate::Error;
 use crate::ir::*;
+use rustc_hash::FxHashSet;
 
 /// A function's instructions, with slots but without addresses.
 #[derive(Clone, Debug)]
@@ -40,17 +41,21 @@ impl Code {
     /// Leaves the program lowered.
     pub fn of(program: &mut Program) -> Result<Self, Error> {
         let intrinsics = lower::program(program);
-        let functions = Reach::of(program)
+        let reach = Reach::of(program);
+        let ignore_closure = reach
             .functions()
-            .map(
-                |id| match intrinsics.iter().find(|(_, intrinsic)| **intrinsic == id) {
-                    Some((&opcode, _)) => {
-                        Ok(assemble::intrinsic(id, opcode, &program.functions[id]))
-                    }
-                    None => function(program, id),
+            .filter(|&id| ignores_last_parameter(&program.functions[id]))
+            .collect();
+        let mut functions = Vec::new();
+        for id in reach.functions() {
+            functions.push(
+                match intrinsics.iter().find(|(_, intrinsic)| **intrinsic == id) {
+                    Some((&opcode, _)) => assemble::intrinsic(id, opcode, &program.functions[id]),
+                    None => function(program, id, &ignore_closure)?,
                 },
-            )
-            .collect::<Result<_, _>>()?;
+            );
+        }
+        assemble::continue_in_place(&mut functions);
         Ok(Self { functions })
     }
 
@@ -59,7 +64,19 @@ impl Code {
     }
 }
 
-fn function(program: &Program, id: FunctionId) -> Result<Assembled, Error> {
+/// Other unused parameters are gone by now, unless the function is also a closure's.
+fn ignores_last_parameter(function: &Function) -> bool {
+    function
+        .params()
+        .last()
+        .is_some_and(|&last| function.operands().all(|operand| operand != last.into()))
+}
+
+fn function(
+    program: &Program,
+    id: FunctionId,
+    ignore_closure: &FxHashSet<FunctionId>,
+) -> Result<Assembled, Error> {
     let original = &program.functions[id];
     let attempts = [
         (None, 60),
@@ -68,7 +85,11 @@ fn function(program: &Program, id: FunctionId) -> Result<Assembled, Error> {
     ];
     let assembled = attempts.into_iter().find_map(|(extent, most_slots)| {
         let spilled = extent.map(|extent| spill::spill(original, extent));
-        let selected = select::function(spilled.as_ref().unwrap_or(original), program);
+        let selected = select::function(
+            spilled.as_ref().unwrap_or(original),
+            program,
+            ignore_closure,
+        );
         let slots = allocate::slots(&selected, most_slots)?;
         Some(assemble::function(id, &selected, &slots))
     });

@@ -3,7 +3,7 @@
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use ocaml_riot_image::{Field, Form};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 /// An instruction whose slots are still variables.
@@ -36,6 +36,8 @@ pub struct Selected {
 
 pub(super) struct Selector<'a> {
     pub program: &'a Program,
+    /// The functions that need not be passed their last argument.
+    ignore_closure: &'a FxHashSet<FunctionId>,
     reprs: PrimaryMap<Var, Repr>,
     pub uses: SecondaryMap<Var, u32>,
     pub block: &'a Block,
@@ -46,7 +48,11 @@ pub(super) struct Selector<'a> {
     steps: Vec<Step>,
 }
 
-pub fn function(function: &Function, program: &Program) -> Selected {
+pub fn function(
+    function: &Function,
+    program: &Program,
+    ignore_closure: &FxHashSet<FunctionId>,
+) -> Selected {
     let graph = Graph::new(function);
     let mut reprs: PrimaryMap<Var, _> = function
         .vars
@@ -64,6 +70,7 @@ pub fn function(function: &Function, program: &Program) -> Selected {
     }
     let mut selector = Selector {
         program,
+        ignore_closure,
         reprs,
         uses: function.use_counts(),
         block: &function.blocks[ENTRY],
@@ -227,16 +234,9 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// The arguments that a callee needs, which end with the last that it uses.
+    /// The arguments that a callee needs.
     fn arguments(&self, callee: FunctionId, args: &'a [Operand]) -> &'a [Operand] {
-        let callee = &self.program.functions[callee];
-        let is_used = |param: &Var| {
-            callee
-                .operands()
-                .any(|operand| operand == Operand::Var(*param))
-        };
-        // Other unused parameters are gone by now, unless the function is also a closure's.
-        &args[..args.len() - usize::from(callee.params().last().is_some_and(|last| !is_used(last)))]
+        &args[..args.len() - usize::from(self.ignore_closure.contains(&callee))]
     }
 
     fn tail_call(&mut self, call: &'a Instr, sequence: &mut Sequence) {

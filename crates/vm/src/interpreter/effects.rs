@@ -240,17 +240,18 @@ fn resume(registers: Registers, runtime: &mut Runtime) -> Registers {
     )
 }
 
-/// Slots: a continuation, and the value that its `perform` returns.
+/// Operands: a continuation, and the value that its `perform` returns. It can also stand in for a
+/// tail call of its function.
 #[inline(always)]
 fn go_on(registers: Registers, runtime: &mut Runtime) -> Registers {
-    let (continuation, value) = (registers.get(0), registers.get(1));
+    let (continuation, value) = (registers.slot(5), registers.slot(6));
     let (base, segment) = (runtime.address(registers.frame), runtime.load(continuation));
     if Value(segment).is_int() {
         return already_resumed(registers, runtime);
     }
     let bytes = runtime.frame_bytes(segment);
     if runtime.lacks(base, bytes) {
-        return unwind::retry(registers, runtime, 0b11, bytes);
+        return collect_to_go_on(registers, runtime, bytes);
     }
     runtime.store(continuation, Value::UNIT.0);
     runtime.reinstate(segment, bytes, base);
@@ -259,6 +260,21 @@ fn go_on(registers: Registers, runtime: &mut Runtime) -> Registers {
         runtime,
         value,
     )
+}
+
+/// Only the two operands are live, so they can wait in the first slots.
+#[cold]
+#[inline(never)]
+fn collect_to_go_on(registers: Registers, runtime: &mut Runtime, bytes: u32) -> Registers {
+    let frame = runtime.address(registers.frame);
+    runtime.store_words(frame, [registers.slot(5), registers.slot(6)]);
+    let after = unwind::retry(registers, runtime, 0b11, bytes);
+    if after.pc == registers.pc {
+        let [continuation, value] = runtime.load_words(frame);
+        registers.set(registers.byte(5), continuation);
+        registers.set(registers.byte(6), value);
+    }
+    after
 }
 
 #[allow(non_snake_case)]
