@@ -1,6 +1,6 @@
 //! Inlining, callees first.
 //!
-//! A function with one caller, or no larger than a call, always goes. So does one that then sees
+//! A function with one caller, or no larger than a call, goes unless it is huge. So does one that then sees
 //! which closure it applies. Beyond that, code grows only where it may run often, and within a budget.
 
 use super::{Enabled, rewrite, simplify, specialise};
@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 /// Sizes are as [`size`] counts them.
 const MAX_CALLER: usize = 4000;
+const MAX_ONLY_CALL: usize = 600;
 const MAX_WITH_CLOSURE: usize = 50;
 const MAX_IN_LOOP: usize = 40;
 const MAX_WHEN_HOT: usize = 20;
@@ -187,6 +188,7 @@ impl Inliner<'_> {
                 let is_free = growth == 0
                     || facts.calls <= 1
                         && !facts.in_closure
+                        && callee_size <= MAX_ONLY_CALL
                         && caller_size + callee_size <= MAX_CALLER;
                 let limit = match () {
                     () if is_cold || caller_size > MAX_CALLER => 0,
@@ -292,8 +294,13 @@ fn inlined(
     at: Place,
     call: Place,
 ) -> Place {
-    let chain: Vec<_> =
-        std::iter::successors(Some(at), |&inner| locations[inner].inlined_at).collect();
+    let outward = || std::iter::successors(Some(at), |&inner| locations[inner].inlined_at);
+    let call = outward()
+        .find_map(|outer| known.get(&outer).copied())
+        .unwrap_or(call);
+    let chain: Vec<_> = outward()
+        .take_while(|outer| !known.contains_key(outer))
+        .collect();
     chain.into_iter().rev().fold(call, |outer, inner| {
         *known.entry(inner).or_insert_with(|| {
             locations.push(Location {

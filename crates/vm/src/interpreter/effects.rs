@@ -87,29 +87,35 @@ impl Runtime {
     }
 }
 
-/// Copies `from..end` to where it does not overlap, in blocks of four words. So up to three words
-/// more are read and overwritten.
+/// Copies `from..end`, which starts with a fiber's frame, to where it does not overlap. Up to
+/// three words more are read and overwritten.
 #[inline(always)]
 fn copy_frames(memory: Memory, mut from: u32, end: u32, mut to: u32) {
+    copy_block(memory, &mut from, &mut to);
     loop {
-        #[cfg(target_arch = "arm")]
-        // SAFETY: as for `copy_four`. LLVM uses these instructions only when it optimises for speed.
-        unsafe {
-            let _ = memory;
-            core::arch::asm!(
-                "ldmia r0!, {{r2-r5}}", "stmia r1!, {{r2-r5}}",
-                inout("r0") from, inout("r1") to, out("r2") _, out("r3") _, out("r4") _, out("r5") _,
-                options(nostack, preserves_flags),
-            );
-        }
-        #[cfg(not(target_arch = "arm"))]
-        {
-            memory.copy_four(from, to);
-            (from, to) = (from.wrapping_add(16), to.wrapping_add(16));
-        }
+        copy_block(memory, &mut from, &mut to);
         if from >= end {
             return;
         }
+    }
+}
+
+/// Copies four words, and steps past them.
+#[inline(always)]
+fn copy_block(_memory: Memory, from: &mut u32, to: &mut u32) {
+    #[cfg(target_arch = "arm")]
+    // SAFETY: as for `copy_four`. LLVM uses these instructions only when it optimises for speed.
+    unsafe {
+        core::arch::asm!(
+            "ldmia r0!, {{r2-r5}}", "stmia r1!, {{r2-r5}}",
+            inout("r0") *from, inout("r1") *to, out("r2") _, out("r3") _, out("r4") _, out("r5") _,
+            options(nostack, preserves_flags),
+        );
+    }
+    #[cfg(not(target_arch = "arm"))]
+    {
+        _memory.copy_four(*from, *to);
+        (*from, *to) = (from.wrapping_add(16), to.wrapping_add(16));
     }
 }
 
