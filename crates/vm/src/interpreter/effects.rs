@@ -147,6 +147,7 @@ fn unhandled(registers: Registers, runtime: &mut Runtime, effect: u32) -> Regist
 #[cold]
 #[inline(never)]
 fn already_resumed(registers: Registers, runtime: &mut Runtime) -> Registers {
+    runtime.stand_at(registers);
     unwind::raise(runtime, runtime.load(registers.operand(1)))
 }
 
@@ -158,6 +159,7 @@ fn perform(registers: Registers, runtime: &mut Runtime) -> Registers {
         if runtime.lacks(top, PAIR_BYTES) {
             return unwind::retry(registers, runtime, 0b1, PAIR_BYTES);
         }
+        runtime.stand_at(registers);
         return unhandled(registers, runtime, registers.get(0));
     }
     let bytes = top.wrapping_sub(base);
@@ -199,6 +201,7 @@ fn reperform(registers: Registers, runtime: &mut Runtime) -> Registers {
     runtime.reinstate(segment, inner, base);
     if outer == 0 {
         runtime.store(continuation, Value::UNIT.0);
+        runtime.stand_at(Registers::at(runtime.memory, 0, base + inner));
         return unhandled(registers, runtime, effect);
     }
     let at = runtime.take(bytes + SEGMENT_BYTES + 4);
