@@ -16,12 +16,13 @@ pub(super) fn decompose(bits: u64) -> (u64, i32) {
 
 /// The most bits that can be shifted into a decimal digit within a `u32`.
 const STEP: i32 = 28;
+const LIMB: u32 = (1 << STEP) - 1;
 
 /// Writes the integer part to the empty `text`, without leading zeros. `mantissa` is below 2^56.
 pub(super) fn integer_part(mantissa: u64, mut exponent: i32, text: &mut Text) {
     let whole = mantissa >> (-exponent).clamp(0, 63);
     shift_in(text, 0, (whole >> STEP) as u32);
-    shift_in(text, STEP, whole as u32 & ((1 << STEP) - 1));
+    shift_in(text, STEP, whole as u32 & LIMB);
     while exponent > 0 {
         shift_in(text, exponent.min(STEP), 0);
         exponent -= STEP;
@@ -33,20 +34,42 @@ pub(super) fn integer_part(mantissa: u64, mut exponent: i32, text: &mut Text) {
 #[inline(never)]
 fn shift_in(text: &mut Text, bits: i32, mut carry: u32) {
     for digit in text.bytes() {
-        carry += u32::from(*digit & 15) << bits;
-        *digit = b'0' + (carry % 10) as u8;
-        carry /= 10;
+        (carry, *digit) = split_digit(carry + (u32::from(*digit & 15) << bits));
     }
     while carry != 0 {
-        text.push(b'0' + (carry % 10) as u8);
-        carry /= 10;
+        let (rest, digit) = split_digit(carry);
+        text.push(digit);
+        carry = rest;
     }
 }
 
-/// What is left after the decimal point: `limbs[..len] / 2^(32 * len)`, lowest limb first.
+/// All but the last decimal digit of `number`, and that digit in ASCII.
+#[inline(always)]
+pub(super) fn split_digit(number: u32) -> (u32, u8) {
+    // The Arm cores without atomics are those that can neither divide nor multiply to 64 bits.
+    let is_division_slow = cfg!(all(target_arch = "arm", not(target_has_atomic = "32")));
+    let rest = if is_division_slow {
+        tenth_by_shifts(number)
+    } else {
+        number / 10
+    };
+    (rest, b'0' + (number - 10 * rest) as u8)
+}
+
+/// Sums the binary expansion of 0.8 and divides by 8, which falls short by at most one.
+pub(super) fn tenth_by_shifts(number: u32) -> u32 {
+    let mut sum = (number >> 1) + (number >> 2);
+    sum += sum >> 4;
+    sum += sum >> 8;
+    sum += sum >> 16;
+    let tenth = sum >> 3;
+    tenth + u32::from(number - 10 * tenth > 9)
+}
+
+/// What is left after the decimal point: `len` limbs of [`STEP`] bits, the lowest first.
 pub(super) struct Fraction {
-    /// Room for the 1,075 bits of half the smallest float, and for [`Fraction::set`]'s last limb.
-    limbs: [u32; 35],
+    /// Room for the 1,075 bits of half the smallest float.
+    limbs: [u32; 39],
     len: usize,
     /// Limbs from this one up are zero.
     used: usize,
@@ -54,21 +77,21 @@ pub(super) struct Fraction {
 
 impl Fraction {
     pub const ZERO: Self = Self {
-        limbs: [0; 35],
+        limbs: [0; 39],
         len: 0,
         used: 0,
     };
 
     /// Takes the fraction of `mantissa * 2^exponent`. `self` must be [`Fraction::ZERO`].
-    pub fn set(&mut self, mantissa: u64, exponent: i32) {
-        let bits = (-exponent).max(0) as u32;
-        let shift = bits.wrapping_neg() % 32;
-        let low = u64::from(mantissa as u32) << shift;
-        let high = (mantissa >> 32 << shift) | low >> 32;
-        self.limbs[0] = low as u32;
-        self.limbs[1] = high as u32;
-        self.limbs[2] = (high >> 32) as u32;
-        self.len = bits.div_ceil(32) as usize;
+    pub fn set(&mut self, mantissa: u64, mut exponent: i32) {
+        while exponent < 0 {
+            (exponent, self.len) = (exponent + STEP, self.len + 1);
+        }
+        let shift = exponent.min(STEP - 1);
+        let above = mantissa >> (STEP - shift);
+        self.limbs[0] = (mantissa as u32) << shift & LIMB;
+        self.limbs[1] = above as u32 & LIMB;
+        self.limbs[2] = (above >> STEP) as u32;
         self.used = self.len.min(3);
     }
 
@@ -81,9 +104,8 @@ impl Fraction {
     pub fn next_digit(&mut self) -> u8 {
         let mut carry = 0;
         for limb in self.limbs.get_mut(..self.used).unwrap_or_default() {
-            let product = u64::from(*limb) * 10 + u64::from(carry);
-            *limb = product as u32;
-            carry = (product >> 32) as u32;
+            let product = *limb * 10 + carry;
+            (*limb, carry) = (product & LIMB, product >> STEP);
         }
         if self.used == self.len {
             return b'0' + carry as u8;

@@ -1,7 +1,7 @@
 //! C's integer and floating-point conversions, and OCaml's hexadecimal one.
 
 use super::Text;
-use super::expansion::{Fraction, decompose, integer_part};
+use super::expansion::{Fraction, decompose, integer_part, split_digit};
 
 /// One conversion of C's `printf`, such as `%+08.3f`.
 #[derive(Clone, Copy)]
@@ -138,8 +138,7 @@ fn prepend_decimal(mut free: &mut [u8], mut number: u32) -> &mut [u8] {
     while number != 0
         && let Some(slot) = free.split_off_last_mut()
     {
-        *slot = b'0' + (number % 10) as u8;
-        number /= 10;
+        (number, *slot) = split_digit(number);
     }
     free
 }
@@ -311,8 +310,9 @@ fn push_exponent(mark: u8, exponent: i32, min_digits: usize, text: &mut Text) {
     let start = text.len();
     let mut rest = exponent.unsigned_abs();
     while rest != 0 || text.len() < start + min_digits {
-        text.insert(start, 1, b'0' + (rest % 10) as u8);
-        rest /= 10;
+        let (higher, digit) = split_digit(rest);
+        text.insert(start, 1, digit);
+        rest = higher;
     }
 }
 
@@ -357,8 +357,7 @@ pub fn decimal(n: i32, space: &mut [u8; 11]) -> &[u8] {
     let mut start = space.len();
     while start > 1 {
         start -= 1;
-        space[start] = b'0' + (rest % 10) as u8;
-        rest /= 10;
+        (rest, space[start]) = split_digit(rest);
         if rest == 0 {
             break;
         }

@@ -184,3 +184,10 @@ fn integers_parse_within_their_width() {
     );
     assert_eq!(parse::integer(b"0u18446744073709551616", 64), None);
 }
+
+#[test]
+fn tenths_by_shifts_are_exact() {
+    for number in (0..=u32::MAX).step_by(997).chain(u32::MAX - 99..=u32::MAX) {
+        assert_eq!(super::expansion::tenth_by_shifts(number), number / 10);
+    }
+}
