@@ -103,7 +103,9 @@ impl Ocaml {
             ocamlc.arg("-I").arg(library).arg(library::ARCHIVE);
         }
         ocamlc.args(self.package_arguments(packages)?);
-        let warnings = sources.compile(ocamlc).map_err(|error| self.explain(error))?;
+        let warnings = sources
+            .compile(ocamlc)
+            .map_err(|error| self.explain(error))?;
         let folders = files.iter().filter_map(|file| file.parent());
         Ok(Executable {
             bytes: fs::read(scratch.path().join("program.bc"))?,
@@ -115,7 +117,9 @@ impl Ocaml {
     /// Adds the remedy for a fault that `ocamlc` cannot know the reason for.
     fn explain(&self, mut error: anyhow::Error) -> anyhow::Error {
         if let Some(Rejected(message)) = error.downcast_mut()
-            && message.lines().any(|line| line.starts_with("Error: Unbound") && line.contains("Fiber."))
+            && message
+                .lines()
+                .any(|line| line.starts_with("Error: Unbound") && line.contains("Fiber."))
             && self.configuration().is_ok_and(|(_, major)| major < 5)
         {
             *message += "help: Riot.Fiber needs OCaml 5; set OCAMLC to its ocamlc, or use handlers";

@@ -118,7 +118,8 @@ impl Walk {
     }
 }
 
-/// Replays the log, which lies among the other blocks that were allocated below `end`.
+/// Replays the log, which lies among the other blocks that were allocated below `end`. Its entries
+/// become dead blocks, so that the heap can be walked again.
 #[inline(never)]
 fn restore_headers(runtime: &Runtime, end: u32) {
     let (memory, last_header) = (runtime.memory, runtime.heap_end - 4);
@@ -127,6 +128,7 @@ fn restore_headers(runtime: &Runtime, end: u32) {
         let first = Header(memory.load(at));
         if first.tag() == NUMBERED {
             memory.store(last_header - 4 * (first.0 >> 8), memory.load(at + 4));
+            memory.store(at, Header::new(tag::ABSTRACT, 1).0);
             at += 8;
         } else {
             at += 4 + 4 * first.words();
