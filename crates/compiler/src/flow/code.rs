@@ -321,6 +321,7 @@ impl<'program> Analysis<'program> {
             }
             Op::Field(index) => {
                 self.depend(to, args[0]);
+                self.watch(args[0], Rule::Capture);
                 self.watch(
                     args[0],
                     Rule::Load {

@@ -279,8 +279,7 @@ impl Analysis<'_> {
             return self.add_site(to, partial);
         };
         self.enter(function);
-        // A closure's captures do not escape with it, so *unknown* cannot stand in for it here.
-        self.flow.sets[params[callee.arity]].unbounded = true;
+
         self.add_site(params[callee.arity], closure);
         if surplus.is_empty() {
             self.include(result, to);
@@ -294,6 +293,25 @@ impl Analysis<'_> {
                     to,
                 },
             );
+        }
+    }
+
+    /// Only a closure's own code reads its captures, so they need not escape with it. That ends
+    /// once such a read meets *unknown*, which could be any closure that has escaped.
+    pub(super) fn let_captures_escape(&mut self) {
+        if !std::mem::replace(&mut self.captures_escape, true) {
+            for id in self.flow.sites.keys() {
+                if matches!(
+                    self.flow.sites[id],
+                    Site {
+                        escaped: true,
+                        shape: Shape::Closure(_),
+                        ..
+                    }
+                ) {
+                    self.load(id, None, self.common.escape);
+                }
+            }
         }
     }
 
@@ -313,7 +331,10 @@ impl Analysis<'_> {
         let remaining = |function: FunctionId, held| self.program.functions[function].arity - held;
         match shape {
             Shape::Closure(function) => {
-                return self.call(id, &vec![unknown; remaining(function, 0)], escape);
+                self.call(id, &vec![unknown; remaining(function, 0)], escape);
+                if !self.captures_escape {
+                    return;
+                }
             }
             Shape::Partial(closure, held) => {
                 if let Shape::Closure(function) = self.flow.sites[closure].shape {

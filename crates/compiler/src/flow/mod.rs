@@ -109,6 +109,7 @@ struct Analysis<'program> {
     new_statics: Vec<(SiteId, ObjectId)>,
     /// The nodes that are used whatever else is.
     needed: Vec<Node>,
+    captures_escape: bool,
     /// Whether the caller will replace constant variables, so that their sources are not needed.
     folds_constants: bool,
 }
@@ -134,6 +135,7 @@ pub fn analyse(program: &Program, folds_constants: bool) -> Flow {
         new_blocks: Vec::new(),
         new_statics: Vec::new(),
         needed: Vec::new(),
+        captures_escape: false,
         folds_constants,
     };
     analysis.make_common_nodes();

@@ -19,7 +19,7 @@ pub(super) struct Set {
     fresh: Vec<SiteId>,
     queued: bool,
     /// Whether it may have any number of sites.
-    pub unbounded: bool,
+    unbounded: bool,
     /// Whether it is a variable, which is replaced if it is constant.
     pub is_variable: bool,
     pub used: bool,
@@ -64,6 +64,8 @@ pub(super) enum Rule {
         index: Option<u32>,
         from: Node,
     },
+    /// Reads what may be a closure's captures.
+    Capture,
     /// Changes bytes, or the tag.
     Touch,
     Tag {
@@ -260,6 +262,7 @@ impl Analysis<'_> {
                 | Rule::LoadElement { to }
                 | Rule::Duplicate { to }
                 | Rule::Narrow { to, .. } => self.add_unknown(to),
+                Rule::Capture => self.let_captures_escape(),
                 Rule::Tag { to } => self.add_ints(to, Ints::Any),
                 Rule::Store { from, .. } => self.include(from, escape),
                 Rule::Apply { ref args, to } => {

@@ -99,6 +99,16 @@ impl Lifter<'_> {
         self.nesting -= 1;
         check::function(&function).map_err(Error::Malformed)?;
         passes::cells::promote(&mut function);
+        let overwrites = |instr: &Instr| {
+            self.program
+                .calls_any(instr.op, &["caml_obj_set_raw_field"])
+        };
+        if self.patches_closures(self.index_of(position))
+            && function.arity == 2
+            && function.instrs().any(overwrites)
+        {
+            function = self.closure_patcher(function.name);
+        }
         let lifted = Lifted {
             id: self.program.functions.push(function),
             captures,

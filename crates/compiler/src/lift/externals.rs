@@ -308,6 +308,9 @@ impl Body<'_, '_> {
                 self.builder.push(Op::Block(0), &[result, UNIT])
             }
             ("alloc_dummy_function" | "alloc_dummy_infix", _) => self.forwarding_closure(),
+            ("obj_block", _) if self.lifter.patches_closures(self.index) => {
+                self.forwarding_closure()
+            }
             ("register_named_value", &[name, value]) => self.register(name, value),
             ("sys_const_word_size", _) => Operand::Int(32),
             ("sys_const_int_size", _) => Operand::Int(31),

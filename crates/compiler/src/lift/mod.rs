@@ -201,6 +201,33 @@ impl<'input> Lifter<'input> {
         unit.map_or_else(|| "Std_exit".into(), |unit| unit.name.clone())
     }
 
+    /// Whether this is OCaml 4.12's code for recursive modules. It makes blank closures, and later
+    /// overwrites them in the stock layout. Here they are forwarding closures, as for `let rec`.
+    fn patches_closures(&self, index: usize) -> bool {
+        let read::Version { major, minor } = self.executable.version;
+        (major, minor) == (4, 12) && &*self.unit_at(index) == "CamlinternalMod"
+    }
+
+    /// What stands in for that code's function which overwrites one closure with another.
+    fn closure_patcher(&self, name: Arc<str>) -> Function {
+        let (mut builder, params) = Builder::closure(name, 2);
+        let update = Op::Primitive(self.program.builtin("caml_update_dummy", 2));
+        let (old, new) = (params[0], params[1]);
+        let codes = [old, new].map(|closure| builder.push(Operation::field, &[closure, UNIT]));
+        let both_forward = builder.push(Operation::eq, &codes);
+        let (target_label, target) = builder.block_with(1);
+        let direct = builder.block();
+        // Overwriting takes what the other closure does now, and not what it may do later.
+        builder.end_and_continue(Exit::Branch, &[both_forward], &[direct]);
+        let present = builder.push(Operation::field, &[new, Operand::Int(1)]);
+        builder.end(Exit::Jump, &[present], &[target_label]);
+        builder.current = direct;
+        builder.end(Exit::Jump, &[new], &[target_label]);
+        builder.current = target_label;
+        builder.push(update, &[old, target[0]]);
+        builder.returning(UNIT)
+    }
+
     fn text(&mut self, text: &str) -> Arc<str> {
         self.texts.get(text).cloned().unwrap_or_else(|| {
             self.texts.insert(text.into());
