@@ -1,4 +1,6 @@
 (* Checks what dies, what ephemerons keep alive, and the order and timing of finalisers. *)
+(* That order holds only if the values die in one collection. *)
+(* test: no-stress *)
 module E = Obj.Ephemeron
 
 let fresh n = Sys.opaque_identity (Bytes.to_string (Bytes.make n 'k'))

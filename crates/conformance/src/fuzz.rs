@@ -5,7 +5,7 @@
 
 use std::fs;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -97,10 +97,13 @@ impl Target {
         Ok(last.parse()?)
     }
 
-    /// Runs batches from `first` on for `duration`.
+    /// Runs batches from `first` on, for `duration` of processor time.
     pub fn run(self, first: u64, duration: Duration) -> Result<()> {
-        let (start, mut clean, mut failed, mut accepted) = (Instant::now(), 0, 0, 0);
-        for number in (first..).take_while(|_| start.elapsed() < duration) {
+        let (start, mut clean, mut failed, mut accepted) = (children_time()?, 0, 0, 0);
+        for number in first.. {
+            if children_time()? - start >= duration {
+                break;
+            }
             match self.batch(number) {
                 Ok(count) => (clean, accepted) = (clean + 1, accepted + count),
                 Err(error) => {
@@ -150,6 +153,19 @@ impl Target {
         println!("{accepted}");
         Ok(())
     }
+}
+
+/// The processor time of this process's finished children.
+fn children_time() -> Result<Duration> {
+    let status = fs::read_to_string("/proc/self/stat")?;
+    // The fields `cutime` and `cstime`, in hundredths of a second.
+    let fields = status.rsplit(')').take(1).flat_map(str::split_whitespace);
+    let ticks = fields
+        .skip(13)
+        .take(2)
+        .map(str::parse::<u64>)
+        .sum::<Result<u64, _>>()?;
+    Ok(Duration::from_millis(10 * ticks))
 }
 
 /// Changes a few bytes near one place.

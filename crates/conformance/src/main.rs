@@ -46,6 +46,7 @@ enum Task {
     /// Feeds damaged input to one reader
     Fuzz {
         target: fuzz::Target,
+        /// Of processor time
         #[arg(long, default_value_t = 600)]
         seconds: u64,
         /// The first batch of inputs

@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 use ocaml_riot::{cache, tool};
+use tempfile::TempDir;
 use xtask::toolchains::{Toolchain, Version};
 
 use crate::outcome::{Outcome, limited};
@@ -65,6 +66,13 @@ fn cached(
     Ok(path)
 }
 
+/// The files that a program starts with: only the folder that `Filename.temp_file` uses.
+pub fn file_system() -> Result<TempDir> {
+    let root = tempfile::tempdir()?;
+    fs::create_dir(root.path().join("tmp"))?;
+    Ok(root)
+}
+
 /// Runs `executable` on the stock runtime of `toolchain`, for at most `seconds`.
 pub fn stock_run(
     toolchain: &Toolchain,
@@ -72,7 +80,7 @@ pub fn stock_run(
     stdin: &[u8],
     seconds: u32,
 ) -> Result<Outcome> {
-    let folder = tempfile::tempdir()?;
+    let folder = file_system()?;
     let mut ocamlrun = limited(&toolchain.tool("ocamlrun"), seconds, None);
     Outcome::of(ocamlrun.arg(executable).current_dir(&folder), stdin)
 }

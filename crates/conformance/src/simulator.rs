@@ -1,14 +1,14 @@
 //! Runs programs as users do, with `ocaml-riot run`, in a process of their own.
 
+use std::env;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::Result;
 use ocaml_riot_compiler::Pass;
 
 use crate::outcome::{Outcome, limited};
-use crate::program::Program;
+use crate::program::{Program, file_system};
 
 /// The processor time in which a test must be compiled and run.
 pub const SECONDS: u32 = 60;
@@ -56,9 +56,7 @@ impl Simulator {
             .arg(format!("--memory={}", self.memory));
         command.args(self.stress.then_some("--gc-stress"));
         command.args(self.without.map(|pass| format!("--disable={pass}")));
-        // An empty file system, but for the folder that `Filename.temp_file` uses.
-        let files = tempfile::tempdir()?;
-        fs::create_dir(files.path().join("tmp"))?;
+        let files = file_system()?;
         Outcome::of(command.arg("--files").arg(files.path()), stdin)
     }
 

@@ -27,14 +27,16 @@ pub struct Case {
     pub program: Program,
     pub expected: Outcome,
     pub memory: u32,
-    /// Whether it keeps so much alive, or runs so long, that a hostile collector takes minutes.
-    pub heavy: bool,
+    /// Whether it is also run with a collection at every allocation.
+    pub stress: bool,
+    /// Whether it is also run in arenas that are too small.
+    pub sweep: bool,
     /// Whether its outcome is this VM's own, which the stock runtime does not share.
     pub ours: bool,
 }
 
 impl Case {
-    /// Reads `path`, whose line `(* test: WORDS *)` may set `memory=SIZE`, `heavy`, `ours` or `library=CMA`.
+    /// Reads `path`, with the settings in its line `(* test: WORDS *)`. See docs/testing.md.
     fn read(folder: &str, version: Version, path: &Path, expected: Outcome) -> Result<Self> {
         let stem = path.file_stem().context("no file name")?.display();
         let name = format!("{folder}/{version}/{stem}");
@@ -43,7 +45,8 @@ impl Case {
             program: Program::read(version, path)?,
             expected,
             memory: DEFAULT_MEMORY,
-            heavy: false,
+            stress: true,
+            sweep: true,
             ours: false,
         };
         let source = fs::read_to_string(path)?;
@@ -59,7 +62,9 @@ impl Case {
                     .program
                     .libraries
                     .push(toolchains::libraries()?.join(name)),
-                None if word == "heavy" => case.heavy = true,
+                None if word == "heavy" => (case.stress, case.sweep) = (false, false),
+                None if word == "no-stress" => case.stress = false,
+                None if word == "no-sweep" => case.sweep = false,
                 None if word == "ours" => case.ours = true,
                 _ => bail!("{}: unknown setting `{word}`", path.display()),
             }
@@ -187,7 +192,7 @@ pub fn add(suite: &mut Suite) -> Result<()> {
                 outcome.check(&case.expected)
             })
         });
-        if !case.heavy {
+        if case.stress {
             add("stress", chosen, &|case| {
                 Simulator {
                     stress: true,
@@ -195,6 +200,8 @@ pub fn add(suite: &mut Suite) -> Result<()> {
                 }
                 .check(&case.program, &case.expected)
             });
+        }
+        if case.sweep {
             add(
                 "sweep",
                 chosen && case.name.starts_with("cases/"),
@@ -212,7 +219,7 @@ pub fn add(suite: &mut Suite) -> Result<()> {
         }
         if chosen {
             let own = case.clone();
-            native::add(suite, &case.name, &Cpu::ALL, !case.heavy, move |way| {
+            native::add(suite, &case.name, &Cpu::ALL, case.stress, move |way| {
                 way.run(&own.program, own.memory)?.check(&own.expected)
             });
         }

@@ -41,7 +41,7 @@ fn marshal_both_ways(version: Version) -> Result<()> {
 
 fn file_operations(version: Version) -> Result<()> {
     let program = Program::read(version, &fixture("files.ml"))?;
-    Simulator::with_memory(8 << 10).check(&program, &program.reference(10)?)
+    Simulator::with_memory(8 << 10).check(&program, &program.reference(5)?)
 }
 
 fn lexer_and_parser(version: Version) -> Result<()> {
