@@ -5,8 +5,8 @@ use ocaml_riot_vm::{MIN_ARENA_BYTES, host::MAX_ARENA_BYTES};
 const SMALLEST: u64 = MIN_ARENA_BYTES as u64;
 const LARGEST: u64 = MAX_ARENA_BYTES as u64;
 
-/// Reads a size such as `65536`, `0x10000`, `64K`, `64 KiB` or `1M`, rounded down to whole words.
-pub fn parse(text: &str) -> Result<u32, String> {
+/// Reads a size such as `65536`, `0x10000`, `64K`, `64 KiB` or `1M`.
+pub fn bytes(text: &str) -> Result<u64, String> {
     let text = text.trim().to_ascii_lowercase();
     let (number, unit) = match text.strip_prefix("0x") {
         Some(hex) => (u64::from_str_radix(hex, 16), ""),
@@ -16,12 +16,17 @@ pub fn parse(text: &str) -> Result<u32, String> {
             (digits.parse(), unit.trim_start())
         }
     };
-    let bytes = match (number, unit) {
+    Ok(match (number, unit) {
         (Ok(number), "" | "b") => number,
         (Ok(number), "k" | "kb" | "kib") => number.saturating_mul(1 << 10),
         (Ok(number), "m" | "mb" | "mib") => number.saturating_mul(1 << 20),
         _ => return Err("write a whole number of bytes, such as 65536, 64K or 1M".into()),
-    };
+    })
+}
+
+/// Reads the size of an arena, rounded down to whole words.
+pub fn parse(text: &str) -> Result<u32, String> {
+    let bytes = bytes(text)?;
     match bytes {
         ..SMALLEST => Err(format!(
             "the arena needs at least {SMALLEST} bytes (for kilobytes, write K after the number)"

@@ -123,7 +123,7 @@ impl Compiled {
         let number = image.numbering.0.binary_search(&Opcode::Native);
         let (native, native_arm) = match (&self.native, number) {
             (Some(native), Ok(number)) => (
-                native.source(self),
+                native.source(self, number),
                 format!(", native {number} => native::run"),
             ),
             _ => Default::default(),

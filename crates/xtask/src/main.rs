@@ -52,7 +52,9 @@ fn execute(task: Task) -> Result<ExitCode> {
     match task {
         Task::Firmware(firmware) => {
             let (mut compiled, _) = firmware.compilation.compile_with(Options::default())?;
-            firmware.native.apply(&mut compiled)?;
+            firmware
+                .native
+                .apply(&mut compiled, &firmware.compilation.program.paths[0])?;
             let memory = firmware.memory.unwrap_or(firmware.cpu.default_memory());
             Linker::new(firmware.cpu)?.build(&compiled, memory, &firmware.output)?;
         }

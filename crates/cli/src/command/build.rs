@@ -25,7 +25,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut compiled = arguments.compilation.compile()?;
-    arguments.native.apply(&mut compiled)?;
+    arguments
+        .native
+        .apply(&mut compiled, &arguments.compilation.program.paths[0])?;
     update(&arguments.output, &compiled.rust_source(arguments.memory)?)
 }
 

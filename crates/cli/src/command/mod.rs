@@ -9,6 +9,8 @@ mod run;
 mod size;
 mod symbolize;
 
+pub(crate) use run::read_script;
+
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;

@@ -60,7 +60,7 @@ pub struct Arguments {
     heap_sites: bool,
 }
 
-fn read_script(path: &Path) -> Result<Script> {
+pub fn read_script(path: &Path) -> Result<Script> {
     let text =
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     text.parse().with_context(|| path.display().to_string())

@@ -148,7 +148,13 @@ struct Assembler<'a> {
     extent: usize,
 }
 
-pub fn function(id: FunctionId, selected: &Selected, slots: &Slots) -> Assembled {
+/// `instead` may give something else to run in place of a block.
+pub fn function(
+    id: FunctionId,
+    selected: &Selected,
+    slots: &Slots,
+    instead: impl Fn(Label) -> Option<Run>,
+) -> Assembled {
     let mut assembler = Assembler {
         selected,
         slots,
@@ -157,7 +163,7 @@ pub fn function(id: FunctionId, selected: &Selected, slots: &Slots) -> Assembled
     let runs: PrimaryMap<Label, _> = selected
         .blocks
         .keys()
-        .map(|label| assembler.block(label))
+        .map(|label| instead(label).unwrap_or_else(|| assembler.block(label)))
         .collect();
     let live_on_entry = slots
         .live(1)

@@ -7,12 +7,14 @@ mod allocate;
 mod arrange;
 mod assemble;
 mod cover;
+mod divide;
 mod image;
 mod lower;
 mod select;
 mod spill;
 
 pub use assemble::{Argument, Line};
+pub use divide::Divided;
 pub use image::{Layout, Vocabulary};
 
 use crate::Error;
@@ -42,10 +44,7 @@ impl Code {
     pub fn of(program: &mut Program) -> Result<Self, Error> {
         let intrinsics = lower::program(program);
         let reach = Reach::of(program);
-        let ignore_closure = reach
-            .functions()
-            .filter(|&id| ignores_last_parameter(&program.functions[id]))
-            .collect();
+        let ignore_closure = ignoring_closure(program, &reach);
         let mut functions = Vec::new();
         for id in reach.functions() {
             functions.push(
@@ -64,6 +63,14 @@ impl Code {
     }
 }
 
+/// The functions that a direct call passes no closure to.
+pub fn ignoring_closure(program: &Program, reach: &Reach) -> FxHashSet<FunctionId> {
+    reach
+        .functions()
+        .filter(|&id| ignores_last_parameter(&program.functions[id]))
+        .collect()
+}
+
 /// Other unused parameters are gone by now, unless the function is also a closure's.
 fn ignores_last_parameter(function: &Function) -> bool {
     function
@@ -72,7 +79,7 @@ fn ignores_last_parameter(function: &Function) -> bool {
         .is_some_and(|&last| function.operands().all(|operand| operand != last.into()))
 }
 
-fn function(
+pub fn function(
     program: &Program,
     id: FunctionId,
     ignore_closure: &FxHashSet<FunctionId>,
@@ -91,7 +98,7 @@ fn function(
             ignore_closure,
         );
         let slots = allocate::slots(&selected, most_slots)?;
-        Some(assemble::function(id, &selected, &slots))
+        Some(assemble::function(id, &selected, &slots, |_| None))
     });
     assembled.ok_or(Error::TooLarge(
         "a function needs more than 240 temporary values at once",

@@ -6,12 +6,11 @@
 
 use super::chunk::{Chunk, Tail};
 use super::frame::Vars;
-use super::graph::{self, Node, Piece};
+use super::graph::{self, Node, Piece, Role};
 use super::locals::{Locals, STORED, words};
 use super::sites::Sites;
 use super::source;
 use crate::ir::*;
-use ocaml_riot_vm::Use;
 use ocaml_riot_vm::interpreter::native::CARRIED;
 use std::collections::BTreeMap;
 
@@ -113,6 +112,13 @@ pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>)
     if arrives {
         writer.arrive(block);
     }
+    if piece.role == Role::Exit {
+        let leave = writer.chunk.go(Tail::Interpret);
+        writer.line(format!(
+            "target = m.flash({});\n{leave};",
+            writer.chunk.exits[&piece]
+        ));
+    }
     for index in piece.start..node.end {
         let instr = &block.instrs[index];
         match instr.op {
@@ -132,7 +138,9 @@ pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>)
             op => unreachable!("{op:?} is gone after lowering"),
         }
     }
-    writer.end(&block.end);
+    if piece.role == Role::Code {
+        writer.end(&block.end);
+    }
     writer.body
 }
 
@@ -148,7 +156,7 @@ impl Writer<'_, '_> {
 
     fn read(&mut self, operand: Operand) -> String {
         let object = |id: ObjectId| {
-            let region = if self.chunk.program.objects[id].constant {
+            let region = if self.chunk.whole.program.objects[id].constant {
                 "flash"
             } else {
                 "ram"
@@ -189,6 +197,7 @@ impl Writer<'_, '_> {
                 function,
                 label,
                 start,
+                ..
             },
             frame,
         ) = (self.piece, self.body.locals.frame);
@@ -262,7 +271,7 @@ impl Writer<'_, '_> {
         self.live[&index]
             .iter()
             .copied()
-            .chain(instr.args.iter().filter_map(|arg| arg.var()))
+            .chain(self.chunk.whole.passed(instr).filter_map(Operand::var))
             .collect()
     }
 
@@ -321,7 +330,7 @@ impl Writer<'_, '_> {
                 ));
             }
             Class::Check => {
-                let otherwise = if self.chunk.positions {
+                let otherwise = if self.chunk.whole.positions {
                     let site = self.sites().pause(&[], instr.at);
                     format!(
                         "Err(fault) => {{ at = m.fail(m.site({site}), fault); continue 'enter; }}"
@@ -348,14 +357,12 @@ impl Writer<'_, '_> {
     }
 
     fn primitive(&mut self, index: usize, instr: &Instr, id: PrimitiveId) {
-        let primitive = self.chunk.program.primitives[id];
-        let passed = instr
-            .args
-            .iter()
-            .zip(primitive.arguments)
-            .filter(|(_, usage)| **usage != Use::Unit);
-        let passed: Vec<_> = passed
-            .map(|(&arg, _)| (arg, self.read_words(arg)))
+        let primitive = self.chunk.whole.program.primitives[id];
+        let passed: Vec<_> = self
+            .chunk
+            .whole
+            .passed(instr)
+            .map(|arg| (arg, self.read_words(arg)))
             .collect();
         let mut pause = self.pause(&self.live_before(index, instr));
         let mut slots = Vec::new();
@@ -409,11 +416,12 @@ impl Writer<'_, '_> {
     }
 
     fn call(&mut self, index: usize, instr: &Instr, is_tail: bool) {
-        let (callee, args) = match instr.op {
-            Op::Call(callee) => (Some(callee), self.chunk.needed(callee, &instr.args)),
-            _ => (None, instr.args.as_slice()),
-        };
-        let words: Vec<_> = args.iter().flat_map(|&arg| self.read_words(arg)).collect();
+        let words: Vec<_> = self
+            .chunk
+            .whole
+            .passed(instr)
+            .flat_map(|arg| self.read_words(arg))
+            .collect();
         let mut first = 0;
         if !is_tail {
             let (live, frame) = (self.live[&index].clone(), self.body.locals.frame);
@@ -438,12 +446,16 @@ impl Writer<'_, '_> {
             });
         }
         self.body.carried = words.len().min(CARRIED);
-        let Some(callee) = callee else {
+        let Op::Call(callee) = instr.op else {
             self.sites().apply();
             let apply = self.chunk.go(Tail::Apply(words.len() - 1));
             return self.line(apply + ";");
         };
-        let frame = self.chunk.frames.get(&callee);
+        let frame = self
+            .chunk
+            .frames
+            .get(&callee)
+            .filter(|frame| frame.is_native[ENTRY]);
         if frame.is_none_or(|frame| !is_tail && !frame.is_unused()) {
             let (target, call) = (
                 self.read(Operand::Code(callee)),

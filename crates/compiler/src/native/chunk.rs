@@ -8,9 +8,9 @@
 //! ```
 
 use super::frame::Frame;
-use super::graph::{Nodes, Piece};
-use super::sites::Sites;
-use super::{locals, structure};
+use super::graph::{Nodes, Piece, Role};
+use super::sites::{Sites, way_in};
+use super::{Whole, locals, source, structure};
 use crate::emit::Assembled;
 use crate::ir::*;
 use ocaml_riot_vm::interpreter::native::CARRIED;
@@ -31,6 +31,8 @@ pub enum Tail {
     Dispatch(usize),
     /// Calls `target` by way of the VM: it lies outside the chunk, or the stack must grow.
     Call(usize),
+    /// Has the interpreter go on at `target`.
+    Interpret,
     Raise,
     OutOfBounds,
     DivisionByZero,
@@ -77,6 +79,7 @@ impl Tail {
             ),
             Self::Dispatch(count) => dispatch(count),
             Self::Call(count) => store(count) + &enter("m.call(target)"),
+            Self::Interpret => "rarely(); return m.release(target);".into(),
             Self::Raise => "rarely(); ".to_owned() + &enter("m.raise(a0)"),
             Self::OutOfBounds | Self::DivisionByZero => {
                 enter(&format!("m.fail(0, Fault::{self:?})"))
@@ -87,14 +90,14 @@ impl Tail {
 }
 
 pub struct Chunk<'a> {
-    pub program: &'a Program,
-    /// Whether each check and allocation keeps its position in the source, for backtraces.
-    pub positions: bool,
+    pub whole: &'a Whole<'a>,
     pub frames: &'a BTreeMap<FunctionId, Frame<'a>>,
     /// The functions that may return to code outside the chunk.
     exposed: FxHashSet<FunctionId>,
     first_state: usize,
     states: FxHashMap<Piece, usize>,
+    /// The offset in the image of each interpreted block that native code goes on to.
+    pub exits: FxHashMap<Piece, String>,
     is_wide: bool,
     sites: BTreeMap<FunctionId, Sites>,
     tails: BTreeSet<Tail>,
@@ -105,53 +108,38 @@ pub struct Chunk<'a> {
 pub struct Translated {
     /// The body of a function of `m` and `at`.
     pub text: String,
+    /// The sites of its functions.
     pub functions: Vec<Assembled>,
+    /// The other blocks of those that are only partly native.
+    pub interpreted: Vec<Assembled>,
     pub pages: std::ops::Range<usize>,
 }
 
-/// `entered` are the functions that something outside the chunk may call.
 pub fn translate<'a>(
-    program: &'a Program,
+    whole: &'a Whole,
     frames: &'a BTreeMap<FunctionId, Frame<'a>>,
-    entered: FxHashSet<FunctionId>,
     first_page: usize,
-    positions: bool,
 ) -> Translated {
     let nodes = Nodes::new(frames);
     let mut chunk = Chunk {
-        program,
-        positions,
+        whole,
         frames,
-        exposed: with_tail_callees(entered, frames),
+        exposed: exposed(whole, frames),
         first_state: first_page * PAGE,
         states: nodes.states.clone(),
+        exits: FxHashMap::default(),
         is_wide: nodes.roots.len() > PAGE,
         sites: BTreeMap::new(),
         tails: BTreeSet::new(),
     };
-    let mut text = String::from("let (mut state, mut target): (u32, u32);\n");
+    let (mut text, mut interpreted) = (
+        String::from("let (mut state, mut target): (u32, u32);\n"),
+        Vec::new(),
+    );
     for (&id, frame) in frames {
-        let (mut slot, mut values) = (0, Vec::new());
-        for param in frame.function.params() {
-            values.extend(
-                (frame.reprs[*param] == Repr::Value && frame.live[ENTRY].contains(param))
-                    .then_some(slot),
-            );
-            slot += frame.words(*param);
-        }
-        let entry = &frame.function.blocks[ENTRY];
-        let at = entry.instrs.first().map_or(entry.end.at, |first| first.at);
-        chunk.sites.insert(
-            id,
-            Sites::new(id, chunk.state(Piece::entry(id)), &values, at),
-        );
-        for var in frame
-            .function
-            .blocks
-            .values()
-            .flat_map(Block::definitions)
-            .filter(|&var| frame.words(var) > 0)
-        {
+        interpreted.extend(chunk.begin(id, &nodes));
+        let vars = frame.function.blocks.values().flat_map(Block::definitions);
+        for var in vars.filter(|&var| frame.words(var) > 0) {
             text += &format!(
                 "let mut {}: u{};\n",
                 locals::name(id, var),
@@ -178,14 +166,24 @@ pub fn translate<'a>(
             .into_values()
             .map(|sites| sites.assembled)
             .collect(),
+        interpreted,
         pages: first_page..first_page + nodes.roots.len().div_ceil(PAGE),
     }
 }
 
-fn with_tail_callees(
-    mut functions: FxHashSet<FunctionId>,
-    frames: &BTreeMap<FunctionId, Frame>,
-) -> FxHashSet<FunctionId> {
+/// The functions that something other than this chunk's native code may call, and those that they end in.
+fn exposed(whole: &Whole, frames: &BTreeMap<FunctionId, Frame>) -> FxHashSet<FunctionId> {
+    let mut functions = whole.reach.in_closures.clone();
+    for id in whole.reach.functions() {
+        let blocks = whole.program.functions[id].blocks.iter();
+        let outside = blocks
+            .filter(|&(label, _)| frames.get(&id).is_none_or(|frame| !frame.is_native[label]));
+        for instr in outside.flat_map(|(_, block)| &block.instrs) {
+            if let Op::Call(callee) = instr.op {
+                functions.insert(callee);
+            }
+        }
+    }
     let mut pending: Vec<_> = functions.iter().copied().collect();
     while let Some(id) = pending.pop() {
         let blocks = frames
@@ -204,6 +202,59 @@ fn with_tail_callees(
 }
 
 impl Chunk<'_> {
+    /// Starts the sites of a function, and gives its interpreted blocks if it has any.
+    ///
+    /// Those are two parts of the image. The one with the entry has the function's own id.
+    fn begin(&mut self, id: FunctionId, nodes: &Nodes) -> Option<Assembled> {
+        let frame = &self.frames[&id];
+        let start_of = |label: Label| {
+            let block = &frame.function.blocks[label];
+            block.instrs.first().map_or(block.end.at, |first| first.at)
+        };
+        let (mut slot, mut values) = (0, Vec::new());
+        for param in frame.function.params() {
+            values.extend(
+                (frame.reprs[*param] == Repr::Value && frame.live[ENTRY].contains(param))
+                    .then_some(slot),
+            );
+            slot += frame.words(*param);
+        }
+        let entry = frame.is_native[ENTRY].then(|| (self.state(Piece::entry(id)), values));
+        let twin = self.whole.twins.get(&id).copied().unwrap_or(id);
+        let (sites_id, rest_id) = if entry.is_some() {
+            (id, twin)
+        } else {
+            (twin, id)
+        };
+        self.sites
+            .insert(id, Sites::new(sites_id, entry, start_of(ENTRY)));
+        self.sites_of(id).reach(frame.slots().max(slot));
+
+        let pieces = nodes.nodes.iter().map(|node| node.piece);
+        let exits: Vec<_> = pieces
+            .filter(|piece| piece.function == id && piece.role == Role::Exit)
+            .collect();
+        let door = |label: Label| {
+            // Nothing leads to a native block without a door.
+            let state = self
+                .states
+                .get(&Piece::new(id, label, Role::Door))
+                .or(self.states.get(&Piece::entry(id)));
+            frame.is_native[label]
+                .then(|| way_in(0, self.first_state + state.unwrap_or(&0), start_of(label)))
+        };
+        let labels: Vec<_> = exits.iter().map(|exit| exit.label).collect();
+        let (rest, offsets) = frame.divided.as_ref()?.assemble(rest_id, door, &labels);
+        let start = source::offset_of(Item::Function(rest_id));
+        self.exits.extend(
+            exits
+                .into_iter()
+                .zip(offsets)
+                .map(|(exit, offset)| (exit, format!("{start} + {offset}"))),
+        );
+        Some(rest)
+    }
+
     pub fn sites_of(&mut self, id: FunctionId) -> &mut Sites {
         self.sites
             .get_mut(&id)
@@ -222,7 +273,11 @@ impl Chunk<'_> {
 
     /// Sites that differ only in their position are one, unless backtraces tell them apart.
     pub fn place(&self, at: Place) -> Place {
-        if self.positions { at } else { Place::default() }
+        if self.whole.positions {
+            at
+        } else {
+            Place::default()
+        }
     }
 
     /// The expression that leads to a tail.
@@ -237,12 +292,5 @@ impl Chunk<'_> {
         } else {
             Tail::Return
         }
-    }
-
-    /// `args` less a last one, the closure, that `callee` does not read.
-    pub fn needed<'args>(&self, callee: FunctionId, args: &'args [Operand]) -> &'args [Operand] {
-        let callee = &self.program.functions[callee];
-        let is_unread = |&param: &Var| callee.operands().all(|operand| operand != param.into());
-        &args[..args.len() - usize::from(callee.params().last().is_some_and(is_unread))]
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Every other variable stays in a Rust local, and meets the frame only while the collector runs.
 
+use super::Whole;
+use crate::emit::Divided;
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use std::collections::BTreeSet;
@@ -12,7 +14,11 @@ pub type Vars = BTreeSet<Var>;
 const MAX_SLOTS: usize = 220;
 
 pub struct Frame<'a> {
+    whole: &'a Whole<'a>,
     pub function: &'a Function,
+    pub is_native: SecondaryMap<Label, bool>,
+    /// Unless every block is native, its instructions.
+    pub divided: Option<Divided>,
     pub graph: Graph,
     pub reprs: PrimaryMap<Var, Repr>,
     /// The trap of each handler.
@@ -34,9 +40,25 @@ pub fn calls(block: &Block) -> impl Iterator<Item = usize> {
 
 impl<'a> Frame<'a> {
     /// Gives `None` if too many variables are live at once.
-    pub fn new(function: &'a Function) -> Option<Self> {
+    pub fn new(
+        whole: &'a Whole,
+        id: FunctionId,
+        is_native: SecondaryMap<Label, bool>,
+    ) -> Option<Self> {
+        let function = &whole.program.functions[id];
+        let divided = match function.blocks.keys().all(|label| is_native[label]) {
+            true => None,
+            false => Some(Divided::new(
+                function,
+                whole.program,
+                &whole.ignore_closure,
+            )?),
+        };
         let mut frame = Self {
+            whole,
             function,
+            is_native,
+            divided,
             graph: Graph::new(function),
             reprs: function.vars.values().map(|var| var.repr).collect(),
             traps: SecondaryMap::new(),
@@ -71,6 +93,11 @@ impl<'a> Frame<'a> {
             .iter()
             .filter_map(|&var| Some(self.homes[var]? + self.words(var)));
         ends.max().unwrap_or(0)
+    }
+
+    /// The first slot above every home.
+    pub fn slots(&self) -> usize {
+        self.top(&self.reprs.keys().collect())
     }
 
     /// The members of `sets[label]` that exist before the jump to `label`.
@@ -114,7 +141,7 @@ impl<'a> Frame<'a> {
         for (index, instr) in instrs.iter().enumerate().rev() {
             live.remove(&instr.result);
             visit(index, &live);
-            live.extend(instr.args.iter().filter_map(|arg| arg.var()));
+            live.extend(self.whole.passed(instr).filter_map(Operand::var));
         }
         live
     }
@@ -184,6 +211,17 @@ impl<'a> Frame<'a> {
             }
         }
         (widest <= MAX_SLOTS).then_some(())?;
+        if let Some(divided) = &self.divided {
+            for &label in &self.graph.order {
+                self.live[label]
+                    .iter()
+                    .for_each(|&var| self.homes[var] = Some(divided.slot(var)));
+            }
+            for (handler, &trap) in self.traps.iter() {
+                trap.into_iter()
+                    .for_each(|trap| self.homes[trap] = divided.trap_slot(handler));
+            }
+        }
         for label in self.graph.order.clone() {
             let block = &self.function.blocks[label];
             let mut births = Vec::new();
@@ -204,11 +242,16 @@ impl<'a> Frame<'a> {
                 .rev()
                 .filter(|param| needed.contains(param));
             births.extend(params.map(|&param| (param, self.live[label].clone())));
+            let settled: Vec<_> = block
+                .definitions()
+                .filter(|&var| self.homes[var].is_some())
+                .collect();
+            births.retain(|&(var, _)| self.homes[var].is_none());
             for (var, others) in births.into_iter().rev() {
                 let slots = |&other: &Var| {
                     self.homes[other].map_or(0..0, |home| home..home + self.words(other))
                 };
-                let taken: BTreeSet<_> = others.iter().flat_map(slots).collect();
+                let taken: BTreeSet<_> = others.iter().chain(&settled).flat_map(slots).collect();
                 let is_free = |first: &usize| {
                     taken
                         .range(*first..first + self.words(var))
@@ -224,6 +267,8 @@ impl<'a> Frame<'a> {
     /// Whether it neither writes its frame nor passes it on, and so runs without its margin.
     pub fn is_unused(&self) -> bool {
         let is_plain = |instr: &Instr| matches!(instr.op, Op::Basic(operation) if operation.class() != Class::Allocate);
-        self.function.instrs().all(is_plain) && self.traps.values().all(Option::is_none)
+        self.divided.is_none()
+            && self.function.instrs().all(is_plain)
+            && self.traps.values().all(Option::is_none)
     }
 }

@@ -15,20 +15,35 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The most instructions that are copied to give one loop a single way in.
 const MAX_COPIED: usize = 32;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Role {
+    Code,
+    /// No instructions: the interpreter goes on to this native block.
+    Door,
+    /// No instructions: native code goes on to this interpreted block.
+    Exit,
+}
+
 /// The instructions of a block from `start`, up to and with the next call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Piece {
     pub function: FunctionId,
     pub label: Label,
     pub start: usize,
+    pub role: Role,
 }
 
 impl Piece {
     pub fn entry(function: FunctionId) -> Self {
+        Self::new(function, ENTRY, Role::Code)
+    }
+
+    pub fn new(function: FunctionId, label: Label, role: Role) -> Self {
         Self {
             function,
-            label: ENTRY,
+            label,
             start: 0,
+            role,
         }
     }
 
@@ -72,31 +87,41 @@ pub fn targets(end: &End) -> Vec<Label> {
         .collect()
 }
 
+/// A function's pieces, and the end of each. A handler is of the same kind as its `Try`.
+fn pieces(id: FunctionId, frame: &Frame) -> Vec<(Piece, usize)> {
+    let mut pieces = Vec::new();
+    for &label in &frame.graph.order {
+        let (block, is_native) = (&frame.function.blocks[label], frame.is_native[label]);
+        if frame.graph.predecessors[label]
+            .iter()
+            .any(|&from| frame.is_native[from] != is_native)
+        {
+            pieces.push((
+                Piece::new(id, label, if is_native { Role::Door } else { Role::Exit }),
+                0,
+            ));
+        }
+        let mut piece = Piece::new(id, label, Role::Code);
+        for end in calls(block)
+            .map(|call| call + 1)
+            .chain([block.instrs.len()])
+            .filter(|_| is_native)
+        {
+            pieces.push((piece, end));
+            piece.start = end;
+        }
+    }
+    pieces
+}
+
 type Set = BTreeSet<usize>;
 
 impl Nodes {
     pub fn new(frames: &BTreeMap<FunctionId, Frame>) -> Self {
-        let mut pieces = Vec::new();
-        for (&function, frame) in frames {
-            for &label in &frame.graph.order {
-                let block = &frame.function.blocks[label];
-                let mut start = 0;
-                for end in calls(block)
-                    .map(|call| call + 1)
-                    .chain([block.instrs.len()])
-                {
-                    pieces.push((
-                        Piece {
-                            function,
-                            label,
-                            start,
-                        },
-                        end,
-                    ));
-                    start = end;
-                }
-            }
-        }
+        let pieces: Vec<_> = frames
+            .iter()
+            .flat_map(|(&id, frame)| pieces(id, frame))
+            .collect();
         let indices: FxHashMap<_, _> = pieces.iter().map(|&(piece, _)| piece).zip(0..).collect();
         let mut graph = Self {
             nodes: Vec::new(),
@@ -106,24 +131,36 @@ impl Nodes {
         for (piece, end) in pieces {
             let frame = &frames[&piece.function];
             let block = &frame.function.blocks[piece.label];
-            let next: Vec<_> = match block.instrs[piece.start..end].last().map(|last| last.op) {
-                Some(Op::Call(callee)) => vec![Piece::entry(callee)],
-                Some(Op::Apply) => Vec::new(),
-                _ => targets(&block.end)
-                    .into_iter()
-                    .map(|label| Piece {
-                        label,
-                        start: 0,
-                        ..piece
-                    })
-                    .collect(),
+            let onward = |label| {
+                Piece::new(
+                    piece.function,
+                    label,
+                    if frame.is_native[label] {
+                        Role::Code
+                    } else {
+                        Role::Exit
+                    },
+                )
+            };
+            let next = match (
+                piece.role,
+                block.instrs[piece.start..end].last().map(|last| last.op),
+            ) {
+                (Role::Door, _) => vec![onward(piece.label)],
+                (Role::Exit, _) | (_, Some(Op::Apply)) => Vec::new(),
+                (_, Some(Op::Call(callee))) => vec![Piece::entry(callee)],
+                _ => targets(&block.end).into_iter().map(onward).collect(),
             };
             let edges = next
                 .iter()
                 .filter_map(|next| indices.get(next).copied().map(Edge::Direct))
                 .collect();
             graph.nodes.push(Node { piece, end, edges });
-            if piece.is_entry() || piece.start > 0 || frame.traps[piece.label].is_some() {
+            if piece.is_entry()
+                || piece.start > 0
+                || piece.role == Role::Door
+                || frame.traps[piece.label].is_some()
+            {
                 graph.add_root(graph.nodes.len() - 1);
             }
         }

@@ -3,20 +3,26 @@
 //! Functions are divided into chunks by [`partition`]. [`frame`] finds what must outlive each
 //! call, [`graph`] gives a [`chunk`] a control flow that Rust can express, [`body`] writes its
 //! statements and [`structure`] nests them. In the image, [`sites`] replace a function's code.
+//! [`hot`] chooses blocks from a profile.
 
 mod body;
 mod chunk;
 mod frame;
 mod graph;
+mod hot;
 mod locals;
 mod partition;
 mod sites;
 mod source;
 mod structure;
 
+pub use hot::{Probe, Sample};
+
 use crate::ir::*;
 use crate::{Backtraces, Compiled, Error, emit, monitor};
+use cranelift_entity::SecondaryMap;
 use frame::Frame;
+use ocaml_riot_vm::Use;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
@@ -32,74 +38,121 @@ pub(crate) struct Translation {
     settings: Settings,
 }
 
+/// What every chunk needs to know of the program.
+struct Whole<'a> {
+    program: &'a Program,
+    reach: Reach,
+    ignore_closure: FxHashSet<FunctionId>,
+    /// For each function that is partly native, a copy that names its second part in the image.
+    twins: BTreeMap<FunctionId, FunctionId>,
+    /// Whether each check and allocation keeps its position in the source, for backtraces.
+    positions: bool,
+}
+
+impl Whole<'_> {
+    /// The operands that an instruction needs, which are those that the interpreter keeps alive for it.
+    fn passed<'a>(&'a self, instr: &'a Instr) -> impl Iterator<Item = Operand> + 'a {
+        let is_needed = move |index: usize| match instr.op {
+            Op::Call(callee) => {
+                index + 1 < instr.args.len() || !self.ignore_closure.contains(&callee)
+            }
+            Op::Primitive(id) => self.program.primitives[id].arguments[index] != Use::Unit,
+            _ => true,
+        };
+        (0..instr.args.len())
+            .filter(move |&index| is_needed(index))
+            .map(|index| instr.args[index])
+    }
+}
+
+/// The entry runs once and must stay first in the image, and an effect's function is one instruction.
+fn can_be_native(program: &Program, id: FunctionId) -> bool {
+    id != program.entry
+        && !program.functions[id]
+            .instrs()
+            .any(|instr| matches!(instr.op, Op::Effect(_)))
+}
+
 impl Compiled {
-    /// Makes native code of the functions that `is_chosen` accepts, by their index in the
-    /// [map](Self::map). That changes the trimmed image and the source, and reorders the map.
+    /// Makes native code of the blocks that `is_chosen` accepts, by their function's index in the
+    /// [map](Self::map) and their own in that. The trimmed image, its map and the source change.
     ///
-    /// A function with over 200 variables live at once stays interpreted.
+    /// A function with over 220 words live at once stays interpreted.
     pub fn translate(
         &mut self,
-        is_chosen: impl Fn(usize) -> bool,
+        is_chosen: impl Fn(usize, usize) -> bool,
         settings: Settings,
     ) -> Result<(), Error> {
         assert!(self.native.is_none(), "a program is translated once");
-        let program = &self.program;
-        let chosen = self
-            .code
-            .functions
-            .iter()
-            .enumerate()
-            .filter(|&(index, _)| is_chosen(index));
-        let is_intrinsic = |id: FunctionId| {
-            program.functions[id]
-                .instrs()
-                .any(|instr| matches!(instr.op, Op::Effect(_)))
+        let (mut choices, mut twins) = (Vec::new(), BTreeMap::new());
+        for (index, &emit::Assembled { id, .. }) in self.code.functions.iter().enumerate() {
+            let function = &self.program.functions[id];
+            let mut is_native = SecondaryMap::<Label, bool>::new();
+            function
+                .blocks
+                .keys()
+                .enumerate()
+                .for_each(|(block, label)| is_native[label] = is_chosen(index, block));
+            if !is_native.values().any(|&is_native| is_native) || !can_be_native(&self.program, id)
+            {
+                continue;
+            }
+            for label in Graph::new(function).order {
+                let end = &function.blocks[label].end;
+                if end.exit == Exit::Try {
+                    is_native[end.targets[1]] = is_native[label];
+                }
+            }
+            let count = function
+                .blocks
+                .keys()
+                .filter(|&label| is_native[label])
+                .count();
+            if (1..function.blocks.len()).contains(&count) {
+                let twin = function.clone();
+                twins.insert(id, self.program.functions.push(twin));
+            }
+            choices.extend((count > 0).then_some((id, is_native)));
+        }
+        let (program, reach) = (&self.program, Reach::of(&self.program));
+        let ignore_closure = emit::ignoring_closure(program, &reach);
+        let whole = Whole {
+            program,
+            reach,
+            ignore_closure,
+            twins,
+            positions: self.backtraces != Backtraces::None,
         };
-        let ids = chosen
-            .map(|(_, assembled)| assembled.id)
-            .filter(|&id| !is_intrinsic(id));
-        let mut frames: BTreeMap<_, _> = ids
-            .filter_map(|id| Some((id, Frame::new(&program.functions[id])?)))
-            .collect();
+        let frames = choices
+            .into_iter()
+            .filter_map(|(id, is_native)| Some((id, Frame::new(&whole, id, is_native)?)));
+        let mut frames: BTreeMap<_, _> = frames.collect();
         if frames.is_empty() {
             return Ok(());
         }
-        self.code
-            .functions
-            .retain(|assembled| !frames.contains_key(&assembled.id));
 
-        let reach = Reach::of(program);
+        let mut functions = self.code.functions.clone();
+        functions.retain(|assembled| !frames.contains_key(&assembled.id));
         let mut chunks = Vec::<chunk::Translated>::new();
-        for ids in partition::chunks(program, &reach, &Vec::from_iter(frames.keys().copied())) {
-            let frames: BTreeMap<_, _> = ids
+        for ids in partition::chunks(program, &whole.reach, &frames) {
+            let frames = ids
                 .iter()
                 .filter_map(|id| frames.remove_entry(id))
                 .collect();
-            let others = reach.functions().filter(|id| !frames.contains_key(id));
-            let mut entered: FxHashSet<_> = others
-                .flat_map(|id| program.functions[id].callees())
-                .collect();
-            entered.extend(&reach.in_closures);
-            let first_page = chunks.last().map_or(0, |chunk| chunk.pages.end);
-            chunks.push(chunk::translate(
-                program,
+            let chunk = chunk::translate(
+                &whole,
                 &frames,
-                entered,
-                first_page,
-                self.backtraces != Backtraces::None,
-            ));
+                chunks.last().map_or(0, |last| last.pages.end),
+            );
+            if chunk.pages.end > chunk::PAGE {
+                return Err(Error::TooLarge(
+                    "there is too much native code, so choose fewer functions",
+                ));
+            }
+            functions.extend(chunk.interpreted.iter().chain(&chunk.functions).cloned());
+            chunks.push(chunk);
         }
-        if chunks
-            .last()
-            .is_some_and(|chunk| chunk.pages.end > chunk::PAGE)
-        {
-            return Err(Error::TooLarge(
-                "there is too much native code, so choose fewer functions",
-            ));
-        }
-        self.code
-            .functions
-            .extend(chunks.iter().flat_map(|chunk| chunk.functions.clone()));
+        self.code.functions = functions;
         self.sites =
             monitor::fill_table(&mut self.program, &self.code, self.table, self.backtraces)?;
         (self.trimmed, self.layout) = self.code.image(&self.program, emit::Vocabulary::Trimmed)?;

@@ -4,6 +4,7 @@
 //! LLVM's time grows faster than a function's size. So chunks are bounded, and the calls that
 //! are likely to run most often are joined first.
 
+use super::frame::Frame;
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use petgraph::unionfind::UnionFind;
@@ -15,8 +16,13 @@ const MAX_CHUNK: usize = 3000;
 /// The greatest [`heat`].
 const HOTTEST: usize = 8;
 
-fn size(function: &Function) -> usize {
-    function.blocks.len() + function.instrs().count()
+fn size(frame: &Frame) -> usize {
+    let native = frame
+        .function
+        .blocks
+        .iter()
+        .filter(|&(label, _)| frame.is_native[label]);
+    native.map(|(_, block)| 1 + block.instrs.len()).sum()
 }
 
 /// What each function calls or makes a closure of, and within how many loops.
@@ -79,13 +85,17 @@ fn heat(references: &[(FunctionId, FunctionId, usize)]) -> SecondaryMap<Function
     heat
 }
 
-pub fn chunks(program: &Program, reach: &Reach, native: &[FunctionId]) -> Vec<Vec<FunctionId>> {
+pub fn chunks(
+    program: &Program,
+    reach: &Reach,
+    native: &BTreeMap<FunctionId, Frame>,
+) -> Vec<Vec<FunctionId>> {
     let mut references = references(program, reach);
     let heat = heat(&references);
     references.sort_by_key(|&(from, _, depth)| Reverse(heat[from] + depth));
     let mut sizes: BTreeMap<_, _> = native
         .iter()
-        .map(|&id| (id.as_u32(), size(&program.functions[id])))
+        .map(|(id, frame)| (id.as_u32(), size(frame)))
         .collect();
     let mut groups = UnionFind::new(program.functions.len());
     for (from, to, _) in references {
@@ -98,7 +108,7 @@ pub fn chunks(program: &Program, reach: &Reach, native: &[FunctionId]) -> Vec<Ve
         }
     }
     let mut members = BTreeMap::<u32, Vec<FunctionId>>::new();
-    native.iter().for_each(|&id| {
+    native.keys().for_each(|&id| {
         members
             .entry(groups.find(id.as_u32()))
             .or_default()

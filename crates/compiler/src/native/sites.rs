@@ -21,18 +21,22 @@ fn mask(slots: &[usize]) -> Vec<u8> {
     slots
 }
 
-fn way_in(shift: usize, state: usize, at: Place) -> Line {
+pub fn way_in(shift: usize, state: usize, at: Place) -> Line {
     Line::new(Opcode::Native, [number(shift), number(state)], at)
 }
 
 /// Each method but the first adds a site, and gives a Rust expression for its place in the chunk.
 impl Sites {
-    /// `values` are the slots of the arguments that the collector traces.
-    pub fn new(id: FunctionId, state: usize, values: &[usize], at: Place) -> Self {
+    /// `entry` is the state of a native entry, and the slots of its arguments that the collector traces.
+    pub fn new(id: FunctionId, entry: Option<(usize, Vec<usize>)>, at: Place) -> Self {
+        let (first, values) = match entry {
+            Some((state, values)) => (way_in(0, state, at), values),
+            None => (Line::new(Opcode::Halt, [], at), Vec::new()),
+        };
         let assembled = Assembled {
             id,
-            lines: vec![way_in(0, state, at)],
-            live_on_entry: mask(values),
+            lines: vec![first],
+            live_on_entry: mask(&values),
             slots: CARRIED,
         };
         Self {

@@ -26,8 +26,8 @@ fn constant(name: String, value: u32) -> String {
 }
 
 impl Translation {
-    /// Defines `native::run`, which is the handler of the `Native` instruction.
-    pub fn source(&self, compiled: &Compiled) -> String {
+    /// Defines `native::run`, which is the handler of the `Native` instruction, whose number is `opcode`.
+    pub fn source(&self, compiled: &Compiled, opcode: usize) -> String {
         let layout = &compiled.layout;
         let code: BTreeMap<_, _> = layout
             .functions
@@ -59,7 +59,7 @@ impl Translation {
                     .map(|id| constant(sites_of(*id), code[id].start - start)),
             );
             arms += &format!("{:?} => chunk_{index}(vm, at),\n", chunk.pages);
-            let (bytes, wide, body) = (end - start, chunk.pages.len() > 1, &chunk.text);
+            let (bytes, pages, body) = (end - start, &chunk.pages, &chunk.text);
             text += &format!(
                 "
 struct Chunk{index};
@@ -67,7 +67,8 @@ struct Chunk{index};
 impl Chunk for Chunk{index} {{
     const START: u32 = {start};
     const BYTES: u32 = {bytes};
-    const WIDE: bool = {wide};
+    const OPCODE: usize = {opcode};
+    const PAGES: core::ops::Range<usize> = {pages:?};
     const MARGIN: u32 = {margin};
     const STRESS: bool = {stress};
 }}

@@ -5,7 +5,7 @@
 
 use super::body::{self, Body, Choice};
 use super::chunk::{Chunk, Tail};
-use super::graph::{Edge, Nodes};
+use super::graph::{Edge, Nodes, Role};
 use super::locals::Locals;
 
 #[derive(Default)]
@@ -103,7 +103,7 @@ impl<'a> Writer<'a, '_> {
         let (piece, frame) = (node.piece, &self.chunk.frames[&node.piece.function]);
         let arrival = if piece.is_entry() || piece.start > 0 || frame.traps[piece.label].is_some() {
             None
-        } else if from[0] == self.nodes.nodes.len() {
+        } else if from[0] == self.nodes.nodes.len() || piece.role == Role::Exit {
             Some(Locals::stored(
                 piece.function,
                 frame,

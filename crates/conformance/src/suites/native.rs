@@ -1,4 +1,4 @@
-//! Programs as native code: all of their functions, or a random half, so that calls, exceptions
+//! Programs as native code: all of their code, or a random half, so that calls, exceptions
 //! and effects cross between the two kinds of frame. Each test is a run of LLVM.
 
 use std::fs;
@@ -40,18 +40,22 @@ pub struct Way {
 impl Way {
     pub fn run(self, program: &Program, memory: u32) -> Result<Outcome> {
         let mut compiled = compile(&fs::read(program.bytecode()?)?)?;
-        let coin = |index| {
-            BuildHasherDefault::<DefaultHasher>::new().hash_one((
-                &program.sources,
-                self.stress,
-                index,
-            ))
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        let seed = hasher.hash_one((&program.sources, self.stress));
+        // A third of the functions each are interpreted, native, and divided at random.
+        let is_native = |function: usize, block: usize| match hasher.hash_one((seed, function)) % 3
+        {
+            2 => hasher.hash_one((seed, function, block)) % 2 == 0,
+            kind => kind == 1,
         };
         let settings = Settings {
             stress: self.stress,
             ..Settings::default()
         };
-        compiled.translate(|index| !self.half || coin(index) % 2 == 0, settings)?;
+        compiled.translate(
+            |function, block| !self.half || is_native(function, block),
+            settings,
+        )?;
         firmware::built(&compiled, &program.stdin, memory, self.cpu)
     }
 }

@@ -39,8 +39,9 @@ pub trait Chunk {
     /// Where its sites lie in the image, and their size.
     const START: u32;
     const BYTES: u32;
-    /// Whether its states differ in more than their low byte.
-    const WIDE: bool;
+    /// The number of `Native` in this image, and the high bytes of this chunk's states.
+    const OPCODE: usize;
+    const PAGES: core::ops::Range<usize>;
     /// The image's `frame_bytes`.
     const MARGIN: u32;
     /// Whether every allocation, call and primitive finds the arena full at first.
@@ -184,7 +185,7 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
 
     /// Hands the heap to the VM, and gives the registers for `pc`.
     #[inline(always)]
-    fn release(&mut self, pc: u32) -> Registers {
+    pub fn release(&mut self, pc: u32) -> Registers {
         self.vm.room = self.room;
         self.at(pc)
     }
@@ -218,15 +219,16 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
 
 /// Calls and returns.
 impl<B, C: Chunk> Machine<'_, B, C> {
+    /// Whether `pc`, a return address or the code of a closure, is one of this chunk's sites.
     #[inline(always)]
     pub fn owns(&self, pc: u32) -> bool {
         pc.wrapping_sub(self.sites) < C::BYTES
     }
 
-    /// The state of the `Native` instruction at `pc`, less the high byte unless the chunk is wide.
+    /// The state of the `Native` instruction at `pc`, less the high byte unless the chunk has several.
     #[inline(always)]
     pub fn state(&self, pc: u32) -> u32 {
-        match C::WIDE {
+        match C::PAGES.len() > 1 {
             true => self.at(pc).operand::<u16>(STATE).into(),
             false => self.at(pc).byte(STATE) as u32,
         }
@@ -238,13 +240,12 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     /// a result or an exception is in slot 0.
     #[inline(always)]
     pub fn enter(&mut self, at: Registers) -> Option<u32> {
-        let pc = self.memory.address(at.pc);
-        if !self.owns(pc) {
+        if at.opcode() != C::OPCODE || !C::PAGES.contains(&page(at)) {
             return None;
         }
         self.frame = at.frame.wrapping_add(at.byte(SHIFT));
         self.reclaim();
-        Some(self.state(pc))
+        Some(self.state(self.memory.address(at.pc)))
     }
 
     /// Starts a frame at `slot`, which returns to `site`.

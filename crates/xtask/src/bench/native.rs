@@ -1,11 +1,14 @@
 //! Whole programs as native code: speed beside `ocamlopt`, and what it costs in flash and build time.
 
+use std::fs;
 use std::time::Instant;
 
 use anyhow::Result;
+use ocaml_riot::native;
 use ocaml_riot_compiler::Compiled;
 
 use super::measure::{self, Firmware, MEMORY, Pair, Subject};
+use super::programs::{self, Baseline};
 use super::table::{grouped, ratio};
 use super::{Bench, geometric_mean};
 
@@ -46,67 +49,92 @@ impl Build {
 pub struct Native {
     interpreted: Build,
     pub all: Build,
+    hot: Build,
 }
 
 /// `checked` counts a build, and fails unless it prints what it should.
 pub fn measure(
     bench: &Bench,
-    name: &str,
+    program: &Baseline,
     interpreted: Build,
     checked: impl Fn(&dyn Subject) -> Result<Pair>,
 ) -> Result<Native> {
-    let start = Instant::now();
-    let mut compiled = measure::compile(&[name], bench.ocaml)?;
-    compiled.translate(|_| true, Default::default())?;
-    let firmware = Firmware::new(bench, &compiled, MEMORY)?;
-    let seconds = start.elapsed().as_secs_f64();
-    let all = Build {
-        seconds,
-        ..Build::of(&compiled, &firmware, &checked(&firmware)?)
+    // The profile is of another input than those that are counted.
+    let input = tempfile::NamedTempFile::new()?;
+    fs::write(&input, format!("{}\n", program.n / 2))?;
+    let build = |choice: &str| -> Result<Build> {
+        let start = Instant::now();
+        let mut compiled = measure::compile(&[&program.name], bench.ocaml)?;
+        let native = native::Native {
+            native: Some(choice.into()),
+            native_input: Some(input.path().into()),
+            ..Default::default()
+        };
+        native.apply(&mut compiled, &super::path(&program.name))?;
+        let firmware = Firmware::new(bench, &compiled, MEMORY)?;
+        let seconds = start.elapsed().as_secs_f64();
+        Ok(Build {
+            seconds,
+            ..Build::of(&compiled, &firmware, &checked(&firmware)?)
+        })
     };
-    Ok(Native { interpreted, all })
+    Ok(Native {
+        interpreted,
+        all: build("all")?,
+        hot: build("hot")?,
+    })
+}
+
+impl Native {
+    /// The part of the change in `figure` from interpreted to native that `hot` makes.
+    fn hot_share(&self, figure: fn(&Build) -> u64) -> f64 {
+        let change = |build| figure(build) as f64 - figure(&self.interpreted) as f64;
+        change(&self.hot) / change(&self.all)
+    }
+
+    fn ratios(&self, ocamlopt: u64) -> [f64; 5] {
+        [
+            ratio(self.all.instructions, ocamlopt),
+            ratio(self.interpreted.instructions, self.all.instructions),
+            ratio(self.all.code_bytes, self.interpreted.code_bytes),
+            self.hot_share(|build| build.instructions),
+            self.hot_share(|build| build.code_bytes),
+        ]
+    }
 }
 
 /// Takes each program's name, `ocamlopt`'s count and ours. The mean leaves out those with floats.
 pub fn show(bench: &Bench, group: &str, programs: &[(&str, u64, &Native)]) {
-    let ratios = |&(_, ocamlopt, Native { interpreted, all }): &(&str, u64, &Native)| {
+    let row = |name: &str, [a, b, c, gain, growth]: [f64; 5], others: [String; 4]| {
+        let shares = [gain, growth].map(|share| format!("{:.0}%", 100.0 * share));
         [
-            ratio(all.instructions, ocamlopt),
-            ratio(interpreted.instructions, all.instructions),
-            ratio(all.code_bytes, interpreted.code_bytes),
+            &[name.into()][..],
+            &[a, b, c].map(|ratio| format!("{ratio:.2}")),
+            &shares,
+            &others,
         ]
+        .concat()
     };
-    let row = |program @ &(name, _, Native { all, .. }): &(&str, u64, &Native)| {
-        let mut cells = vec![name.to_owned()];
-        cells.extend(ratios(program).map(|ratio| format!("{ratio:.2}")));
-        cells.extend([grouped(all.flash_bytes), format!("{:.1}", all.seconds)]);
-        cells
-    };
-    let mut rows: Vec<Vec<_>> = programs.iter().map(row).collect();
-    let others: Vec<_> = programs
-        .iter()
-        .filter(|(name, ..)| !name.starts_with("float_"))
-        .map(ratios)
-        .collect();
-    if others.len() > 1 {
-        let means = (0..3).map(|column| {
-            format!(
-                "{:.2}",
-                geometric_mean(others.iter().map(|ratios| ratios[column]))
-            )
-        });
-        rows.push(
-            ["Geometric mean, without floats".into()]
-                .into_iter()
-                .chain(means)
-                .chain(vec![String::new(); 2])
-                .collect(),
-        );
+    let (mut rows, mut counted) = (Vec::new(), Vec::new());
+    for &(name, ocamlopt, native) in programs {
+        let [vm, hot, all] =
+            [&native.interpreted, &native.hot, &native.all].map(|build| grouped(build.flash_bytes));
+        rows.push(row(
+            name,
+            native.ratios(ocamlopt),
+            [vm, hot, all, format!("{:.1}", native.all.seconds)],
+        ));
+        counted.extend((!name.starts_with("float_")).then(|| native.ratios(ocamlopt)));
     }
-    let columns =
-        "Program|Times ocamlopt|Times fewer than the VM|Times the code|Flash bytes|Build seconds";
+    if counted.len() > 1 {
+        let means = std::array::from_fn(|column| {
+            geometric_mean(counted.iter().map(|ratios| ratios[column]))
+        });
+        rows.push(row("Geometric mean", means, Default::default()));
+    }
+    let columns = "Program|Times ocamlopt|Speed-up|Times the code|Hot gain|Hot growth|Flash, VM|Flash, hot|Flash, all|Build seconds";
     bench.show(
-        &format!("Native code for {}", super::programs::folder(group)),
+        &format!("Native code for {}", programs::folder(group)),
         columns,
         &rows,
     );

@@ -76,7 +76,7 @@ fn jobs(bench: &Bench) -> Result<Vec<Job>> {
 fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
     let sources: Vec<&str> = job.sources.iter().map(String::as_str).collect();
     let mut compiled = measure::compile(&sources, bench.ocaml)?;
-    compiled.translate(|_| bench.native, Default::default())?;
+    compiled.translate(|_, _| bench.native, Default::default())?;
     let (firmware, map) = (Firmware::new(bench, &compiled, MEMORY)?, compiled.map());
     let image = firmware
         .elf

@@ -87,7 +87,7 @@ fn measure(bench: &Bench, program: &Baseline) -> Result<Measured> {
     let ours = checked("the VM", &firmware)?;
     let native = || {
         let interpreted = Build::of(&compiled, &firmware, &ours);
-        native::measure(bench, name, interpreted, |subject| {
+        native::measure(bench, program, interpreted, |subject| {
             checked("native code", subject)
         })
     };

@@ -1,0 +1,272 @@
+//! Chooses native code from a profile.
+//!
+//! Inlining leaves few functions, so the choice is of blocks. A native block gains by each
+//! instruction that ran in it and costs flash, and each passage between a native block and an
+//! interpreted one loses time. For a given price of a byte, the best choice is a minimum cut.
+//! The price is then bisected until that fits the budget.
+
+use super::can_be_native;
+use crate::ir::*;
+use crate::{Compiled, Error, Image, emit};
+use petgraph::graph::{DiGraph, NodeIndex};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The machine instructions that native code saves for each that the interpreter runs.
+const GAIN: u64 = 7;
+/// Those that one passage into or out of native code takes.
+const PASSAGE: u64 = 35;
+/// The bytes by which native code outgrows one byte of instructions.
+const GROWTH: u64 = 3;
+/// The bytes that a place of passage takes.
+const PASSAGE_BYTES: u64 = 20;
+/// The bytes that any native code takes.
+const FIXED_BYTES: u64 = 400;
+
+/// The program as the simulator runs it for a profile, with each instruction traced to its block.
+pub struct Probe {
+    pub image: Image,
+    blocks: Vec<ProbedBlock>,
+    /// The position of each instruction, in order, and its block.
+    lines: Vec<(u32, usize)>,
+    /// The position of each function, and its first block.
+    entries: BTreeMap<u32, usize>,
+}
+
+struct ProbedBlock {
+    /// As [`Compiled::translate`] numbers it.
+    key: (usize, usize),
+    can_be_native: bool,
+    bytes: u64,
+    /// The blocks that it jumps to, and the entry of the function that it ends in.
+    onward: Vec<usize>,
+    handler: Option<usize>,
+}
+
+/// How often the instruction at `position` ran, in a function called from the position `caller`.
+pub struct Sample {
+    pub position: u32,
+    pub caller: Option<u32>,
+    pub steps: u64,
+}
+
+impl Compiled {
+    pub fn probe(&self) -> Result<Probe, Error> {
+        let (mut program, mut code) = (self.program.clone(), self.code.clone());
+        let ignore_closure = emit::ignoring_closure(&program, &Reach::of(&program));
+        let mut firsts = BTreeMap::new();
+        code.functions.iter().fold(0, |first, assembled| {
+            firsts.insert(assembled.id, first);
+            first + program.functions[assembled.id].blocks.len()
+        });
+        let (mut blocks, mut owners) = (Vec::new(), Vec::new());
+        for (index, assembled) in code.functions.iter_mut().enumerate() {
+            let (id, first) = (assembled.id, firsts[&assembled.id]);
+            let (can_be_native, number) = (can_be_native(&program, id), |label: &Label| {
+                first + label.as_u32() as usize
+            });
+            for (label, block) in &mut program.functions[id].blocks {
+                // Instructions keep their place through selection, so a place can stand for a block.
+                block.end.at = Place::from_u32(label.as_u32());
+                block
+                    .instrs
+                    .iter_mut()
+                    .for_each(|instr| instr.at = block.end.at);
+                let mut onward: Vec<_> = super::graph::targets(&block.end)
+                    .iter()
+                    .map(number)
+                    .collect();
+                if let Some(&Instr {
+                    op: Op::Call(callee),
+                    ..
+                }) = block.tail_call()
+                {
+                    onward.push(firsts[&callee]);
+                }
+                let handler = (block.end.exit == Exit::Try).then(|| number(&block.end.targets[1]));
+                blocks.push(ProbedBlock {
+                    key: (index, label.as_u32() as usize),
+                    can_be_native,
+                    bytes: 0,
+                    onward,
+                    handler,
+                });
+            }
+            if can_be_native {
+                *assembled = emit::function(&program, id, &ignore_closure)?;
+            }
+            owners.push((first, can_be_native));
+        }
+        let (image, layout) = code.image(&program, emit::Vocabulary::Full)?;
+        let (mut lines, mut entries) = (Vec::new(), BTreeMap::new());
+        for ((assembled, placed), (first, is_marked)) in
+            code.functions.iter().zip(&layout.functions).zip(owners)
+        {
+            let mut position = placed.code.start - layout.functions[0].code.start;
+            entries.insert(position, first);
+            for line in &assembled.lines {
+                let block = first
+                    + if is_marked {
+                        line.at.as_u32() as usize
+                    } else {
+                        0
+                    };
+                blocks[block].bytes += line.bytes() as u64;
+                lines.push((position, block));
+                position += line.bytes() as u32;
+            }
+        }
+        Ok(Probe {
+            image,
+            blocks,
+            lines,
+            entries,
+        })
+    }
+}
+
+/// What a run says of the blocks.
+struct Weights {
+    gains: Vec<u64>,
+    /// Two blocks, and how often control passed between them.
+    passages: Vec<(usize, usize, u64)>,
+}
+
+impl Probe {
+    /// The blocks to make native, for about `budget` more bytes. The default is a quarter of what all would take.
+    pub fn choose(
+        &self,
+        samples: impl IntoIterator<Item = Sample>,
+        budget: Option<u64>,
+    ) -> BTreeSet<(usize, usize)> {
+        let weights = self.weigh(samples);
+        let everything = self.growth(&weights, &vec![true; self.blocks.len()]);
+        let budget = budget.unwrap_or(everything / 4).min(everything);
+        let total: u64 = weights.gains.iter().sum();
+        // Below the first price the gain is not worth any flash, and at the second nothing pays.
+        let (mut low, mut high) = (total as f64 / (50 * budget.max(1)) as f64, total as f64);
+        let mut best = Vec::new();
+        for _ in 0..16 {
+            let price = (low * high).sqrt();
+            let chosen = self.cut(&weights, price);
+            if !chosen.contains(&true) || self.growth(&weights, &chosen) <= budget {
+                (best, high) = (chosen, price);
+            } else {
+                low = price;
+            }
+        }
+        self.blocks
+            .iter()
+            .zip(best)
+            .filter_map(|(block, is_chosen)| is_chosen.then_some(block.key))
+            .collect()
+    }
+
+    fn weigh(&self, samples: impl IntoIterator<Item = Sample>) -> Weights {
+        let line_at =
+            |position: u32| self.lines.partition_point(|&(start, _)| start <= position) - 1;
+        let (mut steps, mut calls) = (vec![0; self.lines.len()], BTreeMap::new());
+        for Sample {
+            position,
+            caller,
+            steps: count,
+        } in samples
+        {
+            steps[line_at(position)] += count;
+            if let Some((&entry, caller)) = self.entries.get(&position).zip(caller) {
+                *calls.entry((line_at(caller), entry)).or_insert(0) += count;
+            }
+        }
+        let (mut gains, mut counts) = (vec![0; self.blocks.len()], vec![None; self.blocks.len()]);
+        for (&(_, block), &steps) in self.lines.iter().zip(&steps) {
+            gains[block] += GAIN * steps;
+            counts[block] = counts[block].max(Some(steps));
+        }
+        // A block without instructions runs no more often than those before it, which come earlier.
+        let (mut arrivals, mut passages) = (vec![0; self.blocks.len()], Vec::new());
+        for (from, block) in self.blocks.iter().enumerate() {
+            let count = counts[from].unwrap_or(if block.key.1 == 0 {
+                u64::from(u32::MAX)
+            } else {
+                arrivals[from]
+            });
+            for &to in &block.onward {
+                let passed = count.min(counts[to].unwrap_or(count));
+                arrivals[to] += passed;
+                passages.push((from, to, passed));
+            }
+            passages.extend(
+                block
+                    .handler
+                    .map(|handler| (from, handler, u64::from(u32::MAX))),
+            );
+        }
+        // A call passes there and back. A function may start with a loop, so the caller's count bounds it.
+        passages.extend(
+            calls.into_iter().map(|((line, entry), count)| {
+                (self.lines[line].1, entry, 2 * count.min(steps[line]))
+            }),
+        );
+        Weights { gains, passages }
+    }
+
+    fn growth(&self, weights: &Weights, chosen: &[bool]) -> u64 {
+        let bytes: u64 = self
+            .blocks
+            .iter()
+            .zip(chosen)
+            .filter(|(_, is_chosen)| **is_chosen)
+            .map(|(block, _)| block.bytes)
+            .sum();
+        let passages = weights
+            .passages
+            .iter()
+            .filter(|&&(from, to, _)| chosen[from] != chosen[to]);
+        FIXED_BYTES + GROWTH * bytes + PASSAGE_BYTES * passages.count() as u64
+    }
+
+    /// Whether each block is native in the best choice, if a byte is worth `price` instructions.
+    fn cut(&self, weights: &Weights, price: f64) -> Vec<bool> {
+        let worth = |bytes: u64| (bytes as f64 * price) as u64;
+        let (native, interpreted) = (self.blocks.len(), self.blocks.len() + 1);
+        let mut edges = vec![(native, interpreted, 0)];
+        for (index, (block, &gain)) in self.blocks.iter().zip(&weights.gains).enumerate() {
+            let cost = if block.can_be_native {
+                worth(GROWTH * block.bytes)
+            } else {
+                u64::MAX >> 8
+            };
+            edges.push(if gain > cost {
+                (native, index, gain - cost)
+            } else {
+                (index, interpreted, cost - gain)
+            });
+        }
+        for &(a, b, count) in &weights.passages {
+            let cost = PASSAGE * count + worth(PASSAGE_BYTES);
+            edges.extend([(a, b, cost), (b, a, cost)]);
+        }
+        let network = DiGraph::<(), u64>::from_edges(
+            edges
+                .iter()
+                .map(|&(a, b, capacity)| (a as u32, b as u32, capacity)),
+        );
+        let (_, flows) = petgraph::algo::dinics(
+            &network,
+            NodeIndex::new(native),
+            NodeIndex::new(interpreted),
+        );
+        let mut slack = vec![Vec::new(); interpreted + 1];
+        for (&(a, b, capacity), flow) in edges.iter().zip(flows) {
+            slack[a].extend((flow < capacity).then_some(b));
+            slack[b].extend((flow > 0).then_some(a));
+        }
+        let (mut chosen, mut pending) = (vec![false; interpreted + 1], vec![native]);
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut chosen[node], true) {
+                pending.extend(&slack[node]);
+            }
+        }
+        chosen.truncate(native);
+        chosen
+    }
+}

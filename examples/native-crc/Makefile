@@ -1,0 +1,12 @@
+APPLICATION = native-crc
+BOARD ?= nrf52840-mdk
+EXTERNAL_MODULE_DIRS += $(CURDIR)/../../pkg
+USEMODULE += ocaml_vm
+
+# Compare with `make OCAML_NATIVE=`, which leaves everything to the interpreter.
+OCAML_NATIVE ?= hot
+
+ifeq (,$(wildcard $(RIOTBASE)/Makefile.include))
+  $(error set RIOTBASE to your RIOT checkout, as in `make RIOTBASE=/path/to/RIOT`, or try this without RIOT: `ocaml-riot run .`)
+endif
+include $(RIOTBASE)/Makefile.include
