@@ -8,6 +8,9 @@ use crate::block::{MAX_STRING, tag};
 use crate::memory::opaque;
 use crate::{Result, Runtime, Value};
 
+/// Covers the root's slot and the stack for a value that nests a few levels deep.
+const SHALLOW_STACK_WORDS: u32 = 10;
+
 /// What a message's header says.
 pub(super) struct Preface {
     /// The header included.
@@ -71,7 +74,7 @@ fn decode(runtime: &mut Runtime, message: &[u8]) -> Decoded<Value> {
         return Err(Failure::Flawed(ILL_FORMED));
     }
     // Better to collect now than halfway. No byte stands for more than three words.
-    runtime.reserve(preface.objects + preface.words.min(3 * len))?;
+    runtime.reserve(preface.objects + preface.words.min(3 * len) + SHALLOW_STACK_WORDS)?;
     let objects = runtime.scratch(preface.objects + 1)?;
     let root = Value(objects.address_of(preface.objects));
     let (fields, heap_end) = (Fields::new(runtime), runtime.heap_pointer());

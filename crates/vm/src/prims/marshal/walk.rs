@@ -38,7 +38,11 @@ impl Walk {
     ) -> Result<T> {
         let (room, log_end) = (runtime.room, runtime.heap_pointer());
         let (fields, table) = (Fields::new(runtime), runtime.empty_array());
-        let reach = runtime.heap_bytes().min(MAX_REACH);
+        let reach = if finds_sharing {
+            runtime.heap_bytes().min(MAX_REACH)
+        } else {
+            0
+        };
         let outcome = body(
             runtime,
             &mut Self {
@@ -88,19 +92,20 @@ impl Walk {
         block: Value,
         header: Header,
     ) -> Result<Option<u32>> {
-        if !self.finds_sharing || header.0 >> 8 == 0 && header.tag() != NUMBERED {
-            return Ok(None);
-        }
         let (tag, distance) = (header.tag(), runtime.heap_end.wrapping_sub(block.0));
-        if tag == NUMBERED {
-            return Ok(Some(self.count - (header.0 >> 8)));
-        }
         // The other tags are needed again: to find a bigarray's parts, or what a lazy value holds.
-        if distance < self.reach && (tag < tag::FORCING || tag == tag::STRING) {
+        if distance < self.reach && (tag < tag::FORCING && header.0 >> 8 != 0 || tag == tag::STRING)
+        {
             let entry = runtime.alloc(0, 1)?;
             runtime.store(entry.0 - 4, distance << 6 | u32::from(NUMBERED));
             runtime.store(entry.0, header.0);
             runtime.store(block.0 - 4, self.count << 8 | u32::from(NUMBERED));
+        } else if !self.finds_sharing {
+            return Ok(None);
+        } else if tag == NUMBERED {
+            return Ok(Some(self.count - (header.0 >> 8)));
+        } else if header.0 >> 8 == 0 {
+            return Ok(None);
         } else {
             if 8 * self.tabled >= 3 * runtime.header(self.table).fields() {
                 self.table = rehashed(runtime, self.table)?;
