@@ -8,7 +8,7 @@ OCAML_PROGRAM ?= $(APPDIR)
 OCAML_PACKAGES ?=
 ocaml_quote = '$(subst ','\'',$1)'
 ocaml_arguments = $(OCAML_PROGRAM) $(addprefix --package ,$(OCAML_PACKAGES)) \
-  --foreign --build-dir $(BINDIRBASE)/ocaml-$(BOARD) $(OCAML_FLAGS)
+  --foreign --build-dir $(BINDIRBASE)/_build/$(BOARD) $(OCAML_FLAGS)
 ocaml_riot = $(if $(OCAMLC),OCAMLC=$(call ocaml_quote,$(OCAMLC))) $(call ocaml_quote,$(OCAML_RIOT))
 
 ifeq (1,$(BUILD_IN_DOCKER))

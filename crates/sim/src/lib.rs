@@ -49,6 +49,8 @@ pub struct Options<'a> {
     pub loopback: Loopback,
     pub foreign: Foreign,
     pub input: Box<dyn Read + Send>,
+    /// Whether a person types `input`, so that time must go on while none comes.
+    pub input_is_typed: bool,
     pub output: Box<dyn Write + 'a>,
     pub error: Box<dyn Write + 'a>,
 }
@@ -65,6 +67,7 @@ impl Default for Options<'_> {
             loopback: Loopback::default(),
             foreign: Foreign::default(),
             input: Box::new(io::stdin()),
+            input_is_typed: false,
             output: Box::new(io::stdout()),
             error: Box::new(io::stderr()),
         }

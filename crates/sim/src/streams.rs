@@ -14,9 +14,9 @@ use crate::world::{Halt, World};
 const TYPE_AHEAD: usize = 64;
 
 enum HostInput {
-    /// In virtual time the host has all its input ready, however long reading it takes.
+    /// A file or a pipe is all there from the start of virtual time, however long reading it takes.
     Direct(Box<dyn Read + Send>),
-    /// In real time a thread reads, once the program has asked for input.
+    /// In real time, or from a terminal, a thread reads, once the program has asked for input.
     Unopened(Box<dyn Read + Send>),
     Relayed(Receiver<io::Result<Vec<u8>>>),
     Ended,
@@ -50,12 +50,12 @@ impl<'a> Streams<'a> {
         input: Option<Box<dyn Read + Send>>,
         output: Box<dyn Write + 'a>,
         error: Box<dyn Write + 'a>,
-        real_time: bool,
+        comes_late: bool,
     ) -> Self {
         Self {
             scripted: input.is_none(),
             input: match input {
-                Some(input) if real_time => HostInput::Unopened(input),
+                Some(input) if comes_late => HostInput::Unopened(input),
                 Some(input) => HostInput::Direct(input),
                 None => HostInput::Ended,
             },
@@ -99,15 +99,15 @@ impl<'a> Streams<'a> {
             }
             other => other,
         };
+        or_halt(self.output.flush());
         if let HostInput::Direct(input) = &mut self.input {
-            or_halt(self.output.flush());
             let chunk = next_chunk(input);
             self.accept(chunk);
         }
         self.await_host_input(Duration::ZERO);
     }
 
-    /// In real time, waits this long for the host's input or its end, and tells whether it came.
+    /// If a thread reads, waits this long for the host's input or its end, and tells whether it came.
     pub fn await_host_input(&mut self, timeout: Duration) -> bool {
         let HostInput::Relayed(receiver) = &self.input else {
             return false;
@@ -168,7 +168,9 @@ impl System for &mut World<'_> {
             if ended || !streams.unread.is_empty() {
                 return or_halt(streams.unread.read(buffer));
             }
-            self.idle(None);
+            if !self.await_typing() {
+                self.idle(None);
+            }
         }
     }
 

@@ -82,7 +82,12 @@ impl<'a> World<'a> {
             wires: Wires::default(),
             buses: Buses::default(),
             sensors: Sensors::default(),
-            streams: Streams::new(host_input, options.output, options.error, options.real_time),
+            streams: Streams::new(
+                host_input,
+                options.output,
+                options.error,
+                options.real_time || options.input_is_typed,
+            ),
             files: options.files,
             loopback: options.loopback,
             waveform: Waveform::new(options.waveform),
@@ -165,10 +170,15 @@ impl<'a> World<'a> {
         next == cue
     }
 
+    /// Holds virtual time until a person has typed, and tells whether anyone could.
+    pub fn await_typing(&mut self) -> bool {
+        self.began.is_none() && self.streams.await_host_input(Duration::MAX)
+    }
+
     /// In real time, waits until the host's clock reaches `until`, or tells that input came first.
     fn keep_pace(&mut self, until: Time) -> bool {
         let Some(began) = self.began else {
-            return false;
+            return until == NEVER && self.await_typing();
         };
         let left = || Duration::from_micros(until).saturating_sub(began.elapsed());
         if left() < Duration::from_millis(1) {

@@ -101,6 +101,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
             virtual_time: arguments.virtual_time,
         },
         quiet: arguments.quiet,
+        input_is_typed: io::stdin().is_terminal(),
         foreign: externals::for_simulator(&arguments.compilation.program.paths[0], &compiled)?,
         waveform: arguments.vcd.as_deref().map(create).transpose()?,
         files: arguments.files.map(folder).transpose()?,
