@@ -147,6 +147,7 @@ impl Selector<'_> {
                 !passed.any(|other| self.program.has_effect(other))
             }
             Class::Read => !passed.any(may_write),
+            Class::Load if self.program.reshapes_blocks => !passed.any(may_write),
             // Moving past a call would keep more values alive across it.
             _ => !passed.any(|other| other.op.is_call()),
         };

@@ -67,6 +67,8 @@ impl Site {
 
 impl Analysis<'_> {
     pub(super) fn site(&mut self, shape: Shape, fields: usize) -> SiteId {
+        let may_change = self.program.reshapes_blocks && matches!(shape, Shape::Tag(..tag::LAZY));
+        let shape = if may_change { Shape::Changing } else { shape };
         let fields = (0..fields).map(|_| (self.node(), false)).collect();
         let site = Site {
             shape,

@@ -81,6 +81,8 @@ pub struct Program {
     pub next_identity: u32,
     /// Whether weak pointers or finalisers let the program see when a block dies.
     pub observes_lifetimes: bool,
+    /// Whether it uses `Obj.set_tag` or `Obj.truncate`, so that no block's tag or size is certain.
+    pub reshapes_blocks: bool,
     /// The functions behind partial applications, by target and number of arguments held.
     pub partials: FxHashMap<(FunctionId, usize), FunctionId>,
 }

@@ -15,6 +15,8 @@ impl Body<'_, '_> {
         if let ("riot_uncaught", [_]) = (name, args) {
             return Ok(self.builder.push(Op::Call(self.lifter.uncaught), args));
         }
+        self.lifter.program.reshapes_blocks |=
+            matches!(name, "caml_obj_set_tag" | "caml_obj_truncate");
         if let Some(short) = name.strip_prefix("caml_") {
             let lowered = [
                 Self::float,

@@ -137,6 +137,7 @@ impl<'input> Lifter<'input> {
             known: KnownObjects::default(),
             next_identity: 0,
             observes_lifetimes: false,
+            reshapes_blocks: false,
             partials: FxHashMap::default(),
         };
         let (mut units, mut assigned, mut labels) =

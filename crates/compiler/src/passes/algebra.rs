@@ -90,7 +90,7 @@ impl<'a> Algebra<'a> {
     fn tag(&self, operand: Operand) -> Option<u8> {
         self.block(operand)
             .map(|(tag, _)| tag)
-            .filter(|&tag| tag != tag::LAZY)
+            .filter(|&tag| tag != tag::LAZY && !self.program.reshapes_blocks)
     }
 
     /// The number of elements in an array, or of bytes in a string.
@@ -102,7 +102,7 @@ impl<'a> Algebra<'a> {
             (_, Some(Content::Words(tag::FLOAT_ARRAY, words))) => words.len() / 2,
             _ => return None,
         };
-        Some(length as i32)
+        (!self.program.reshapes_blocks).then_some(length as i32)
     }
 
     /// The largest value of an int that cannot be negative.

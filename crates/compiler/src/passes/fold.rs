@@ -104,6 +104,7 @@ impl Folder<'_> {
                 .map_or(self.epochs.any_field, |index| self.epochs.fields[index % 8]),
             Op::Basic(method) => self.epochs.any_field,
             Op::Basic(operation) => match operation.class() {
+                Class::Load if self.algebra.program.reshapes_blocks => self.epochs.bytes,
                 Class::Pure | Class::Load => 0,
                 Class::Read => self.epochs.bytes,
                 _ => return None,

@@ -25,6 +25,7 @@ fn freedom(instr: &Instr, program: &Program) -> Freedom {
         Op::Field(_) => Freedom::Instr,
         Op::Basic(operation) => match operation.class() {
             Class::Read => Freedom::None,
+            Class::Load if program.reshapes_blocks => Freedom::None,
             Class::Allocate => Freedom::Block,
             _ if instr.args.iter().filter_map(|arg| arg.var()).count() == 1 => Freedom::Instr,
             _ => Freedom::Branch,

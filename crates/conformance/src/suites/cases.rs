@@ -98,10 +98,13 @@ fn recorded(folder: &str, versions: &[Version]) -> Result<Vec<Case>> {
         let text = fs::read_to_string(path.with_extension("expected"))
             .with_context(|| format!("{stem} has no .expected"))?;
         let stderr = fs::read_to_string(path.with_extension("stderr")).unwrap_or_default();
-        for &version in versions
-            .iter()
-            .filter(|&&version| version >= Version::V5_3 || !stem.starts_with("ocaml5_"))
-        {
+        for &version in versions.iter().filter(|&&version| {
+            !stem.starts_with(if version >= Version::V5_3 {
+                "ocaml4_"
+            } else {
+                "ocaml5_"
+            })
+        }) {
             cases.push(Case::read(
                 folder,
                 version,
