@@ -4,7 +4,7 @@ EXAMPLE ?= blinky
 
 HOST_TOOLS = build-essential ocaml
 DUNE_TOOLS = ocaml-dune ocaml-findlib libyojson-ocaml-dev
-DEVICE_TOOLS = gcc-arm-none-eabi qemu-system-arm qemu-system-misc
+DEVICE_TOOLS = gcc-arm-none-eabi qemu-system-arm qemu-system-misc gdb-multiarch
 # To unpack and run Debian's other builds of OCaml, which results and speed are compared with.
 PEER_TOOLS = apt-lists debian-archive-keyring xz-utils qemu-user
 TEST_TOOLS = $(HOST_TOOLS) libcoap3-bin $(DUNE_TOOLS) $(DEVICE_TOOLS) $(PEER_TOOLS)
@@ -62,7 +62,7 @@ test-tools:
 $(LINTERS)/bin/mypy:
 	@scripts/require python3-venv
 	python3 -m venv $(LINTERS)
-	$(LINTERS)/bin/pip install --quiet 'ruff~=0.14.0' 'mypy~=1.18.0'
+	$(LINTERS)/bin/pip install --quiet 'ruff~=0.14.0' 'mypy~=1.18.0' types-gdb
 
 # RIOT's goals, which newcomers try here first.
 define NOT_AN_APPLICATION

@@ -4,6 +4,7 @@ exception Closed = Riot_handle.Closed
 module Timer = Riot_timer
 module Event = Riot_event
 module Fiber = Riot_fiber
+module Memory = Riot_memory
 module Board = Riot_board
 module Led = Riot_led
 module Button = Riot_button

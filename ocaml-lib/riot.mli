@@ -29,6 +29,7 @@ module Fiber = Riot_fiber
 
 (** {1 The board} *)
 
+module Memory = Riot_memory
 module Board = Riot_board
 module Led = Riot_led
 module Button = Riot_button

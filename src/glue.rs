@@ -19,6 +19,11 @@ pub const NO_LINE_LEFT: c_int = -1;
 // The unsafe ones need a pin and a bus that exist.
 unsafe extern "C" {
     pub safe fn ocaml_vm_hold_clocks(hold: bool);
+    // These three are in monitor.c.
+    pub safe fn ocaml_vm_note_thread();
+    pub safe fn ocaml_vm_c_stack(sizes: &mut [u32; 2]) -> bool;
+    pub safe fn ocaml_vm_stopwatch() -> Option<extern "C" fn() -> u32>;
+
     pub safe fn ocaml_vm_led_count() -> c_uint;
     pub safe fn ocaml_vm_led_set(led: c_uint, lit: bool);
     pub safe fn ocaml_vm_led_toggle(led: c_uint);

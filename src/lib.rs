@@ -12,6 +12,8 @@ mod events;
 #[cfg(feature = "files")]
 mod files;
 mod glue;
+#[cfg(feature = "monitor")]
+mod monitor;
 #[cfg(feature = "net")]
 mod network;
 mod shared;
@@ -39,6 +41,8 @@ pub extern "C" fn ocaml_vm_run() -> cty::c_int {
         return -1;
     }
     glue::ocaml_vm_hold_clocks(true);
+    #[cfg(feature = "monitor")]
+    glue::ocaml_vm_note_thread();
     // SAFETY: `RUNNING` keeps every other caller out.
     let status = unsafe { program::run(Riot) };
     devices::release_all();

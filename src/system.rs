@@ -36,6 +36,16 @@ impl System for Riot {
         0
     }
 
+    #[cfg(feature = "monitor")]
+    fn stopwatch(&mut self) -> Option<extern "C" fn() -> u32> {
+        crate::glue::ocaml_vm_stopwatch()
+    }
+
+    #[cfg(feature = "monitor")]
+    fn c_stack(&mut self) -> Option<[u32; 2]> {
+        crate::monitor::c_stack()
+    }
+
     fn entropy(&mut self) -> u32 {
         #[cfg(feature = "entropy")]
         // SAFETY: RIOT seeds the generator before `main`.

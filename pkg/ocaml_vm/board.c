@@ -18,7 +18,7 @@ void ocaml_vm_hold_clocks(bool hold)
 #if defined(MODULE_ZTIMER_ONDEMAND) && defined(MODULE_ZTIMER_MSEC)
     (hold ? ztimer_acquire : ztimer_release)(ZTIMER_MSEC);
 #endif
-#if defined(MODULE_ZTIMER_ONDEMAND) && defined(MODULE_ZTIMER64_USEC)
+#if defined(MODULE_ZTIMER_ONDEMAND) && defined(MODULE_ZTIMER_USEC)
     (hold ? ztimer_acquire : ztimer_release)(ZTIMER_USEC);
 #endif
 }

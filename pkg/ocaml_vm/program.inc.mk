@@ -6,9 +6,11 @@ OCAML_RIOT_ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
 
 OCAML_PROGRAM ?= $(APPDIR)
 OCAML_PACKAGES ?=
+OCAML_BACKTRACE ?= $(if $(filter 1,$(DEVELHELP))$(filter -DDEVELHELP -DDEVELHELP=1,$(CFLAGS)),names,positions)
 ocaml_quote = '$(subst ','\'',$1)'
 ocaml_arguments = $(OCAML_PROGRAM) $(addprefix --package ,$(OCAML_PACKAGES)) \
-  --foreign --build-dir $(BINDIRBASE)/_build/$(BOARD) $(OCAML_FLAGS)
+  --foreign --backtrace $(call ocaml_quote,$(strip $(OCAML_BACKTRACE))) \
+  --build-dir $(BINDIRBASE)/_build/$(BOARD) $(OCAML_FLAGS)
 ocaml_riot = $(if $(OCAMLC),OCAMLC=$(call ocaml_quote,$(OCAMLC))) $(call ocaml_quote,$(OCAML_RIOT))
 
 ifeq (1,$(BUILD_IN_DOCKER))

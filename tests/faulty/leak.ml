@@ -4,11 +4,11 @@ let pending = Hashtbl.create 16
 let recent = Array.make 8 ""
 
 let send id =
-  let payload = Bytes.make 100 'x' in
+  let payload = Bytes.make 100 (Char.chr (65 + (id mod 26))) in
   Hashtbl.replace pending id payload
 
 let receive id =
-  recent.(id mod 8) <- "reply " ^ string_of_int id;
+  recent.(id mod 8) <- Bytes.sub_string (Hashtbl.find pending id) 0 4;
   if id mod 50 <> 0 then Hashtbl.remove pending id
 
 let () =
@@ -17,4 +17,4 @@ let () =
     send id;
     receive id
   done;
-  print_endline ("last " ^ recent.(0) ^ ", waiting for " ^ string_of_int (Hashtbl.length pending))
+  print_endline ("the last reply was " ^ recent.(0))

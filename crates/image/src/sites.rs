@@ -31,7 +31,7 @@ pub enum Kind {
     Caught,
     /// No position, but [`Frame::bits`].
     Resolved,
-    /// No position, but the number of calls that there was no room for.
+    /// No position, but a number of calls that are left out.
     Omitted,
 }
 
@@ -80,7 +80,7 @@ impl Frame {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location<'table> {
     pub function: &'table [u8],
-    /// Empty for code that was compiled without `-g`.
+    /// Empty where OCaml has left no event, as in code that was compiled without `-g`.
     pub file: &'table [u8],
     pub line: u32,
     pub columns: [u32; 2],
@@ -237,31 +237,32 @@ impl<'table> Sites<'table> {
     /// Writes a backtrace in the stock runtime's words.
     pub fn write_backtrace(self, entries: &[Entry], out: Output) {
         let mut is_first = true;
-        self.frames(entries, &mut |frame| {
-            out(match (frame.is_raise, core::mem::take(&mut is_first)) {
-                (true, true) => b"Raised at ",
-                (true, false) => b"Re-raised at ",
-                (false, true) => b"Raised by primitive operation at ",
-                (false, false) => b"Called from ",
-            });
-            let Location {
-                function,
-                file,
-                line,
-                columns: [first, last],
-                ..
-            } = self.location(frame.location);
-            out(function);
-            if file.is_empty() {
-                return out(b" (not compiled with -g)\n");
+        for part in entries.split_inclusive(|entry| entry.is(Kind::Omitted)) {
+            self.frames(part, &mut |frame| self.write_frame(frame, core::mem::take(&mut is_first), out));
+            if let Some(omitted) = part.last().filter(|last| last.is(Kind::Omitted)) {
+                write(out, "(% calls left out)\n", &[omitted.number()]);
             }
-            out(b" in file \"");
-            out(file);
-            write(out, "\", line %, characters %-%\n", &[line, first, last]);
-        });
-        if let Some(omitted) = entries.last().filter(|last| last.is(Kind::Omitted)) {
-            write(out, "(and % more calls)\n", &[omitted.number()]);
         }
+    }
+
+    fn write_frame(self, frame: Frame, is_first: bool, out: Output) {
+        let location = self.location(frame.location);
+        out(match (frame.is_raise, is_first) {
+            (true, true) => b"Raised at ",
+            // A `try` without a matching case has passed the exception on.
+            (true, false) if location.file.is_empty() => return,
+            (true, false) => b"Re-raised at ",
+            (false, true) => b"Raised by primitive operation at ",
+            (false, false) => b"Called from ",
+        });
+        out(location.function);
+        if location.file.is_empty() {
+            return out(b" (not compiled with -g)\n");
+        }
+        out(b" in file \"");
+        out(location.file);
+        let [first, last] = location.columns;
+        write(out, "\", line %, characters %-%\n", &[location.line, first, last]);
     }
 
     /// Writes a backtrace as one line of numbers, for which the table needs only its id.

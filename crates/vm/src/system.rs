@@ -28,7 +28,7 @@ pub trait System {
     fn entropy(&mut self) -> u32;
 
     /// A counter of microseconds to time collections with, if the board has one running.
-    fn stopwatch(&mut self) -> Option<fn() -> u32> {
+    fn stopwatch(&mut self) -> Option<extern "C" fn() -> u32> {
         None
     }
 

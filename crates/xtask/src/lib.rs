@@ -6,6 +6,7 @@ pub mod bench;
 pub mod count;
 pub mod debian;
 pub mod firmware;
+pub mod gdb;
 pub mod lint;
 pub mod qemu;
 pub mod sysroot;

@@ -1,5 +1,6 @@
 //! `cargo xtask`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -22,6 +23,15 @@ enum Task {
         elf: PathBuf,
         #[arg(long, default_value = "cortex-m4")]
         cpu: Cpu,
+    },
+    /// Runs such firmware in QEMU under GDB, with the OCaml commands
+    Gdb {
+        elf: PathBuf,
+        #[arg(long, default_value = "cortex-m4")]
+        cpu: Cpu,
+        /// Further arguments for GDB
+        #[arg(last = true)]
+        arguments: Vec<OsString>,
     },
     /// Measures speed and size
     Bench(bench::Arguments),
@@ -67,6 +77,7 @@ fn execute(task: Task) -> Result<ExitCode> {
                 .code()
                 .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)));
         }
+        Task::Gdb { elf, cpu, arguments } => xtask::gdb::debug(cpu, &elf, &arguments)?,
         Task::Bench(arguments) => bench::run(&arguments)?,
         Task::Profile(arguments) => bench::profile::run(&arguments)?,
         Task::Lint => lint::run()?,

@@ -20,7 +20,7 @@ extern "C" {
 /**
  * @brief   Runs the OCaml program on the calling thread, until it ends
  *
- * The thread needs 2,048 bytes of stack. Each call starts the program afresh. Afterwards no
+ * The thread needs 2,304 bytes of stack. Each call starts the program afresh. Afterwards no
  * interrupt that it armed is still armed, and no bus is locked.
  *
  * @return  the program's exit status, which is 2 after an uncaught exception

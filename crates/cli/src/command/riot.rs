@@ -48,6 +48,7 @@ fn feature(primitive: &Primitive) -> Option<&'static str> {
         "caml_sys_time" => Some("clock"),
         "caml_sys_random_seed" => Some("entropy"),
         "caml_input_value" | "caml_md5_chan" => Some("stdin"),
+        name if name.starts_with("ocaml_riot_memory_") => Some("memory"),
         name if name.starts_with("caml_ml_input") => Some("stdin"),
         name => ocaml_riot_bindings::family(name),
     }

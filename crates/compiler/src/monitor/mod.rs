@@ -99,14 +99,14 @@ pub fn fill_table(
     string: Option<Operand>,
     backtraces: Backtraces,
 ) -> Result<Vec<u8>, Error> {
-    let mut complete = table::write(program, code, |_| true);
+    let mut complete = table::write(program, code, false, |_| true);
     if let Some(Operand::Object(string)) = string {
         let mut hasher = FxHasher::default();
         hasher.write(&code.image(program, emit::Vocabulary::Trimmed)?.0.bytes);
         hasher.write(&complete);
         let mut kept = match backtraces {
             Backtraces::Positions => vec![0; HEADER_BYTES / 2],
-            _ => table::write(program, code, can_be_in_backtrace),
+            _ => table::write(program, code, backtraces == Backtraces::Readable, can_be_in_backtrace),
         };
         for table in [&mut complete, &mut kept] {
             table[..4].copy_from_slice(&(hasher.finish() as u32).to_le_bytes());

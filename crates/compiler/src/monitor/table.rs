@@ -18,6 +18,7 @@ fn encode(numbers: &[u32]) -> Vec<u8> {
 
 struct Writer<'a> {
     program: &'a Program,
+    stock_names: bool,
     bytes: Vec<u8>,
     records: FxHashMap<Vec<u8>, u32>,
     places: FxHashMap<Place, u32>,
@@ -48,7 +49,11 @@ impl Writer<'_> {
             let offset = if location.function.is_empty() {
                 outer
             } else {
-                let scope = [self.text(&location.function), self.text(&location.file)];
+                let name = match self.stock_names && &*location.file != "stdlib.ml" {
+                    true => location.function.replacen("Stdlib.", "Stdlib__", 1),
+                    false => location.function.to_string(),
+                };
+                let scope = [self.text(&name), self.text(&location.file)];
                 let scope = self.record(encode(&scope));
                 self.record(encode(&[
                     scope,
@@ -65,9 +70,11 @@ impl Writer<'_> {
 }
 
 /// A table, with the id 0, that is right for the first instruction of each function and for those that are `wanted`.
-pub fn write(program: &Program, code: &Code, wanted: impl Fn(Opcode) -> bool) -> Vec<u8> {
+/// With `stock_names` it says `Stdlib__List`, as `Printexc` does, and not `Stdlib.List`.
+pub fn write(program: &Program, code: &Code, stock_names: bool, wanted: impl Fn(Opcode) -> bool) -> Vec<u8> {
     let mut writer = Writer {
         program,
+        stock_names,
         bytes: vec![0; HEADER_BYTES],
         records: FxHashMap::default(),
         places: FxHashMap::default(),

@@ -97,6 +97,7 @@ impl Runtime {
     #[inline(always)]
     pub fn drop_collector(&mut self) {
         self.collector = |_, _, _, _| false;
+        self.note_no_collector();
     }
 
     /// A minor collection comes first, unless they have lately cost more than full ones. That

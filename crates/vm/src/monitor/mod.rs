@@ -15,7 +15,19 @@ pub use report::{KINDS, Report};
 use crate::collector::Collection;
 use crate::interpreter::Registers;
 use crate::{Arguments, Runtime};
-use core::sync::atomic::{AtomicPtr, Ordering};
+use core::sync::atomic::{AtomicPtr, Ordering, compiler_fence};
+use ocaml_riot_image::sites::Output;
+
+type Summary = fn(&Runtime, Option<[u32; 2]>, Output);
+
+struct Exhaustion(Option<Summary>);
+
+impl Default for Exhaustion {
+    #[inline(always)]
+    fn default() -> Self {
+        Self(Some(Runtime::write_report))
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Monitor {
@@ -25,8 +37,11 @@ pub(crate) struct Monitor {
     frame: u32,
     /// The base of the highest frame so far.
     highest_frame: u32,
-    /// Where another thread wants a report.
-    request: AtomicPtr<Report>,
+    /// Set by another thread that wants a report, so that only a firmware with one links it.
+    request: Option<fn(&mut Runtime, Arguments)>,
+    answer: AtomicPtr<Option<Report>>,
+    /// Prints the report after the arena was full. A program that needs no collector has none.
+    on_exhaustion: Exhaustion,
     debugger: debugger::State,
     /// The address of the string that holds the program's `Sites`.
     sites: u32,
@@ -36,7 +51,7 @@ pub(crate) struct Monitor {
     promoted_bytes: u64,
     /// Where the old blocks began before this collection.
     old: u32,
-    stopwatch: Option<fn() -> u32>,
+    stopwatch: Option<extern "C" fn() -> u32>,
     pause_start: u32,
     longest_pause: u32,
     trace: trace::Trace,
@@ -67,26 +82,32 @@ impl Runtime {
     #[inline(always)]
     pub(crate) fn note_primitive(&mut self, registers: Registers, call: Arguments) {
         self.stand_at(registers);
-        if self.has_request() {
-            self.serve_request(call);
+        // SAFETY: this is a field of a live value.
+        if let Some(serve) = unsafe { (&raw const self.monitor.request).read_volatile() } {
+            serve(self, call);
         }
     }
 
     #[inline(always)]
     pub(crate) fn has_request(&self) -> bool {
-        !self.monitor.request.load(Ordering::Relaxed).is_null()
+        // SAFETY: this is a field of a live value.
+        unsafe { (&raw const self.monitor.request).read_volatile() }.is_some()
     }
 
-    #[cold]
-    #[inline(never)]
     fn serve_request(&mut self, call: Arguments) {
         self.collect_in_primitive(call, 0, true);
-        let request = self.monitor.request.load(Ordering::Acquire);
-        // SAFETY: `Running::request` was promised a place that stays valid, and is ours until this is cleared.
-        unsafe { self.report(&mut *request) };
-        self.monitor
-            .request
-            .store(core::ptr::null_mut(), Ordering::Release);
+        let answer = self.monitor.answer.load(Ordering::Acquire);
+        // SAFETY: `Running::request` was promised a place that stays valid, and is ours until the request is cleared.
+        unsafe {
+            answer.write(Some(self.report()));
+            compiler_fence(Ordering::Release);
+            (&raw mut self.monitor.request).write_volatile(None);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn note_no_collector(&mut self) {
+        self.monitor.on_exhaustion = Exhaustion(None);
     }
 
     /// A frame starts at `base`.
@@ -174,22 +195,19 @@ impl Running {
         Shown(self)
     }
 
-    /// # Safety
-    /// The program's thread cannot run while the result is in use.
-    unsafe fn runtime(&self) -> Option<&Runtime> {
-        // SAFETY: the runtime is there while it is shown, and the caller keeps it from changing.
-        unsafe { self.0.load(Ordering::Acquire).as_ref() }
-    }
-
-    /// Has the program collect and fill `report` before it next calls a primitive.
+    /// Has the program collect and fill `answer` before it next calls a primitive.
     ///
     /// # Safety
-    /// The program's thread cannot run during this call. `report` is the same for every request,
+    /// The program's thread cannot run during this call. `answer` is the same for every request,
     /// stays valid, and is left alone while [`Self::unanswered`] gives figures.
-    pub unsafe fn request(&self, report: *mut Report) {
-        // SAFETY: the caller's promise.
-        if let Some(runtime) = unsafe { self.runtime() } {
-            runtime.monitor.request.store(report, Ordering::Release);
+    pub unsafe fn request(&self, answer: *mut Option<Report>) {
+        let runtime = self.0.load(Ordering::Acquire);
+        if !runtime.is_null() {
+            // SAFETY: the runtime is there while it is shown, and its thread reads these fields anew each time.
+            unsafe {
+                (*runtime).monitor.answer.store(answer, Ordering::Release);
+                (&raw mut (*runtime).monitor.request).write_volatile(Some(Runtime::serve_request));
+            }
         }
     }
 
@@ -198,12 +216,8 @@ impl Running {
     /// # Safety
     /// The program's thread cannot run during this call.
     pub unsafe fn unanswered(&self) -> Option<Report> {
-        // SAFETY: the caller's promise.
-        let runtime = unsafe { self.runtime() }?;
-        (!runtime.monitor.request.load(Ordering::Acquire).is_null()).then(|| runtime.counters())
-    }
-
-    pub fn is_running(&self) -> bool {
-        !self.0.load(Ordering::Acquire).is_null()
+        // SAFETY: the runtime is there while it is shown, and the caller keeps it from changing.
+        let runtime = unsafe { self.0.load(Ordering::Acquire).as_ref() }?;
+        runtime.monitor.request.map(|_| runtime.counters())
     }
 }

@@ -43,6 +43,9 @@ impl Runtime {
     #[inline(always)]
     pub(crate) fn note_collection(&mut self, _full: bool) {}
 
+    #[inline(always)]
+    pub(crate) fn note_no_collector(&mut self) {}
+
     pub(crate) fn promoted_bytes(&self) -> u64 {
         0
     }

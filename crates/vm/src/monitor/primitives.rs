@@ -1,7 +1,7 @@
 //! The primitives that the compiler inserts for backtraces, and those behind `Riot.Memory`.
 
+use super::KINDS;
 use super::debugger::Event;
-use super::{KINDS, Report};
 use crate::{Predefined, Result, Runtime, Stream, System, Value, Vm};
 use ocaml_riot_image::sites::Kind;
 
@@ -39,6 +39,7 @@ fn describe<B: System>(vm: &mut Vm<B>, exception: Value) {
 fn postmortem<B: System>(vm: &mut Vm<B>, has_names: bool) {
     let Vm { runtime, board, .. } = vm;
     let (sites, trace) = (runtime.sites(), &runtime.monitor.trace);
+    let c_stack = board.c_stack();
     let out = &mut |bytes: &[u8]| board.write(Stream::Error, bytes);
     if !has_names {
         sites.write_compact(trace.entries(), out);
@@ -48,8 +49,10 @@ fn postmortem<B: System>(vm: &mut Vm<B>, has_names: bool) {
     }
     // Nothing has been collected since, so this shows what filled the arena.
     let lacks = |exception| trace.exception == runtime.predefined(exception).0;
-    if lacks(Predefined::OutOfMemory) || lacks(Predefined::StackOverflow) {
-        print_report(vm, false);
+    if let Some(summary) = runtime.monitor.on_exhaustion.0
+        && (lacks(Predefined::OutOfMemory) || lacks(Predefined::StackOverflow))
+    {
+        summary(runtime, c_stack, out);
     }
 }
 
@@ -61,24 +64,21 @@ fn postmortem_names<B: System>(vm: &mut Vm<B>, (): ()) {
     postmortem(vm, true);
 }
 
-#[inline(never)]
-fn print_report<B: System>(vm: &mut Vm<B>, to_output: bool) {
-    let mut report = Report::default();
-    vm.report(&mut report);
-    let stream = if to_output {
-        Stream::Output
-    } else {
-        Stream::Error
-    };
-    report.write(vm.board.c_stack(), &mut |bytes| {
-        vm.board.write(stream, bytes)
+fn print_report<B: System>(vm: &mut Vm<B>, (): ()) {
+    let Vm { runtime, board, .. } = vm;
+    runtime.write_report(board.c_stack(), &mut |bytes| {
+        board.write(Stream::Output, bytes)
     });
+    board.flush();
+}
+
+fn kind(runtime: &mut Runtime, number: i32) -> Result<Value> {
+    runtime.string(KINDS[number as usize % KINDS.len()].as_bytes())
 }
 
 /// The report as an array of ints, in which -1 is a figure that the board does not have.
 fn figures<B: System>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
-    let mut report = Report::default();
-    vm.report(&mut report);
+    let report = vm.report();
     let [c_peak, c_size] = vm.board.c_stack().unwrap_or([u32::MAX; 2]);
     let figures = [
         report.capacity,
@@ -109,6 +109,7 @@ crate::primitives! {
     describe(Inspect) -> Unit, World = "ocaml_riot_describe";
     postmortem_positions(Unit) -> Unit, World = "ocaml_riot_postmortem_positions";
     postmortem_names(Unit) -> Unit, World = "ocaml_riot_postmortem_names";
-    print_report(Bool) -> Unit, World = "ocaml_riot_memory_print";
+    kind(Int) -> String, World = "ocaml_riot_memory_kind";
+    print_report(Unit) -> Unit, World = "ocaml_riot_memory_print";
     figures(Unit) -> Any, World = "ocaml_riot_memory_figures";
 }

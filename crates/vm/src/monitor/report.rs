@@ -16,7 +16,7 @@ pub const KINDS: [&str; 8] = [
 ];
 
 /// The index in [`KINDS`] for each tag from [`tag::CLOSURE`] on.
-pub(super) const KIND_OF_TAG: [u8; 9] = [1, 2, 3, 0, 7, 4, 5, 6, 7];
+const KIND_OF_TAG: [u8; 9] = [1, 2, 3, 0, 7, 4, 5, 6, 7];
 
 /// Sizes are in bytes, with the blocks' headers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,7 +90,7 @@ impl Runtime {
             stack,
             free: capacity.saturating_sub(heap + stack),
             peak_heap: monitor.peak_heap,
-            peak_stack: stack_to(monitor.highest_frame.max(self.floor)),
+            peak_stack: stack_to(monitor.highest_frame.max(self.floor)).min(capacity),
             minor_collections: self.statistics.minor_collections,
             full_collections: self.statistics.full_collections,
             longest_pause: monitor.stopwatch.map(|_| monitor.longest_pause),
@@ -98,14 +98,19 @@ impl Runtime {
         }
     }
 
+    pub(super) fn write_report(&self, c_stack: Option<[u32; 2]>, out: Output) {
+        self.report().write(c_stack, out);
+    }
+
     #[inline(never)]
-    pub(super) fn report(&self, report: &mut Report) {
-        *report = self.counters();
+    pub(super) fn report(&self) -> Report {
+        let mut report = self.counters();
         for (_, header) in self.blocks(self.heap_pointer(), self.heap_end) {
             let kind = KIND_OF_TAG.get(usize::from(header.tag().wrapping_sub(tag::CLOSURE)));
             let [blocks, bytes] = &mut report.kinds[usize::from(*kind.unwrap_or(&0)) % KINDS.len()];
             *blocks += 1;
             *bytes += 4 + 4 * header.words();
         }
+        report
     }
 }

@@ -41,6 +41,15 @@ impl Trace {
 
     #[inline(never)]
     pub fn push(&mut self, entry: Entry) {
+        // Of a recursion, the first and the last call stay. `Printexc` gets them all, as it expects.
+        if let Some([.., first, middle, last]) = self.entries.get_mut(..self.length)
+            && !self.is_visible
+            && [*first, *last] == [entry; 2]
+            && (*middle == entry || middle.is(Kind::Omitted))
+        {
+            *middle = Entry::new(Kind::Omitted, 1 + if *middle == entry { 1 } else { middle.number() });
+            return;
+        }
         if let Some(place) = self.entries[..CAPACITY - 1].get_mut(self.length) {
             *place = entry;
         } else if entry.is(Kind::Caught) {

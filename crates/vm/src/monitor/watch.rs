@@ -124,7 +124,7 @@ impl Collection<'_> {
     }
 }
 
-fn microseconds() -> u32 {
+extern "C" fn microseconds() -> u32 {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     START.elapsed().as_micros() as u32
 }
@@ -338,7 +338,7 @@ impl<B> Drop for Run<'_, B> {
             let registers = Registers::at(vm.memory, vm.monitor.pc, vm.monitor.frame);
             vm.collect_in_primitive(arguments(registers), 0, true);
         }
-        vm.report(&mut watcher.report);
+        watcher.report = vm.report();
         let origins = &vm.monitor.origins;
         if origins.peak > watcher.peak {
             watcher.peak = origins.peak;

@@ -61,7 +61,7 @@ impl Untrimmed {
         Ok(firmware)
     }
 
-    fn elf(&self) -> PathBuf {
+    pub fn elf(&self) -> PathBuf {
         self.folder.path().join("untrimmed.elf")
     }
 

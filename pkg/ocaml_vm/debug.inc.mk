@@ -1,0 +1,23 @@
+# What happens after a failure, and GDB's OCaml commands. docs/debugging.md describes both.
+
+OCAML_ON_FAILURE ?= stop
+ifeq (reboot,$(strip $(OCAML_ON_FAILURE)))
+  CFLAGS += -DOCAML_VM_REBOOT_ON_FAILURE
+else ifneq (stop,$(strip $(OCAML_ON_FAILURE)))
+  $(error OCAML_ON_FAILURE is `$(OCAML_ON_FAILURE)`, but must be `stop` or `reboot`)
+endif
+
+# Has RIOT paint the stacks, from which the memory report reads their peaks.
+ifneq (,$(filter memory shell,$(OCAML_FEATURES) $(USEMODULE)))
+  CFLAGS += -DSCHED_TEST_STACK
+endif
+
+# Each of RIOT's ways to start GDB takes further arguments from another variable.
+ocaml_gdb_flags = -x $(ocaml_module)/ocaml_gdb.py
+debug debug-client: export DBG_EXTRA_FLAGS += $(ocaml_gdb_flags)
+ifeq (1 qemu,$(EMULATE) $(RIOT_EMULATOR))
+  debug: export DBG_CUSTOM_FLAGS += $(ocaml_gdb_flags)
+endif
+ifeq (native,$(CPU))
+  debug: DEBUGGER := $(DEBUGGER) $(if $(findstring gdb,$(DEBUGGER)),$(ocaml_gdb_flags))
+endif
