@@ -40,11 +40,20 @@ struct Outcome {
 fn outcome(command: &mut Command, input: &str) -> Outcome {
     let done = qemu::run(command, input.as_bytes(), Duration::from_secs(120)).unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Outcome { output: text(&done.stdout), errors: text(&done.stderr), status: done.status.code().unwrap() }
+    Outcome {
+        output: text(&done.stdout),
+        errors: text(&done.stderr),
+        status: done.status.code().unwrap(),
+    }
 }
 
 fn ocaml_riot(arguments: &str, path: &Path, input: &str) -> Outcome {
-    outcome(Command::new(env!("CARGO_BIN_EXE_ocaml-riot")).args(arguments.split(' ')).arg(path), input)
+    outcome(
+        Command::new(env!("CARGO_BIN_EXE_ocaml-riot"))
+            .args(arguments.split(' '))
+            .arg(path),
+        input,
+    )
 }
 
 fn run_source(arguments: &str, source: &str) -> Outcome {
@@ -55,20 +64,35 @@ fn run_source(arguments: &str, source: &str) -> Outcome {
 
 /// The number that follows `label`.
 fn figure(text: &str, label: &str) -> u32 {
-    let rest = text.split_once(label).unwrap_or_else(|| panic!("no {label:?} in {text}")).1;
-    rest.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap()
+    let rest = text
+        .split_once(label)
+        .unwrap_or_else(|| panic!("no {label:?} in {text}"))
+        .1;
+    rest.split(|c: char| !c.is_ascii_digit())
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 /// The first row of the table with this title.
 fn top_row<'a>(report: &'a str, title: &str) -> &'a str {
-    report.lines().skip_while(|line| !line.contains(title)).nth(1).unwrap_or_else(|| panic!("{report}"))
+    report
+        .lines()
+        .skip_while(|line| !line.contains(title))
+        .nth(1)
+        .unwrap_or_else(|| panic!("{report}"))
 }
 
 struct Firmware(TempDir);
 
 impl Firmware {
     fn build(name: &str, backtrace: Backtraces, memory: u32) -> Self {
-        let compilation = Compilation { program: Program::at(faulty(name)), backtrace: Some(backtrace), ..Compilation::default() };
+        let compilation = Compilation {
+            program: Program::at(faulty(name)),
+            backtrace: Some(backtrace),
+            ..Compilation::default()
+        };
         let (compiled, _) = compilation.compile_with(Options::default()).unwrap();
         // Where RIOT would put it.
         let firmware = Self(tempfile::tempdir().unwrap());
@@ -89,14 +113,19 @@ impl Firmware {
     fn debug(&self, commands: &[&str]) -> String {
         let target = Target::start(Cpu::CortexM4, &self.elf(), Stdio::null).unwrap();
         let mut gdb = target.gdb(&self.elf());
-        gdb.arg("--batch").args(commands.iter().flat_map(|&command| ["-ex", command]));
+        gdb.arg("--batch")
+            .args(commands.iter().flat_map(|&command| ["-ex", command]));
         let said = outcome(&mut gdb, "");
         said.output + &said.errors
     }
 }
 
 fn assert_in_order(text: &str, parts: &[&str]) {
-    parts.iter().fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is missing, or early, in\n{text}")).1);
+    parts.iter().fold(text, |rest, part| {
+        rest.split_once(part)
+            .unwrap_or_else(|| panic!("{part:?} is missing, or early, in\n{text}"))
+            .1
+    });
 }
 
 #[test]
@@ -112,25 +141,51 @@ fn the_crash_shows_its_five_calls_whatever_is_inlined() {
 fn a_device_without_names_logs_what_symbolize_can_read() {
     let firmware = Firmware::build("crash.ml", Backtraces::Positions, 4096);
     let log = firmware.run().errors;
-    assert!(log.lines().count() == 2 && !log.contains("crash.ml"), "{log}");
+    assert!(
+        log.lines().count() == 2 && !log.contains("crash.ml"),
+        "{log}"
+    );
     let symbolize = |log: &str| ocaml_riot("symbolize", &firmware.elf(), log);
     assert_eq!(symbolize(&log).output, CRASH);
     assert_eq!(symbolize(log.trim_end()).output, CRASH);
 
-    let stamped = |text: &str| -> String { text.lines().map(|line| format!("2026-03-01 10:15:02,113 # {line}\r\n")).collect() };
-    assert_eq!(ocaml_riot("symbolize", firmware.0.path(), &stamped(&log)).output, stamped(CRASH));
+    let stamped = |text: &str| -> String {
+        text.lines()
+            .map(|line| format!("2026-03-01 10:15:02,113 # {line}\r\n"))
+            .collect()
+    };
+    assert_eq!(
+        ocaml_riot("symbolize", firmware.0.path(), &stamped(&log)).output,
+        stamped(CRASH)
+    );
 
-    let cut = symbolize(&log[..log.len() - 7]).output;
+    let cut = symbolize(&log[..log.match_indices(' ').nth_back(1).unwrap().0]).output;
     assert_in_order(&cut, &["Raised at Crash.gain", "missing from the log"]);
     assert!(!cut.contains("Crash.report"), "{cut}");
 
-    let other = ocaml_riot("run --backtrace positions --disable inline", &faulty("crash.ml"), "");
+    let other = ocaml_riot(
+        "run --backtrace positions --disable inline",
+        &faulty("crash.ml"),
+        "",
+    );
     let refusal = symbolize(&other.errors);
-    assert!(refusal.status == 1 && refusal.errors.contains("another build"), "{}", refusal.errors);
+    assert!(
+        refusal.status == 1 && refusal.errors.contains("another build"),
+        "{}",
+        refusal.errors
+    );
     assert!(!refusal.output.contains("Raised"), "{}", refusal.output);
 
-    assert!(ocaml_riot("symbolize", &faulty("crash.ml"), &log).errors.contains("not an ELF file"));
-    assert!(firmware.debug(&["ocaml break scale"]).contains("OCAML_BACKTRACE = names"));
+    assert!(
+        ocaml_riot("symbolize", &faulty("crash.ml"), &log)
+            .errors
+            .contains("not an ELF file")
+    );
+    assert!(
+        firmware
+            .debug(&["ocaml break scale"])
+            .contains("OCAML_BACKTRACE = names")
+    );
 }
 
 #[test]
@@ -147,9 +202,12 @@ fn a_device_with_names_prints_them_and_answers_gdb() {
         "ocaml delete scale",
         "ocaml break Crash.total",
         "continue",
+        "continue",
         "ocaml backtrace full",
         "ocaml print 2 * -21 + 1",
         "ocaml heap",
+        "continue",
+        "ocaml backtrace full",
         "ocaml delete Crash.total",
         // Within an instruction, as after Ctrl-C.
         "stepi 25",
@@ -163,11 +221,15 @@ fn a_device_with_names_prints_them_and_answers_gdb() {
             "OCaml breakpoint, Crash.scale at crash.ml:12\n",
             "#0  Crash.scale at crash.ml:12\n#1  Crash.total at crash.ml:17\n#2  Crash.average at crash.ml:20\n",
             "OCaml breakpoint, Crash.total at crash.ml:",
-            " = ((0, 200), 0)\n",
-            " = [(1, 300); (0, 200)]\n",
+            "#0  Crash.total at crash.ml:14\n",
+            " = 0\n",
+            " = 2000\n",
+            " = 3600\n",
             "\n-21\n",
             "OCaml memory: ",
             "records, variants, arrays: 2 blocks, 24 bytes\n",
+            " = [(2, 300); (0, 200)]\n",
+            "Crash at crash.ml:28\n",
             "Crash at crash.ml:28\n",
             "Uncaught exception Crash.Unknown_channel(3, \"no calibration\")\n",
             "#0  Crash.gain at crash.ml:10\n",
@@ -182,20 +244,45 @@ fn a_device_with_names_prints_them_and_answers_gdb() {
 fn the_leak_is_the_largest_site_and_the_memory_it_needs_is_enough() {
     let leak = faulty("leak.ml");
     let report = ocaml_riot("run --heap-sites", &leak, "").errors;
-    assert!(top_row(&report, "live at the peak").ends_with("leak.ml:7 (Leak.send)"), "{report}");
+    assert!(
+        top_row(&report, "live at the peak").ends_with("leak.ml:7 (Leak.send)"),
+        "{report}"
+    );
     let needed = figure(&report, "OCAML_MEMORY = ");
-    let status = |kilobytes: u32| ocaml_riot(&format!("run --memory {kilobytes}K"), &leak, "").status;
-    assert_eq!((status(needed), status(needed * 85 / 100)), (0, 2), "{report}");
+    let status =
+        |kilobytes: u32| ocaml_riot(&format!("run --memory {kilobytes}K"), &leak, "").status;
+    assert_eq!(
+        (status(needed), status(needed * 85 / 100)),
+        (0, 2),
+        "{report}"
+    );
 }
 
 #[test]
 fn a_device_that_runs_out_of_memory_says_where_and_with_what() {
     let firmware = Firmware::build("leak.ml", Backtraces::Names, 16 << 10);
     let errors = firmware.run().errors;
-    assert_in_order(&errors, &["Out_of_memory\n", "Leak in file \"leak.ml\"", "OCaml memory: ", "strings: "]);
-    assert!(figure(&errors, "heap: ") > 15_000 && figure(&errors, "strings: ") > 100, "{errors}");
+    assert_in_order(
+        &errors,
+        &[
+            "Out_of_memory\n",
+            "Leak in file \"leak.ml\"",
+            "OCaml memory: ",
+            "strings: ",
+        ],
+    );
+    assert!(
+        figure(&errors, "heap: ") > 15_000 && figure(&errors, "strings: ") > 100,
+        "{errors}"
+    );
     let said = firmware.debug(&["ocaml catch", "continue", "ocaml heap"]);
-    for label in ["OCaml memory: ", "heap: ", "collections: ", "strings: ", "arrays: "] {
+    for label in [
+        "OCaml memory: ",
+        "heap: ",
+        "collections: ",
+        "strings: ",
+        "arrays: ",
+    ] {
         assert_eq!(figure(&said, label), figure(&errors, label), "{label}");
     }
 }
@@ -204,27 +291,48 @@ fn a_device_that_runs_out_of_memory_says_where_and_with_what() {
 fn the_hot_function_heads_the_profile() {
     let folder = tempfile::tempdir().unwrap();
     let graph = folder.path().join("hot.svg");
-    let run = ocaml_riot(&format!("run --profile={}", graph.display()), &faulty("hot.ml"), "");
+    let run = ocaml_riot(
+        &format!("run --profile={}", graph.display()),
+        &faulty("hot.ml"),
+        "",
+    );
     assert_eq!((&*run.output, run.status), ("started\n102163\n", 0));
-    assert!(top_row(&run.errors, "line, with").contains("hot.ml:7 (Hot.rank"), "{}", run.errors);
+    assert!(
+        top_row(&run.errors, "line, with").contains("hot.ml:7 (Hot.rank"),
+        "{}",
+        run.errors
+    );
     // 200 arrays of 101 ints, and a short string.
-    assert!((81_600..81_700).contains(&figure(&run.errors, "instructions, ")), "{}", run.errors);
+    assert!(
+        (81_600..81_700).contains(&figure(&run.errors, "instructions, ")),
+        "{}",
+        run.errors
+    );
     assert!(figure(&fs::read_to_string(graph).unwrap(), "<title>Hot.rank (") >= 50);
 }
 
 #[test]
 fn printexc_gives_the_backtraces_of_the_stock_runtime() {
     for version in [Version::V4_13, Version::V5_3] {
-        let (toolchain, folder) = (Toolchain::host(version).unwrap(), tempfile::tempdir().unwrap());
+        let (toolchain, folder) = (
+            Toolchain::host(version).unwrap(),
+            tempfile::tempdir().unwrap(),
+        );
         fs::copy(faulty("backtraces.ml"), folder.path().join("main.ml")).unwrap();
         let mut ocamlc = Command::new(toolchain.tool("ocamlc"));
         ocaml_riot::tool::run(ocamlc.current_dir(&folder).args(["-g", "main.ml"])).unwrap();
         let executable = folder.path().join("a.out");
-        let stock = outcome(Command::new(toolchain.tool("ocamlrun")).arg(&executable), "0\n");
+        let stock = outcome(
+            Command::new(toolchain.tool("ocamlrun")).arg(&executable),
+            "0\n",
+        );
         assert!(stock.output.contains("Re-raised at Main.collecting"));
         for arguments in ["run", "run --gc-stress --backtrace none"] {
             let ours = ocaml_riot(arguments, &executable, "0\n");
-            assert_eq!((&ours.output, &ours.errors, ours.status), (&stock.output, &stock.errors, 2));
+            assert_eq!(
+                (&ours.output, &ours.errors, ours.status),
+                (&stock.output, &stock.errors, 2)
+            );
         }
     }
 }
@@ -235,7 +343,17 @@ fn a_runaway_recursion_keeps_its_callers_and_exit_handlers_keep_the_trace() {
         let () = at_exit (fun () -> try ignore (List.assoc (read_line ()) []) with _ -> ())
         let () = print_int (deep (read_int ()))";
     let errors = run_source("run --memory 8K", source).errors;
-    assert_in_order(&errors, &["Stack_overflow", "Main.deep", " calls left out)", "Main.deep", "line 3", "OCaml memory"]);
+    assert_in_order(
+        &errors,
+        &[
+            "Stack_overflow",
+            "Main.deep",
+            " calls left out)",
+            "Main.deep",
+            "line 3",
+            "OCaml memory",
+        ],
+    );
     assert!(errors.lines().count() < 14, "{errors}");
 }
 
@@ -270,7 +388,10 @@ fn gc_and_riot_memory_count_what_is_live() {
         ("unshared ", 0..1),
         ("strings: ", 100..115),
     ] {
-        assert!(range.contains(&figure(&output, label)), "{label}in {output}");
+        assert!(
+            range.contains(&figure(&output, label)),
+            "{label}in {output}"
+        );
     }
 }
 

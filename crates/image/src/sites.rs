@@ -238,7 +238,9 @@ impl<'table> Sites<'table> {
     pub fn write_backtrace(self, entries: &[Entry], out: Output) {
         let mut is_first = true;
         for part in entries.split_inclusive(|entry| entry.is(Kind::Omitted)) {
-            self.frames(part, &mut |frame| self.write_frame(frame, core::mem::take(&mut is_first), out));
+            self.frames(part, &mut |frame| {
+                self.write_frame(frame, core::mem::take(&mut is_first), out)
+            });
             if let Some(omitted) = part.last().filter(|last| last.is(Kind::Omitted)) {
                 write(out, "(% calls left out)\n", &[omitted.number()]);
             }
@@ -262,7 +264,11 @@ impl<'table> Sites<'table> {
         out(b" in file \"");
         out(location.file);
         let [first, last] = location.columns;
-        write(out, "\", line %, characters %-%\n", &[location.line, first, last]);
+        write(
+            out,
+            "\", line %, characters %-%\n",
+            &[location.line, first, last],
+        );
     }
 
     /// Writes a backtrace as one line of numbers, for which the table needs only its id.

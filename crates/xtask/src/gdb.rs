@@ -79,6 +79,11 @@ pub fn debug(cpu: Cpu, elf: &Path, arguments: &[OsString]) -> Result<()> {
     signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())?;
     let mut gdb = target.gdb(elf);
     let status = gdb.args(arguments).status();
-    ensure!(status.map_err(|cause| tool::not_started(&gdb, &cause))?.success(), "GDB failed");
+    ensure!(
+        status
+            .map_err(|cause| tool::not_started(&gdb, &cause))?
+            .success(),
+        "GDB failed"
+    );
     Ok(())
 }

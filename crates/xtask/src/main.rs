@@ -77,7 +77,11 @@ fn execute(task: Task) -> Result<ExitCode> {
                 .code()
                 .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)));
         }
-        Task::Gdb { elf, cpu, arguments } => xtask::gdb::debug(cpu, &elf, &arguments)?,
+        Task::Gdb {
+            elf,
+            cpu,
+            arguments,
+        } => xtask::gdb::debug(cpu, &elf, &arguments)?,
         Task::Bench(arguments) => bench::run(&arguments)?,
         Task::Profile(arguments) => bench::profile::run(&arguments)?,
         Task::Lint => lint::run()?,

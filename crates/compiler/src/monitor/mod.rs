@@ -106,7 +106,12 @@ pub fn fill_table(
         hasher.write(&complete);
         let mut kept = match backtraces {
             Backtraces::Positions => vec![0; HEADER_BYTES / 2],
-            _ => table::write(program, code, backtraces == Backtraces::Readable, can_be_in_backtrace),
+            _ => table::write(
+                program,
+                code,
+                backtraces == Backtraces::Readable,
+                can_be_in_backtrace,
+            ),
         };
         for table in [&mut complete, &mut kept] {
             table[..4].copy_from_slice(&(hasher.finish() as u32).to_le_bytes());

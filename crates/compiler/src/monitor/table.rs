@@ -71,7 +71,12 @@ impl Writer<'_> {
 
 /// A table, with the id 0, that is right for the first instruction of each function and for those that are `wanted`.
 /// With `stock_names` it says `Stdlib__List`, as `Printexc` does, and not `Stdlib.List`.
-pub fn write(program: &Program, code: &Code, stock_names: bool, wanted: impl Fn(Opcode) -> bool) -> Vec<u8> {
+pub fn write(
+    program: &Program,
+    code: &Code,
+    stock_names: bool,
+    wanted: impl Fn(Opcode) -> bool,
+) -> Vec<u8> {
     let mut writer = Writer {
         program,
         stock_names,

@@ -47,7 +47,10 @@ impl Trace {
             && [*first, *last] == [entry; 2]
             && (*middle == entry || middle.is(Kind::Omitted))
         {
-            *middle = Entry::new(Kind::Omitted, 1 + if *middle == entry { 1 } else { middle.number() });
+            *middle = Entry::new(
+                Kind::Omitted,
+                1 + if *middle == entry { 1 } else { middle.number() },
+            );
             return;
         }
         if let Some(place) = self.entries[..CAPACITY - 1].get_mut(self.length) {
