@@ -12,8 +12,13 @@ static mut REPORT: Option<Report> = None;
 
 #[unsafe(no_mangle)]
 extern "C" fn ocaml_vm_request_report() {
-    // SAFETY: no thread runs without interrupts, and `REPORT` is read only once it is answered.
-    interrupt::free(|_| unsafe { OCAML_VM.request(&raw mut REPORT) });
+    // SAFETY: no thread runs without interrupts, and `REPORT` is touched only while no request waits.
+    interrupt::free(|_| unsafe {
+        if OCAML_VM.unanswered().is_none() {
+            REPORT = None;
+            OCAML_VM.request(&raw mut REPORT);
+        }
+    });
     events::ocaml_vm_input_arrived(0);
 }
 

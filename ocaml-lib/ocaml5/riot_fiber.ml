@@ -7,6 +7,9 @@ type _ Effect.t += Suspend : unit Effect.t
 
 exception Cancelled = Loop.Cancelled
 
+(* Keeps the backtrace that the exception has so far. *)
+external reraise : exn -> 'a = "%reraise"
+
 (* One line for all who wait for any fiber, so that a fiber need not carry its own. *)
 let some_fiber_ended = Signal.make ()
 
@@ -30,7 +33,7 @@ let scheduler =
   let effc (type a) (request : a Effect.t) : ((a, unit) Effect.Deep.continuation -> unit) option =
     match request with Suspend -> save | _ -> None
   in
-  { Effect.Deep.retc = finish; exnc = (function Cancelled -> finish () | e -> raise e); effc }
+  { Effect.Deep.retc = finish; exnc = (function Cancelled -> finish () | e -> reraise e); effc }
 
 let suspend () = Effect.perform Suspend
 

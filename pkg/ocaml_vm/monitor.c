@@ -21,9 +21,12 @@ void ocaml_vm_note_thread(void)
 /* Gives the most bytes that the VM's thread has used of its stack, and the stack's size. */
 bool ocaml_vm_c_stack(uint32_t sizes[2])
 {
-    sizes[1] = thread_get_stacksize(vm_thread);
-    sizes[0] = sizes[1] - thread_measure_stack_free(vm_thread);
-    return sizes[1] != 0;
+    /* Only DEVELHELP records the size, but a thread's control block lies above its stack. */
+    const char *start = thread_get_stackstart(vm_thread);
+
+    sizes[1] = (const char *)vm_thread - start;
+    sizes[0] = sizes[1] - measure_stack_free_internal(start, sizes[1]);
+    return true;
 }
 #else
 void ocaml_vm_note_thread(void)

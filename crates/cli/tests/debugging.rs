@@ -406,3 +406,24 @@ fn the_whole_vm_links_without_malloc() {
         assert!(!has(name), "{name}");
     }
 }
+
+#[test]
+fn an_exception_in_a_fiber_keeps_its_origin() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "let find key = 1 + List.assoc key [ (1, 2) ]
+        let _ = Riot.Fiber.spawn (fun () -> Riot.Timer.sleep_ms 5; print_int (find 3))";
+    fs::write(folder.path().join("main.ml"), source).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ocaml-riot"));
+    command.env(
+        "OCAMLC",
+        Toolchain::host(Version::V5_3).unwrap().tool("ocamlc"),
+    );
+    let errors = outcome(command.arg("run").arg(folder.path()), "").errors;
+    assert_in_order(
+        &errors,
+        &[
+            "Not_found\nRaised at Stdlib.List.assoc",
+            "Called from Main.find",
+        ],
+    );
+}

@@ -219,7 +219,9 @@ impl<'lifter, 'input> Body<'lifter, 'input> {
             };
             if let Some(event) = after.or_else(before) {
                 self.builder.at = self.lifter.place(event);
-            } else if *instr == Bytecode::Raise(crate::read::RaiseKind::Reraise) {
+            } else if *instr == Bytecode::Raise(crate::read::RaiseKind::Reraise)
+                && self.lifter.event(*position, |_| true).is_none()
+            {
                 // No case of a `try` has matched, which backtraces do not show.
                 self.builder.at = self.lifter.place_in_unit(index);
             }
