@@ -146,7 +146,7 @@ val use_dtls : identity:string -> key:string -> unit
 type dropped = {
   malformed : int;  (** Cut short, or not CoAP. *)
   oversized : int;  (** Over 1,152 bytes. Such a request gets 4.13. *)
-  overflow : int;  (** Eight requests were waiting already, or the queue's bytes were used up. *)
+  overflow : int;  (** A queue was full: the server's, of eight requests, or one of RIOT's. *)
 }
 
 val dropped : unit -> dropped

@@ -38,7 +38,8 @@ val own : unit -> t list
 
 val join : t -> unit
 (** Lets every socket, and the CoAP server, hear what is sent to a multicast group: on the
-    interface that the address names, or else on all.
+    interface that the address names, or else on all. On RIOT a node does not hear what it
+    sends to a group itself. On the simulator, which has no neighbours, it does.
 
     @raise Invalid_argument if it is no multicast address, or there is no such interface.
     @raise Riot.Busy if the interface can be in no more groups. *)

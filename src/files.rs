@@ -15,8 +15,16 @@ unsafe extern "C" {
     safe fn ocaml_vm_mount_storage() -> bool;
 }
 
-/// Which descriptors the program has open. Others are C's, and none of its business.
-static OPEN: Mutex<[bool; sys::VFS_MAX_OPEN_FILES as usize]> = Mutex::new([false; _]);
+#[derive(Clone, Copy)]
+enum State {
+    /// The descriptor is free, or C's.
+    Closed,
+    Open,
+    /// A write has failed. littlefs then drops all since the last flush, and would tell nobody.
+    Failed(FileError),
+}
+
+static STATES: Mutex<[State; sys::VFS_MAX_OPEN_FILES as usize]> = Mutex::new([State::Closed; _]);
 
 /// Closes what the program has left open, so that what it wrote is kept.
 pub fn close_all() {
@@ -52,9 +60,19 @@ fn checked(status: impl Into<i64>) -> FileResult<u64> {
 }
 
 fn descriptor(handle: u32) -> FileResult<c_int> {
-    match OPEN.lock().get(handle as usize) {
-        Some(true) => Ok(handle as c_int),
-        _ => Err(FileError::BadHandle),
+    match STATES.lock().get(handle as usize) {
+        None | Some(State::Closed) => Err(FileError::BadHandle),
+        _ => Ok(handle as c_int),
+    }
+}
+
+/// Does some output, unless earlier output has failed.
+fn output(handle: u32, call: impl FnOnce(c_int) -> FileResult<()>) -> FileResult<()> {
+    let descriptor = descriptor(handle)?;
+    let state = &mut STATES.lock()[handle as usize];
+    match *state {
+        State::Failed(error) => Err(error),
+        _ => call(descriptor).inspect_err(|&error| *state = State::Failed(error)),
     }
 }
 
@@ -79,13 +97,13 @@ impl Files for crate::Riot {
         let handle = at(path, |path| unsafe {
             sys::vfs_open(path, flags as _, 0o666)
         })?;
-        OPEN.lock()[handle as usize] = true;
+        STATES.lock()[handle as usize] = State::Open;
         Ok(handle as u32)
     }
 
     fn close(&mut self, handle: u32) -> FileResult<()> {
         let descriptor = descriptor(handle)?;
-        OPEN.lock()[handle as usize] = false;
+        STATES.lock()[handle as usize] = State::Closed;
         // SAFETY: the descriptor is the program's.
         checked(unsafe { sys::vfs_close(descriptor) }).map(drop)
     }
@@ -97,25 +115,29 @@ impl Files for crate::Riot {
     }
 
     fn write(&mut self, handle: u32, mut bytes: &[u8]) -> FileResult<()> {
-        while !bytes.is_empty() {
-            let (start, length) = (bytes.as_ptr().cast(), bytes.len() as _);
-            // SAFETY: the pointer and the length are those of a slice.
-            match checked(unsafe { sys::vfs_write(descriptor(handle)?, start, length) })? {
-                // This is how FAT tells of a full disk.
-                0 => return Err(FileError::Full),
-                written => bytes = bytes.get(written as usize..).unwrap_or_default(),
+        output(handle, |descriptor| {
+            while !bytes.is_empty() {
+                let (start, length) = (bytes.as_ptr().cast(), bytes.len() as _);
+                // SAFETY: the pointer and the length are those of a slice.
+                match checked(unsafe { sys::vfs_write(descriptor, start, length) })? {
+                    // This is how FAT tells of a full disk.
+                    0 => return Err(FileError::Full),
+                    written => bytes = bytes.get(written as usize..).unwrap_or_default(),
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn flush(&mut self, handle: u32) -> FileResult<()> {
-        // SAFETY: the descriptor is the program's.
-        match checked(unsafe { sys::vfs_fsync(descriptor(handle)?) }) {
-            // The file system holds nothing back.
-            Err(FileError::Invalid) => Ok(()),
-            outcome => outcome.map(drop),
-        }
+        output(handle, |descriptor| {
+            // SAFETY: the descriptor is the program's.
+            match checked(unsafe { sys::vfs_fsync(descriptor) }) {
+                // The file system holds nothing back.
+                Err(FileError::Invalid) => Ok(()),
+                outcome => outcome.map(drop),
+            }
+        })
     }
 
     fn seek(&mut self, handle: u32, to: SeekFrom) -> FileResult<u64> {
@@ -132,12 +154,16 @@ impl Files for crate::Riot {
     fn kind(&mut self, path: &CStr) -> FileResult<FileKind> {
         let mut status = sys::stat::default();
         // SAFETY: the path is a C string.
-        at(path, |path| unsafe { sys::vfs_stat(path, &mut status) })?;
-        Ok(match status.st_mode & sys::S_IFMT {
-            sys::S_IFDIR => FileKind::Directory,
-            sys::S_IFREG => FileKind::Regular,
-            _ => FileKind::Other,
-        })
+        match at(path, |path| unsafe { sys::vfs_stat(path, &mut status) }) {
+            // littlefs has no status for its root.
+            Err(FileError::Invalid) => self.list(path, &mut |_| {}).map(|()| FileKind::Directory),
+            Err(error) => Err(error),
+            Ok(_) => Ok(match status.st_mode & sys::S_IFMT {
+                sys::S_IFDIR => FileKind::Directory,
+                sys::S_IFREG => FileKind::Regular,
+                _ => FileKind::Other,
+            }),
+        }
     }
 
     // littlefs would remove either kind with either call.

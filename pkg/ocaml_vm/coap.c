@@ -1,10 +1,9 @@
 /*
- * What src/network/coap.rs needs of gcoap's structures and of its DTLS. gcoap has no hook for
- * what it drops, so for a program that uses CoAP the linker sends some of RIOT's calls here.
+ * What src/network/coap.rs needs of gcoap's structures. gcoap has no hook for what it drops,
+ * so for a program that uses CoAP the linker sends some of RIOT's calls here.
  */
 
 #include <errno.h>
-#include <string.h>
 
 #if defined(MODULE_GCOAP) && defined(MODULE_GNRC_SOCK)
 
@@ -17,12 +16,19 @@
 
 bool ocaml_vm_coap_screen(const uint8_t *datagram, size_t length, bool parsed);
 void ocaml_vm_coap_dropped(bool was_empty);
+bool ocaml_vm_dtls_has_key(void);
+bool ocaml_vm_dtls_may_send(const sock_udp_ep_t *peer, bool is_request);
 ssize_t __real_coap_parse_udp(coap_pkt_t *packet, uint8_t *datagram, size_t length);
 int __real__mbox_put(mbox_t *mbox, msg_t *message, int blocking);
+int __real_msg_try_send(msg_t *message, kernel_pid_t receiver);
 
 static kernel_pid_t _thread = KERNEL_PID_UNDEF;
-static gcoap_socket_type_t _transport = GCOAP_SOCKET_TYPE_UDP;
 static coap_resource_t _everything = { .path = "/" };
+
+static bool _is_protected(void)
+{
+    return IS_USED(MODULE_GCOAP_DTLS) && ocaml_vm_dtls_has_key();
+}
 
 static bool _is_gcoap_port(uint16_t port)
 {
@@ -65,6 +71,14 @@ ssize_t __wrap_coap_parse_udp(coap_pkt_t *packet, uint8_t *datagram, size_t leng
     return parsed;
 }
 
+/* Tells GNRC that the packet was taken. A refusal would make it print a warning, and hold the
+ * stack up in the midst of a burst. */
+static int _discard(gnrc_pktsnip_t *packet)
+{
+    gnrc_pktbuf_release(packet);
+    return 1;
+}
+
 /* GNRC hands a datagram to a socket through its mailbox. Of those for gcoap, this keeps back
  * what comes by the other transport, and empty ones, which gcoap would never free. */
 int __wrap__mbox_put(mbox_t *mbox, msg_t *message, int blocking)
@@ -76,7 +90,7 @@ int __wrap__mbox_put(mbox_t *mbox, msg_t *message, int blocking)
     gnrc_pktsnip_t *payload = message->content.ptr;
     gnrc_pktsnip_t *udp = gnrc_pktsnip_search_type(payload, GNRC_NETTYPE_UDP);
     uint16_t port = udp ? byteorder_ntohs(((udp_hdr_t *)udp->data)->dst_port) : 0;
-    uint16_t in_use = _transport == GCOAP_SOCKET_TYPE_UDP ? CONFIG_GCOAP_PORT : CONFIG_GCOAPS_PORT;
+    uint16_t in_use = _is_protected() ? CONFIG_GCOAPS_PORT : CONFIG_GCOAP_PORT;
 
     if (!_is_gcoap_port(port)) {
         return __real__mbox_put(mbox, message, blocking);
@@ -87,108 +101,69 @@ int __wrap__mbox_put(mbox_t *mbox, msg_t *message, int blocking)
         }
         ocaml_vm_coap_dropped(payload->size == 0);
     }
-    /* A refusal would make GNRC print a warning, and hold the stack up in the midst of a burst. */
-    gnrc_pktbuf_release(payload);
-    return 1;
+    return _discard(payload);
+}
+
+/* A burst may already overflow the queue of one of GNRC's threads, where no port is known yet. */
+int __wrap_msg_try_send(msg_t *message, kernel_pid_t receiver)
+{
+    int sent = __real_msg_try_send(message, receiver);
+
+    if (sent || message->type != GNRC_NETAPI_MSG_TYPE_RCV || irq_is_in()) {
+        return sent;
+    }
+    ocaml_vm_coap_dropped(false);
+    return _discard(message->content.ptr);
+}
+
+/* Much of gcoap's and tinydtls's state has no lock. At the priority of gcoap's thread, neither
+ * interrupts the other. Gives the priority to go back to. */
+static uint8_t _take_turn(void)
+{
+    uint8_t priority = thread_get_priority(thread_get_active());
+
+    sched_change_priority(thread_get_active(), thread_get_priority(thread_get(_thread)));
+    return priority;
+}
+
+/* Positive if it was sent, 0 if there is no room, and negative if the peer cannot be reached.
+ * Only a request has a handler. */
+int ocaml_vm_coap_send(const uint8_t *datagram, size_t length, const sock_udp_ep_t *peer,
+                       const sock_udp_ep_t *local, gcoap_resp_handler_t on_response)
+{
+    uint8_t priority = _take_turn();
+    gcoap_socket_type_t transport = _is_protected() ? GCOAP_SOCKET_TYPE_DTLS : GCOAP_SOCKET_TYPE_UDP;
+    int sent = -ENOTCONN;
+
+    if (!_is_protected() || ocaml_vm_dtls_may_send(peer, on_response)) {
+        sent = gcoap_req_send(datagram, length, peer, local, on_response, NULL, transport);
+    }
+    sched_change_priority(thread_get_active(), priority);
+    return sent;
 }
 
 /* Frees what gcoap keeps of the request with this token. */
 void ocaml_vm_coap_abandon(const sock_udp_ep_t *peer, const uint8_t token[COAP_TOKEN_LENGTH_MAX])
 {
+    uint8_t priority = _take_turn();
     uint8_t header[GCOAP_HEADER_MAXLEN];
     coap_pkt_t request = { .buf = header };
     gcoap_request_memo_t *memo;
 
     coap_build_udp_hdr(header, sizeof(header), COAP_TYPE_NON, token, COAP_TOKEN_LENGTH_MAX,
                        COAP_METHOD_GET, 0);
-
-    unsigned state = irq_disable();
     gcoap_forward_proxy_find_req_memo(&memo, &request, peer);
-    bool is_waiting = memo && (memo->state == GCOAP_MEMO_RETRANSMIT || memo->state == GCOAP_MEMO_WAIT);
 
-    /* Only gcoap's own time-out frees the timer and the buffer of an unanswered request. */
-    if (is_waiting) {
+    if (memo && (memo->state == GCOAP_MEMO_RETRANSMIT || memo->state == GCOAP_MEMO_WAIT)) {
+        /* Only its last time-out frees the timer and the buffer of an unanswered request. */
         memo->send_limit = memo->send_limit > 0 ? 0 : memo->send_limit;
         event_timeout_clear(&memo->resp_evt_tmout);
-    }
-    irq_restore(state);
-
-    if (is_waiting) {
         event_post(memo->resp_evt_tmout.queue, &memo->resp_tmout_cb.super);
     }
-    else if (memo) {
+    else {
         gcoap_obs_req_forget(peer, token, COAP_TOKEN_LENGTH_MAX);
     }
-}
-
-#ifdef MODULE_GCOAP_DTLS
-
-#include "net/credman.h"
-#include "net/sock/dtls.h"
-#include "net/sock/dtls/creds.h"
-
-#define CREDENTIAL_TAG 0x0ca1
-
-ssize_t __real_sock_dtls_sendv_aux(sock_dtls_t *sock, sock_dtls_session_t *session,
-                                   const iolist_t *parts, uint32_t timeout,
-                                   sock_dtls_aux_tx_t *aux);
-
-/* If the session has ended, gcoap would wait for a handshake that only its own thread can do. */
-ssize_t __wrap_sock_dtls_sendv_aux(sock_dtls_t *sock, sock_dtls_session_t *session,
-                                   const iolist_t *parts, uint32_t timeout,
-                                   sock_dtls_aux_tx_t *aux)
-{
-    timeout = sock == gcoap_get_sock_dtls() ? 0 : timeout;
-    return __real_sock_dtls_sendv_aux(sock, session, parts, timeout, aux);
-}
-
-/* Switches to DTLS for good. False if it has, with another key. The lengths are within tinydtls's. */
-bool ocaml_vm_coap_protect(const uint8_t *id, size_t id_length, const uint8_t *key, size_t length)
-{
-    static uint8_t kept_id[DTLS_PSK_MAX_CLIENT_IDENTITY_LEN], kept_key[DTLS_PSK_MAX_KEY_LEN];
-    static credman_credential_t credential = {
-        .type = CREDMAN_TYPE_PSK,
-        .tag = CREDENTIAL_TAG,
-        .params.psk = { .id.s = kept_id, .key.s = kept_key },
-    };
-    psk_params_t *kept = &credential.params.psk;
-
-    if (_transport == GCOAP_SOCKET_TYPE_DTLS) {
-        return kept->id.len == id_length && !memcmp(kept_id, id, id_length) &&
-               kept->key.len == length && !memcmp(kept_key, key, length);
-    }
-    memcpy(kept_id, id, kept->id.len = id_length);
-    memcpy(kept_key, key, kept->key.len = length);
-    if (credman_add(&credential) < 0 ||
-        sock_dtls_add_credential(gcoap_get_sock_dtls(), CREDENTIAL_TAG) < 0) {
-        return false;
-    }
-    _transport = GCOAP_SOCKET_TYPE_DTLS;
-    return true;
-}
-
-static bool _can_answer(const sock_udp_ep_t *peer)
-{
-    sock_dtls_session_t session;
-
-    sock_dtls_session_set_udp_ep(&session, peer);
-    return _transport == GCOAP_SOCKET_TYPE_UDP ||
-           dtls_get_peer(gcoap_get_sock_dtls()->dtls_ctx, &session.dtls_session);
-}
-
-#else
-#  define _can_answer(peer) true
-#endif
-
-/* Positive if it was sent, 0 if there is no room, and negative if the peer cannot be reached.
- * Only a request, which has a handler, may start a DTLS session. */
-int ocaml_vm_coap_send(const uint8_t *datagram, size_t length, const sock_udp_ep_t *peer,
-                       const sock_udp_ep_t *local, gcoap_resp_handler_t on_response)
-{
-    if (!on_response && !_can_answer(peer)) {
-        return -ENOTCONN;
-    }
-    return gcoap_req_send(datagram, length, peer, local, on_response, NULL, _transport);
+    sched_change_priority(thread_get_active(), priority);
 }
 
 #endif

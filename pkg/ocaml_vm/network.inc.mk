@@ -10,14 +10,15 @@ ifneq (,$(filter coap dtls,$(OCAML_FEATURES)))
   CFLAGS += -DCONFIG_GCOAP_NO_AUTO_INIT=1 -DCONFIG_GCOAP_PDU_BUF_SIZE=$(CONFIG_GCOAP_PDU_BUF_SIZE)
   ocaml_defaults += CONFIG_GCOAP_REQ_WAITING_MAX=6 CONFIG_GCOAP_RESEND_BUFS_MAX=3
   # See coap.c.
-  ocaml_wrapped += coap_parse_udp _mbox_put
+  ocaml_wrapped += coap_parse_udp _mbox_put msg_try_send
 endif
 
 ifneq (,$(filter dtls,$(OCAML_FEATURES)))
   # tinydtls builds a whole record on the stack of whoever sends it.
   ocaml_defaults += GCOAP_DTLS_EXTRA_STACKSIZE=3072
   ocaml_defaults += CONFIG_DTLS_PEER_MAX=$(CONFIG_DTLS_PEER_MAX)
-  ocaml_wrapped += sock_dtls_sendv_aux
+  # See dtls.c.
+  ocaml_wrapped += dtls_handle_message sock_dtls_sendv_aux
 endif
 
 # An application may have defined these otherwise.

@@ -21,7 +21,7 @@ const _: () = assert!(riot_sys::CONFIG_GCOAP_PDU_BUF_SIZE as usize == LARGEST + 
 
 static STATION: Mutex<Station> = Mutex::new(Station::new());
 
-// `pkg/ocaml_vm/coap.c` defines and documents the first four.
+// `coap.c` and `dtls.c` in `pkg/ocaml_vm` define and document the first five.
 unsafe extern "C" {
     safe fn ocaml_vm_coap_start(handler: riot_sys::coap_handler_t) -> bool;
     fn ocaml_vm_coap_send(
@@ -33,12 +33,14 @@ unsafe extern "C" {
     ) -> c_int;
     safe fn ocaml_vm_coap_abandon(peer: &sock_udp_ep_t, token: &[u8; TOKEN_LENGTH]);
     #[cfg(feature = "dtls")]
-    fn ocaml_vm_coap_protect(
+    fn ocaml_vm_dtls_set_key(
         id: *const u8,
         id_length: usize,
         key: *const u8,
         length: usize,
     ) -> bool;
+    #[cfg(feature = "dtls")]
+    fn ocaml_vm_dtls_unanswered(memo: *const gcoap_request_memo_t);
     fn __real_coap_parse_udp(packet: &mut coap_pkt_t, datagram: *mut u8, length: usize) -> ssize_t;
     safe fn gcoap_next_msg_id() -> u16;
 }
@@ -114,10 +116,15 @@ unsafe extern "C" fn on_request(
 
 /// There is no sender when a request has timed out, and the library has a clock of its own.
 unsafe extern "C" fn on_response(
-    _: *const gcoap_request_memo_t,
+    _memo: *const gcoap_request_memo_t,
     packet: *mut coap_pkt_t,
     from: *const sock_udp_ep_t,
 ) {
+    #[cfg(feature = "dtls")]
+    if from.is_null() {
+        // SAFETY: the memo is still the request's.
+        unsafe { ocaml_vm_dtls_unanswered(_memo) }
+    }
     // SAFETY: with a sender, gcoap passes a parsed response.
     if let Some((from, datagram)) = unsafe { from.as_ref().map(|it| (it, datagram_of(&*packet))) } {
         STATION.lock().admit_response(from_riot(from), datagram);
@@ -249,7 +256,7 @@ impl ocaml_riot_bindings::network::coap::dtls::Dtls for crate::Riot {
     fn protect(&mut self, identity: &[u8], key: &[u8]) -> Opened {
         // SAFETY: these are slices, within the limits.
         let done = unsafe {
-            ocaml_vm_coap_protect(identity.as_ptr(), identity.len(), key.as_ptr(), key.len())
+            ocaml_vm_dtls_set_key(identity.as_ptr(), identity.len(), key.as_ptr(), key.len())
         };
         done.then_some(()).ok_or(Refusal::Taken)
     }

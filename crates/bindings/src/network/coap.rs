@@ -3,7 +3,7 @@
 //! On RIOT the message layer is gcoap. It has the socket, parses and builds messages, repeats
 //! confirmable ones, matches responses to requests, and runs DTLS.
 
-use super::net::{Net, check_destination};
+use super::net::{Net, destination};
 use super::station::{Cause, Kind, LARGEST, Route, Station};
 use super::{Address, Endpoint, Sent, outcome};
 use crate::claims::{Opened, Refusal, status};
@@ -177,10 +177,10 @@ fn send<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
         payload: memory.bytes(payload),
     };
     let board = running(vm)?;
-    let sent = check_destination(board, route.peer);
-    Ok(outcome(
-        sent.and_then(|()| board.send_message(route, message)),
-    ))
+    let peer = destination(board, route.peer);
+    Ok(outcome(peer.and_then(|peer| {
+        board.send_message(Route { peer, ..route }, message)
+    })))
 }
 
 fn abandon<B: Coap>(vm: &mut Vm<B>, peer: Value, token: Value) -> Result<()> {

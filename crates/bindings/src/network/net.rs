@@ -1,6 +1,6 @@
 //! The node's interfaces, its own addresses, and the multicast groups that it is in.
 
-use super::{Address, Endpoint, Sent, Unsent};
+use super::{Address, Endpoint, Unsent};
 use crate::claims::{Opened, Refusal, status};
 use core::net::Ipv6Addr;
 use ocaml_riot_vm::{Result, Value, Vm};
@@ -20,14 +20,23 @@ fn exists(board: &mut impl Net, interface: u16) -> bool {
         .any(|found| found == interface)
 }
 
-/// Refuses what a board need not be asked to send to.
-pub(super) fn check_destination(board: &mut impl Net, to: Endpoint) -> Sent {
-    let interface = to.address.interface();
-    let is_nowhere = to.port == 0 || to.address.ip().is_unspecified();
-    if is_nowhere || interface != 0 && !exists(board, interface) {
-        return Err(Unsent::Unreachable);
-    }
-    Ok(())
+/// Refuses what a board need not be asked to send to. A link-local address without an interface
+/// gets the node's only one, so that it equals the address that an answer comes from.
+pub(super) fn destination(
+    board: &mut impl Net,
+    to: Endpoint,
+) -> core::result::Result<Endpoint, Unsent> {
+    let ip = to.address.ip();
+    let interface = match to.address.interface() {
+        _ if to.port == 0 || ip.is_unspecified() => None,
+        0 if ip.is_unicast_link_local() => board
+            .nth_interface(0)
+            .filter(|_| board.nth_interface(1).is_none()),
+        0 => Some(0),
+        named => exists(board, named).then_some(named),
+    };
+    let address = Address::new(ip, interface.ok_or(Unsent::Unreachable)?);
+    Ok(Endpoint { address, ..to })
 }
 
 fn interface<B: Net>(vm: &mut Vm<B>, index: i32) -> i32 {

@@ -1,6 +1,6 @@
 //! UDP sockets.
 
-use super::net::{Net, check_destination};
+use super::net::{Net, destination};
 use super::{Endpoint, Inbox, Sent, Tally, Unsent, ipv6, outcome};
 use crate::claims::Refusal;
 use ocaml_riot_vm::{Result, Value, Vm};
@@ -103,8 +103,9 @@ fn send<B: Udp>(vm: &mut Vm<B>, socket: i32, to: Value, datagram: Value) -> Resu
     let (socket, to) = (held(vm, socket)?, Endpoint::read(vm, to)?);
     Ok(outcome(match vm.bytes(datagram) {
         datagram if datagram.len() > LARGEST => Err(Unsent::TooLarge),
-        datagram => check_destination(&mut vm.board, to)
-            .and_then(|()| vm.board.send_to(socket, to, datagram)),
+        datagram => {
+            destination(&mut vm.board, to).and_then(|to| vm.board.send_to(socket, to, datagram))
+        }
     }))
 }
 
