@@ -1,4 +1,4 @@
-(** Internal: the types that {!Riot_coap} exports, and their numbers on the wire. *)
+(* Internal: the types that {!Riot_coap} exports, and their numbers on the wire. *)
 
 type meth = [ `Get | `Post | `Put | `Delete ]
 

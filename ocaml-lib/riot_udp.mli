@@ -19,7 +19,8 @@ val port : t -> int
 
 type error =
   [ `Too_large  (** The datagram is over 1,232 bytes. *)
-  | `Unreachable  (** There is no such interface or port, or the simulator cannot go there. *)
+  | `Unreachable  (** No such interface, none named though there are several, port 0, or an
+      address that the simulator cannot reach. *)
   | `Congested  (** The network stack has no room at the moment. *) ]
 
 val send : t -> Riot_ipv6.endpoint -> string -> (unit, [> error ]) result
