@@ -27,7 +27,7 @@ pub struct Native {
     /// Compiles to native code: `all`, `hot`, or modules and functions such as `Crc,Main.filter`
     #[arg(long, value_name = "CHOICE", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     pub native: Option<String>,
-    /// About how much flash `hot` may add [default: a quarter of what `all` would]
+    /// About how much flash `hot` may add [default: what most of the gain takes]
     #[arg(long, value_name = "BYTES", value_parser = memory::bytes)]
     pub native_budget: Option<u64>,
     /// The standard input of the simulated run that `hot` is chosen from

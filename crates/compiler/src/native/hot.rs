@@ -3,7 +3,7 @@
 //! Inlining leaves few functions, so the choice is of blocks. A native block gains by each
 //! instruction that ran in it and costs flash, and each passage between a native block and an
 //! interpreted one loses time. For a given price of a byte, the best choice is a minimum cut.
-//! The price is then bisected until that fits the budget.
+//! The price is bisected to the least such choice that exceeds the budget, which is then trimmed.
 
 use super::can_be_native;
 use crate::ir::*;
@@ -16,11 +16,13 @@ const GAIN: u64 = 7;
 /// Those that one passage into or out of native code takes.
 const PASSAGE: u64 = 35;
 /// The bytes by which native code outgrows one byte of instructions.
-const GROWTH: u64 = 3;
+const GROWTH: u64 = 2;
 /// The bytes that a place of passage takes.
-const PASSAGE_BYTES: u64 = 20;
+const PASSAGE_BYTES: u64 = 16;
 /// The bytes that any native code takes.
-const FIXED_BYTES: u64 = 400;
+const FIXED_BYTES: u64 = 300;
+/// Without a budget, the part of the possible gain to aim for.
+const AIM: f64 = 0.85;
 
 /// The program as the simulator runs it for a profile, with each instruction traced to its block.
 pub struct Probe {
@@ -131,34 +133,83 @@ struct Weights {
     passages: Vec<(usize, usize, u64)>,
 }
 
+impl Weights {
+    /// The machine instructions that a choice saves.
+    fn gain(&self, chosen: &[bool]) -> i64 {
+        let gains = self
+            .gains
+            .iter()
+            .zip(chosen)
+            .map(|(&gain, &is_chosen)| gain * u64::from(is_chosen));
+        let passages = self
+            .passages
+            .iter()
+            .filter(|&&(a, b, _)| chosen[a] != chosen[b]);
+        gains.sum::<u64>() as i64 - passages.map(|(.., count)| PASSAGE * count).sum::<u64>() as i64
+    }
+}
+
 impl Probe {
-    /// The blocks to make native, for about `budget` more bytes. The default is a quarter of what all would take.
+    /// The blocks to make native for about `budget` more bytes, or else the fewest that give most of the gain.
     pub fn choose(
         &self,
         samples: impl IntoIterator<Item = Sample>,
         budget: Option<u64>,
     ) -> BTreeSet<(usize, usize)> {
         let weights = self.weigh(samples);
-        let everything = self.growth(&weights, &vec![true; self.blocks.len()]);
-        let budget = budget.unwrap_or(everything / 4).min(everything);
-        let total: u64 = weights.gains.iter().sum();
+        let total = weights.gains.iter().sum::<u64>() as f64;
+        let exceeds = |chosen: &[bool]| match budget {
+            Some(budget) => chosen.contains(&true) && self.growth(&weights, chosen) > budget,
+            None => weights.gain(chosen) as f64 > AIM * total,
+        };
         // Below the first price the gain is not worth any flash, and at the second nothing pays.
-        let (mut low, mut high) = (total as f64 / (50 * budget.max(1)) as f64, total as f64);
-        let mut best = Vec::new();
-        for _ in 0..16 {
+        let (mut low, mut high) = (total / 1e6, total);
+        let (mut over, mut under) = (self.cut(&weights, low), vec![false; self.blocks.len()]);
+        for _ in 0..12 {
             let price = (low * high).sqrt();
             let chosen = self.cut(&weights, price);
-            if !chosen.contains(&true) || self.growth(&weights, &chosen) <= budget {
-                (best, high) = (chosen, price);
+            if exceeds(&chosen) {
+                (over, low) = (chosen, price);
             } else {
-                low = price;
+                (under, high) = (chosen, price);
             }
         }
-        self.blocks
-            .iter()
-            .zip(best)
+        let mut last_over = over.clone();
+        while exceeds(&over)
+            && let Some(block) = self.least_useful(&weights, &over)
+        {
+            last_over.clone_from(&over);
+            over[block] = false;
+        }
+        let best = match budget {
+            Some(_) => std::cmp::max_by_key(over, under, |chosen| weights.gain(chosen)),
+            None => last_over,
+        };
+        let chosen = self.blocks.iter().zip(best);
+        chosen
             .filter_map(|(block, is_chosen)| is_chosen.then_some(block.key))
             .collect()
+    }
+
+    /// The chosen block that loses least, for the bytes that it frees, by being interpreted.
+    fn least_useful(&self, weights: &Weights, chosen: &[bool]) -> Option<usize> {
+        let mut losses: Vec<_> = weights.gains.iter().map(|&gain| gain as f64).collect();
+        let mut freed: Vec<_> = self
+            .blocks
+            .iter()
+            .map(|block| (GROWTH * block.bytes) as f64)
+            .collect();
+        for &(a, b, count) in weights.passages.iter().filter(|(a, b, _)| a != b) {
+            let added = if chosen[a] && chosen[b] { 1.0 } else { -1.0 };
+            for block in [a, b] {
+                losses[block] += added * (PASSAGE * count) as f64;
+                freed[block] -= added * PASSAGE_BYTES as f64;
+            }
+        }
+        let use_of = |block: usize| (losses[block] + 1.0) / freed[block].max(0.01);
+        (0..chosen.len())
+            .filter(|&block| chosen[block])
+            .min_by(|&a, &b| use_of(a).total_cmp(&use_of(b)))
     }
 
     fn weigh(&self, samples: impl IntoIterator<Item = Sample>) -> Weights {
@@ -184,10 +235,9 @@ impl Probe {
         // A block without instructions runs no more often than those before it, which come earlier.
         let (mut arrivals, mut passages) = (vec![0; self.blocks.len()], Vec::new());
         for (from, block) in self.blocks.iter().enumerate() {
-            let count = counts[from].unwrap_or(if block.key.1 == 0 {
-                u64::from(u32::MAX)
-            } else {
-                arrivals[from]
+            let count = counts[from].unwrap_or_else(|| match block.key.1 {
+                0 => block.onward.iter().filter_map(|&to| counts[to]).sum(),
+                _ => arrivals[from],
             });
             for &to in &block.onward {
                 let passed = count.min(counts[to].unwrap_or(count));
