@@ -124,6 +124,7 @@ fn examples_do_what_they_say() {
             "--quiet",
             "Press the button.\npress 1\npress 2\npress 3\n",
         ),
+        ("native-crc", "--for 500ms", "CRC 427d in 1 us\n"),
         ("i2c-sensor", "", "25.25 °C\n-25.00 °C\nno acknowledge\n"),
         (
             "c-external",

@@ -135,6 +135,7 @@ pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>)
                 writer.allocate(index, &block.instrs[index..node.end])
             }
             Op::Basic(operation) => writer.operation(index, instr, operation),
+            Op::Keep => writer.keep(instr),
             op => unreachable!("{op:?} is gone after lowering"),
         }
     }
@@ -312,6 +313,17 @@ impl Writer<'_, '_> {
             Op::Block(tag) => format!("{result} = made(op::block({heap}, {tag}, [{args}]));"),
             op => unreachable!("{op:?} makes no block"),
         });
+    }
+
+    /// Being read here keeps the operand in every mask before.
+    fn keep(&mut self, instr: &Instr) {
+        if self.body.locals.frame.words(instr.result) > 0 {
+            let (kept, result) = (
+                self.read(instr.args[0]),
+                self.body.locals.define(instr.result),
+            );
+            self.line(format!("{result} = {kept};"));
+        }
     }
 
     fn operation(&mut self, index: usize, instr: &Instr, operation: Operation) {

@@ -88,6 +88,7 @@ pub fn all() -> Result<Vec<Trial>> {
     cases::add(&mut suite)?;
     generated::add(&mut suite);
     interface::add(&mut suite);
+    native::add_backtraces(&mut suite);
     for &target in Target::value_variants() {
         suite.add(
             format!("fuzz/{}", target.name()),

@@ -6,16 +6,22 @@ use std::hash::BuildHasher;
 use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ocaml_riot_compiler::native::Settings;
+use ocaml_riot_compiler::{Backtraces, Compiled, Options};
 use xtask::firmware::{Cpu, compile};
+use xtask::toolchains::Version;
 
 use super::{Length, Suite, firmware};
 use crate::outcome::Outcome;
 use crate::program::Program;
 
 /// Between them, these meet every kind of site on every CPU.
-const QUICK: [&str; 12] = [
+const QUICK: [&str; 16] = [
+    "native/all/cortex-m4/cases/4.13/weak_ephemeron_finaliser",
+    "native/all/cortex-m4/backtrace/raise",
+    "native/all-stress/cortex-m4/backtrace/check",
+    "native/half/cortex-m4/backtrace/primitive",
     "native/all/cortex-m4/cases/4.13/exhausted_arena_is_survivable",
     "native/all/cortex-m4/cases/4.13/mutual_tail_calls_million",
     "native/all/cortex-m0/cases/4.13/int64_wide_arithmetic",
@@ -39,7 +45,15 @@ pub struct Way {
 
 impl Way {
     pub fn run(self, program: &Program, memory: u32) -> Result<Outcome> {
-        let mut compiled = compile(&fs::read(program.bytecode()?)?)?;
+        self.run_compiled(compile(&fs::read(program.bytecode()?)?)?, program, memory)
+    }
+
+    fn run_compiled(
+        self,
+        mut compiled: Compiled,
+        program: &Program,
+        memory: u32,
+    ) -> Result<Outcome> {
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
         let seed = hasher.hash_one((&program.sources, self.stress));
         // A third of the functions each are interpreted, native, and divided at random.
@@ -50,7 +64,6 @@ impl Way {
         };
         let settings = Settings {
             stress: self.stress,
-            ..Settings::default()
         };
         compiled.translate(
             |function, block| !self.half || is_native(function, block),
@@ -85,5 +98,50 @@ pub(super) fn add(
             let length = Length::quick_if(QUICK.contains(&name.as_str()));
             suite.add(name, length, move || test(Way { half, stress, cpu }));
         }
+    }
+}
+
+/// Each way to fail leaves the backtrace that the interpreter does.
+pub(super) fn add_backtraces(suite: &mut Suite) {
+    const MEMORY: u32 = 16 << 10;
+    for (name, failure) in [
+        ("raise", "if n > 2 then raise Exit else n"),
+        ("check", "[| 1; n |].(n)"),
+        ("division", "100 / (n - 3)"),
+        ("primitive", "int_of_string (String.make n 'x')"),
+    ] {
+        add(
+            suite,
+            &format!("backtrace/{name}"),
+            &[Cpu::CortexM4],
+            true,
+            move |way| {
+                let source = format!(
+                    "let fail n = 1 + ({failure})\n\
+                 let rec down k n = if k = 0 then fail n else 1 + down (k - 1) n\n\
+                 let () = List.iter (fun n -> print_int (try down 2 n with Not_found -> 0)) [ read_int () ]\n"
+                );
+                let program = Program {
+                    stdin: b"3\n".into(),
+                    ..Program::single(Version::V4_13, "main", source)
+                };
+                let options = Options {
+                    backtraces: Backtraces::Names,
+                    ..Options::default()
+                };
+                let compiled =
+                    ocaml_riot_compiler::compile(&fs::read(program.bytecode()?)?, &options)?;
+                let expected = firmware::built(&compiled, &program.stdin, MEMORY, way.cpu)?;
+                ensure!(
+                    expected
+                        .errors()
+                        .contains("Main.fail in file \"main.ml\", line 1"),
+                    "{}",
+                    expected.errors()
+                );
+                way.run_compiled(compiled, &program, MEMORY)?
+                    .check(&expected)
+            },
+        );
     }
 }
