@@ -7,6 +7,7 @@
 
 mod body;
 mod chunk;
+mod collecting;
 mod frame;
 mod graph;
 mod hot;

@@ -59,7 +59,7 @@ impl Way {
         // A third of the functions each are interpreted, native, and divided at random.
         let is_native = |function: usize, block: usize| match hasher.hash_one((seed, function)) % 3
         {
-            2 => hasher.hash_one((seed, function, block)) % 2 == 0,
+            2 => hasher.hash_one((seed, function, block)).is_multiple_of(2),
             kind => kind == 1,
         };
         let settings = Settings {
