@@ -5,11 +5,13 @@
 
 use std::fs;
 use std::ops::Range;
+use std::process::{self, Command};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use fastrand::Rng;
+use ocaml_riot::tool;
 use ocaml_riot_compiler::read;
 use ocaml_riot_image::Image;
 use xtask::firmware::compile;
@@ -79,8 +81,7 @@ impl Target {
             );
             return Ok(outcome.output().trim().parse()?);
         }
-        // The compiler's VM reserves the whole 32-bit address space.
-        let mut batch = child("fuzz-inputs", BATCH_SECONDS, Some(5 << 30))?;
+        let mut batch = child("fuzz-inputs", BATCH_SECONDS)?;
         let outcome = Outcome::of(
             batch.args([name.clone(), (number * size).to_string(), size.to_string()]),
             b"",
@@ -132,6 +133,13 @@ impl Target {
                 .map(|bytes| Ok(compile(bytes)?.image()))
                 .collect::<Result<_>>()?;
         }
+        // A gigabyte, and for the compiler's two VMs a whole 32-bit address space each.
+        let megabytes: u64 = if self == Self::Compiler { 9400 } else { 1024 };
+        let limit = [
+            format!("--pid={}", process::id()),
+            format!("--as={}", megabytes << 20),
+        ];
+        tool::run(Command::new("prlimit").args(limit))?;
         let mut accepted = 0;
         for seed in seeds {
             println!("{seed}");

@@ -53,7 +53,7 @@ enum Task {
         #[arg(long, default_value_t = 0)]
         from: u64,
     },
-    /// Repeats some of a fuzzer's inputs, with no limits around them
+    /// Repeats some of a fuzzer's inputs, with no time limit
     FuzzInputs {
         target: fuzz::Target,
         from: u64,

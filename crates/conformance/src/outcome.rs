@@ -31,9 +31,8 @@ impl From<Output> for Outcome {
 }
 
 /// A command that is killed after `seconds` of processor time, so that load fails no test.
-pub fn limited(program: &Path, seconds: u32, address_space: Option<u64>) -> Command {
+pub fn limited(program: &Path, seconds: u32) -> Command {
     let mut command = Command::new("prlimit");
-    command.args(address_space.map(|bytes| format!("--as={bytes}")));
     command
         .arg(format!("--cpu={seconds}"))
         .args(["--core=0", "--"])

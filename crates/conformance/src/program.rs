@@ -81,7 +81,7 @@ pub fn stock_run(
     seconds: u32,
 ) -> Result<Outcome> {
     let folder = file_system()?;
-    let mut ocamlrun = limited(&toolchain.tool("ocamlrun"), seconds, None);
+    let mut ocamlrun = limited(&toolchain.tool("ocamlrun"), seconds);
     Outcome::of(ocamlrun.arg(executable).current_dir(&folder), stdin)
 }
 

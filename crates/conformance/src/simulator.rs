@@ -14,15 +14,15 @@ use crate::program::{Program, file_system};
 pub const SECONDS: u32 = 60;
 
 /// This program again, with `subcommand`.
-pub fn child(subcommand: &str, seconds: u32, address_space: Option<u64>) -> Result<Command> {
-    let mut command = limited(&env::current_exe()?, seconds, address_space);
+pub fn child(subcommand: &str, seconds: u32) -> Result<Command> {
+    let mut command = limited(&env::current_exe()?, seconds);
     command.arg(subcommand);
     Ok(command)
 }
 
 /// The `ocaml-riot` command.
 pub fn ocaml_riot() -> Result<Command> {
-    child("ocaml-riot", SECONDS, None)
+    child("ocaml-riot", SECONDS)
 }
 
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ impl Simulator {
     }
 
     pub fn run_executable(&self, executable: &Path, stdin: &[u8]) -> Result<Outcome> {
-        let mut command = child("ocaml-riot", self.seconds, None)?;
+        let mut command = child("ocaml-riot", self.seconds)?;
         command
             .arg("run")
             .arg(executable)

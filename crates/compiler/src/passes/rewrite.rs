@@ -229,7 +229,13 @@ impl Rewriter<'_> {
                     .apply_known(self.function, &mut self.instrs, target, instr);
                 Some(self.emit(last.op, &last.args))
             }
-            Op::Keep if args[0].is_constant() || self.flow.kind(nodes[0]) == Some(Kind::Int) => {
+            Op::Keep
+                if args[0].is_constant()
+                    || matches!(
+                        self.flow.kind(nodes[0]),
+                        Some(Kind::Int | Kind::Boxed(Boxed::Float))
+                    ) =>
+            {
                 Some(UNIT)
             }
             _ if !self.enabled.has(Pass::Types) => None,

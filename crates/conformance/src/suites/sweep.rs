@@ -98,7 +98,7 @@ pub fn run(name: &str) -> Result<()> {
 
 /// Sweeps in a process of its own, which a crash or a hang cannot take others down with.
 pub fn check(case: &Case) -> Result<()> {
-    let outcome = Outcome::of(child("sweep", SECONDS, None)?.arg(&case.name), b"")?;
+    let outcome = Outcome::of(child("sweep", SECONDS)?.arg(&case.name), b"")?;
     let (output, errors) = (outcome.output(), outcome.errors());
     ensure!(
         outcome.status == 0,
