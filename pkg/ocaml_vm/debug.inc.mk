@@ -17,6 +17,11 @@ ocaml_gdb_flags = -x $(ocaml_module)/ocaml_gdb.py
 debug debug-client: export DBG_EXTRA_FLAGS += $(ocaml_gdb_flags)
 ifeq (1 qemu,$(EMULATE) $(RIOT_EMULATOR))
   debug: export DBG_CUSTOM_FLAGS += $(ocaml_gdb_flags)
+  # RIOT 2026.07 lets the board's programmer set these before the emulator can.
+  DEBUGGER = $(RIOTTOOLS)/emulator/debug.sh
+  DEBUGGER_FLAGS = $(BOARD) $(APPDIR) $(DEBUG_ELFFILE) $(GDB_REMOTE) $(EMULATOR_TMP_DIR)
+  DEBUGSERVER = $(EMULATOR)
+  DEBUGSERVER_FLAGS = $(QEMU_DEBUG_FLAGS)
 endif
 ifeq (native,$(CPU))
   debug: DEBUGGER := $(DEBUGGER) $(if $(findstring gdb,$(DEBUGGER)),$(ocaml_gdb_flags))

@@ -121,7 +121,7 @@ def read_firmware(path: str, sections: str, _modified: float) -> Firmware:
 
 
 def firmware() -> Firmware:
-    path = gdb.current_progspace().filename
+    path = gdb.selected_inferior().progspace.filename
     if path is None:
         raise gdb.GdbError("GDB has no firmware file.")
     sections = gdb.execute("maintenance info sections", to_string=True)

@@ -18,7 +18,7 @@ ifeq (1,$(BUILD_IN_DOCKER))
 endif
 
 # These goals build nothing, so they work even if the program does not compile.
-ocaml_passive_goals = clean distclean clean-pkg term cleanterm test flash-only reset list-ttys help
+ocaml_passive_goals = clean distclean clean-pkg term cleanterm test flash-only reset debug-server list-ttys help
 ifneq (,$(filter-out $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
   ifeq (,$(OCAML_RIOT))
     OCAML_RIOT := $(shell sh $(OCAML_RIOT_ROOT)/pkg/ocaml_vm/find-compiler)
