@@ -97,7 +97,7 @@ class Firmware:
         index = bisect.bisect_right(self.starts, position) - 1
         return list(self.chain(self.locations[index])) if position >= 0 else []
 
-    def positions(self, wanted: str) -> list[int]:
+    def positions(self, wanted: str) -> dict[int, Location]:
         """The first instruction of each copy of a function, or of a line."""
         file, _, line = wanted.rpartition(":")
 
@@ -107,12 +107,13 @@ class Firmware:
             return f".{location.function}".endswith(f".{wanted}")
 
         functions = sorted(self.functions)
-        copies: dict[tuple[int, str, int], int] = {}
+        copies: dict[tuple[int, str, int], tuple[int, Location]] = {}
         for position in sorted({*self.starts, *functions}):
             for location in filter(matches, self.at(position)):
                 host = bisect.bisect_right(functions, position)
-                copies.setdefault((host, location.function, location.inlined_at), position)
-        return sorted(set(copies.values()))
+                copy = (host, location.function, location.inlined_at)
+                copies.setdefault(copy, (position, location))
+        return dict(copies.values())
 
 
 @lru_cache(maxsize=1)
@@ -297,14 +298,14 @@ class Stops(gdb.Breakpoint):
     def __init__(self) -> None:
         super().__init__("*ocaml_vm_event", internal=True)
         self.silent = True
-        self.positions: dict[str, list[int]] = {}
+        self.positions: dict[str, dict[int, Location]] = {}
         self.catches = False
 
-    def all_positions(self) -> list[int]:
-        return sorted({position for some in self.positions.values() for position in some})
+    def all_positions(self) -> dict[int, Location]:
+        return dict(pair for some in self.positions.values() for pair in some.items())
 
     def arm(self, vm: Vm) -> None:
-        wanted = self.all_positions()
+        wanted = list(self.all_positions())
         vm.store("breakpoints", wanted + [0] * (vm.layout["most_breakpoints"] - len(wanted)))
         vm.store("mode", [BREAKPOINTS if wanted else FREE])
 
@@ -313,7 +314,7 @@ class Stops(gdb.Breakpoint):
         event, is_stepping = vm["event"], vm["mode"] == STEP
         self.arm(vm)
         if event == STOPPED and not is_stepping:
-            print(f"OCaml breakpoint, {vm.firmware.at(vm['pc'] - vm.entry)[0]}")
+            print(f"OCaml breakpoint, {self.all_positions().get(vm['pc'] - vm.entry)}")
         elif event == UNCAUGHT and self.catches:
             print(f"Uncaught exception {vm.show(vm['exception'])}")
         return event == STOPPED or event == UNCAUGHT and self.catches
