@@ -80,7 +80,7 @@ let with_input ?pull ?debounce_ms id f =
 let with_output ?open_drain ?level id f =
   Handle.protect ~finally:close (output ?open_drain ?level id) f
 
-let live t = if t.id < 0 then raise (Handle.Closed "Gpio") else t.id
+let live { id; _ } = if id < 0 then raise (Handle.Closed "Gpio") else id
 let read t = read_pin (live t)
 let write t level = write_pin (live t) level
 let toggle t = toggle_pin (live t)

@@ -1,7 +1,7 @@
 //! The externals of the `Riot` library, written against small board traits that RIOT and the
 //! simulator both implement.
 //!
-//! Every argument is checked here, so a board is only ever asked about a device that it has
+//! Every argument is checked, here or by the library, so a board is only ever asked about a device that it has
 //! and that is open. Each module has a trait of its own, and a firmware implements only those
 //! that its program reaches. An external is named `riot_FAMILY_*`, and the family tells the
 //! build which RIOT modules to select.
