@@ -16,18 +16,24 @@
 
 bool ocaml_vm_coap_screen(const uint8_t *datagram, size_t length, bool parsed);
 void ocaml_vm_coap_dropped(bool was_empty);
-bool ocaml_vm_dtls_has_key(void);
-bool ocaml_vm_dtls_may_send(const sock_udp_ep_t *peer, bool is_request);
 ssize_t __real_coap_parse_udp(coap_pkt_t *packet, uint8_t *datagram, size_t length);
 int __real__mbox_put(mbox_t *mbox, msg_t *message, int blocking);
 int __real_msg_try_send(msg_t *message, kernel_pid_t receiver);
+
+#ifdef MODULE_GCOAP_DTLS
+bool ocaml_vm_dtls_has_key(void);
+bool ocaml_vm_dtls_may_send(const sock_udp_ep_t *peer, bool is_request);
+#else
+#  define ocaml_vm_dtls_has_key() false
+#  define ocaml_vm_dtls_may_send(peer, is_request) false
+#endif
 
 static kernel_pid_t _thread = KERNEL_PID_UNDEF;
 static coap_resource_t _everything = { .path = "/" };
 
 static bool _is_protected(void)
 {
-    return IS_USED(MODULE_GCOAP_DTLS) && ocaml_vm_dtls_has_key();
+    return ocaml_vm_dtls_has_key();
 }
 
 static bool _is_gcoap_port(uint16_t port)
