@@ -5,6 +5,13 @@
 /// The Arm cores that load and store words at any address are also those that have atomics.
 const ANY_ALIGNMENT: bool = cfg!(target_has_atomic = "32");
 
+/// Copies the bytes at these offsets, in this order, with no loop around them.
+macro_rules! move_bytes {
+    ($to:ident, $from:ident, $($offset:literal)*) => {
+        $($to.add($offset).write_volatile($from.add($offset).read());)*
+    };
+}
+
 /// Copies `count` bytes between ranges that may overlap.
 ///
 /// # Safety
@@ -49,11 +56,20 @@ pub unsafe fn copy(mut to: *mut u8, mut from: *const u8, mut count: usize) {
                 move_word(to, from);
                 (to, from, count) = (to.add(4), from.add(4), count - 4);
             }
+            while !by_words && count >= 8 {
+                move_bytes!(to, from, 0 1 2 3 4 5 6 7);
+                (to, from, count) = (to.add(8), from.add(8), count - 8);
+            }
             while count != 0 {
                 to.write_volatile(from.read());
                 (to, from, count) = (to.add(1), from.add(1), count - 1);
             }
         } else {
+            while !by_words && count >= 8 {
+                count -= 8;
+                let (to, from) = (to.add(count), from.add(count));
+                move_bytes!(to, from, 7 6 5 4 3 2 1 0);
+            }
             while count != 0 && !(by_words && count.is_multiple_of(4)) {
                 count -= 1;
                 to.add(count).write_volatile(from.add(count).read());
