@@ -316,6 +316,10 @@ impl Progress<'_> {
         if collections[1] != self.collections[1] {
             *limit = (*limit).max(used + used / 16).min(runtime.capacity_bytes());
         }
+        (self.collections, self.is_hidden) = (collections, true);
+        if *limit >= runtime.capacity_bytes() {
+            return;
+        }
         // Too little is free after a minor collection: what is live shows in a full one, at once.
         let is_tight = used + used / 32 > *limit;
         runtime.low_water = if is_tight { u32::MAX } else { 0 };
@@ -323,7 +327,6 @@ impl Progress<'_> {
         let heap_pointer = runtime.heap_pointer();
         runtime.margin = frame_bytes + (runtime.capacity_bytes().saturating_sub(visible) & !3);
         runtime.room = heap_pointer - runtime.margin;
-        (self.collections, self.is_hidden) = (collections, true);
     }
 }
 
