@@ -18,7 +18,7 @@ let () =
 fn build(options: &str) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("main.ml"), SOURCE).unwrap();
-    fs::write(folder.path().join("input"), "300\r\n").unwrap();
+    fs::write(folder.path().join("input"), "300\n").unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_ocaml-riot"));
     command
         .current_dir(&folder)

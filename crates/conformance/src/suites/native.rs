@@ -18,7 +18,7 @@ use crate::program::Program;
 
 /// Between them, these meet every kind of site on every CPU.
 const QUICK: [&str; 16] = [
-    "native/all/cortex-m4/cases/4.13/weak_ephemeron_finaliser",
+    "native/all/cortex-m4/cases/4.13/weak_ephemerons_and_finalisers",
     "native/all/cortex-m4/backtrace/raise",
     "native/all-stress/cortex-m4/backtrace/check",
     "native/half/cortex-m4/backtrace/primitive",
