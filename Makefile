@@ -37,10 +37,10 @@ install:
 	cargo install --locked --path crates/cli
 
 test: test-tools
-	cargo test --locked --quiet --no-fail-fast
+	cargo test --locked --no-fail-fast -- --quiet
 
 test-long: test-tools
-	cargo test --locked --quiet --no-fail-fast -- --ignored
+	cargo test --locked --no-fail-fast -- --quiet --ignored
 	$(CONFORMANCE) generate 20000
 	for target in reader compiler verifier marshal; do $(CONFORMANCE) fuzz $$target || exit; done
 
