@@ -220,7 +220,11 @@ impl Test {
             ));
         };
         let verdict = simulator.check(&program, &expected);
-        match (exception(program.version, &self.name), verdict) {
+        let listed = exception(program.version, &self.name).or_else(|| {
+            let name = format!("without-{}/{}", simulator.without?, self.name);
+            exception(program.version, &name)
+        });
+        match (listed, verdict) {
             (None, verdict) => verdict.map(|()| Completion::Completed),
             (Some(_), Ok(())) if simulator.without.is_some() => Ok(Completion::Completed),
             (Some(_), Ok(())) => bail!("passes, so it must leave tests/testsuite-exceptions.tsv"),
