@@ -12,6 +12,16 @@ let check status ~missing ~taken ~unsupported =
 
 let closed = -1
 
+type t = { mutable number : int }
+
+let close stop t =
+  if t.number >= 0 then begin
+    stop t.number;
+    t.number <- closed
+  end
+
+let live name t = if t.number < 0 then raise (Closed name) else t.number
+
 let protect ~finally x f =
   match f x with
   | result ->

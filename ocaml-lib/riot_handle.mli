@@ -12,6 +12,14 @@ val check : status -> missing:string -> taken:string -> unsupported:string -> un
 val closed : int
 (** The device number of a closed handle. It is negative, as no device's is. *)
 
+type t = { mutable number : int }
+
+val close : (int -> unit) -> t -> unit
+(** Calls the function with the device's number, unless the handle is closed already. *)
+
+val live : string -> t -> int
+(** The device's number. It raises {!Closed} with this name if the handle is closed. *)
+
 val protect : finally:('a -> unit) -> 'a -> ('a -> 'b) -> 'b
 (** [protect ~finally x f] is [f x], followed by [finally x] even if it raises. Unlike
     [Fun.protect], it does not link [Printexc]. *)

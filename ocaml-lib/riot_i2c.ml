@@ -8,26 +8,21 @@ external close_bus : int -> unit = "riot_i2c_close"
 external send : int -> bytes -> int -> int -> outcome = "riot_i2c_write"
 external receive : int -> string -> bytes -> int -> int -> outcome = "riot_i2c_read"
 
-type t = { mutable bus : int }
+type t = Handle.t
 type error = [ `Nack | `Arbitration_lost | `Timeout | `Bus_error ]
 
 let open_ bus =
   let missing = "I2c: the board has no such bus" in
   Handle.check (open_bus bus) ~missing ~taken:"I2c: the bus is taken" ~unsupported:missing;
-  { bus }
+  { Handle.number = bus }
 
-let close t =
-  if t.bus >= 0 then begin
-    close_bus t.bus;
-    t.bus <- Handle.closed
-  end
-
+let close t = Handle.close close_bus t
 let with_ bus f = Handle.protect ~finally:close (open_ bus) f
 
 let device t ~addr =
-  if t.bus < 0 then raise (Handle.Closed "I2c");
+  let bus = Handle.live "I2c" t in
   if addr < 0 || addr > 127 then invalid_arg "I2c: an address has 7 bits";
-  (t.bus lsl 7) lor addr
+  (bus lsl 7) lor addr
 
 let result = function
   | Done -> Ok ()

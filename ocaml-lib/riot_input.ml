@@ -6,18 +6,19 @@ type t = {
   mutable after_cr : bool;
   line : Buffer.t;
   mutable closed : bool;
-  mutable handlers : Loop.handler list;
+  handlers : Loop.handler list ref;
 }
 
 let longest_line = 1024
 
 let make take =
-  { take; ahead = -1; after_cr = false; line = Buffer.create 16; closed = false; handlers = [] }
+  { take; ahead = -1; after_cr = false; line = Buffer.create 16; closed = false;
+    handlers = ref [] }
 
 let close t =
   t.closed <- true;
   t.ahead <- -1;
-  List.iter Loop.cancel t.handlers
+  List.iter Loop.cancel !(t.handlers)
 
 let has_byte t =
   if t.ahead < 0 then t.ahead <- t.take ();
@@ -37,19 +38,20 @@ let fill t buffer ~pos ~len =
   if !count > 0 then t.after_cr <- false;
   !count
 
-(* Consumes bytes up to the end of a line, and tells whether there was one. *)
+(* Consumes bytes up to the end of a line, or of a piece of one, and tells whether there was one. *)
 let rec line_ended t =
-  Buffer.length t.line >= longest_line
-  || has_byte t
-     &&
-     let byte = next_byte t and after_cr = t.after_cr in
-     t.after_cr <- byte = '\r';
-     match byte with
-     | '\n' when after_cr -> line_ended t
-     | '\n' | '\r' -> true
-     | _ ->
-       Buffer.add_char t.line byte;
-       line_ended t
+  has_byte t
+  &&
+  match Char.unsafe_chr t.ahead with
+  | ('\n' | '\r') as byte ->
+    let completes_crlf = t.after_cr && byte = '\n' in
+    t.after_cr <- next_byte t = '\r';
+    (not completes_crlf) || line_ended t
+  | _ when Buffer.length t.line >= longest_line -> true
+  | _ ->
+    t.after_cr <- false;
+    Buffer.add_char t.line (next_byte t);
+    line_ended t
 
 let take_line t =
   let line = Buffer.contents t.line in
@@ -68,14 +70,7 @@ let read_line ?timeout_ms t =
   if Loop.await ?timeout_ms ~wait:(wait t) (fun () -> line_ended t) then Ok (take_line t)
   else Error `Timeout
 
-let handler t check =
-  let poller = Loop.poll check in
-  t.handlers <- poller :: t.handlers;
-  let stop () =
-    Loop.cancel poller;
-    t.handlers <- List.filter (fun other -> other != poller) t.handlers
-  in
-  { Loop.stop }
+let handler t check = Loop.poll_among t.handlers check
 
 let on_input t f =
   let buffer = Bytes.create 32 in

@@ -83,7 +83,10 @@ let suspend_fiber = ref ignore
 
 let park timeout =
   let task = !current in
-  if task == handlers then await_interrupt timeout
+  if task == handlers then begin
+    await_interrupt timeout;
+    ignore (Task.look ())
+  end
   else if task.status == Task.Live then begin
     if timeout >= 0 then Task.schedule task ~due:(Task.now () + timeout);
     if task == top_level then begin
@@ -108,14 +111,15 @@ let check_cancelled () =
   end
 
 let await ?timeout_ms ~wait ready =
-  let rec until due =
+  (* What is left seems to grow when it is so long past that the difference has wrapped. *)
+  let rec until due ~most =
     ready ()
     ||
     let left = due - Task.now () in
-    left > 0 && (wait left; until due)
+    left > 0 && left <= most && (wait left; until due ~most:left)
   in
   match timeout_ms with
-  | Some ms -> until (Task.now () + if ms < 0 then 0 else ms)
+  | Some ms -> until (Task.now () + ms) ~most:ms
   | None ->
     while not (ready ()) do
       wait Task.forever
@@ -125,7 +129,10 @@ let await ?timeout_ms ~wait ready =
 (* Only cancellation unparks a sleeper early, so outside handlers one [park] will do. *)
 let sleep_in_loop ms =
   let ms = if ms < 0 then 0 else ms in
-  if in_handler () then sleep ms
+  if in_handler () then begin
+    sleep ms;
+    ignore (Task.look ())
+  end
   else begin
     park ms;
     check_cancelled ()
@@ -172,6 +179,15 @@ let poll check =
   let stop () =
     poller.check <- (fun () -> false);
     pollers := List.filter (fun other -> other != poller) !pollers
+  in
+  { stop }
+
+let poll_among handlers check =
+  let poller = poll check in
+  handlers := poller :: !handlers;
+  let stop () =
+    cancel poller;
+    handlers := List.filter (fun other -> other != poller) !handlers
   in
   { stop }
 

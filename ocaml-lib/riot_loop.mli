@@ -23,6 +23,9 @@ val listen : source:int -> (int -> unit) -> handler
 val poll : (unit -> bool) -> handler
 (** Calls the function on each turn. It tells whether it found anything to do. *)
 
+val poll_among : handler list ref -> (unit -> bool) -> handler
+(** As {!poll}, and keeps the handler in a device's list for as long as it is registered. *)
+
 val on_lost : (int -> unit) ref
 val lose : int -> unit
 val lost : unit -> int

@@ -6,7 +6,7 @@ external start : int -> int -> int -> int = "riot_pwm_start"
 external count_channels : int -> int = "riot_pwm_channels"
 external set_channel : int -> int -> int -> unit = "riot_pwm_set"
 
-type t = { mutable device : int; hz : int; steps : int }
+type t = { device : Handle.t; hz : int; steps : int }
 
 let open_ ~hz ?(steps = 1000) device =
   let missing = "Pwm: the board has no such modulator" in
@@ -16,16 +16,11 @@ let open_ ~hz ?(steps = 1000) device =
   | 0 ->
     close_device device;
     invalid_arg "Pwm: the modulator cannot reach this frequency with these steps"
-  | hz -> { device; hz; steps }
+  | hz -> { device = { number = device }; hz; steps }
 
-let close t =
-  if t.device >= 0 then begin
-    close_device t.device;
-    t.device <- Handle.closed
-  end
-
+let close t = Handle.close close_device t.device
 let with_ ~hz ?steps device f = Handle.protect ~finally:close (open_ ~hz ?steps device) f
-let live t = if t.device < 0 then raise (Handle.Closed "Pwm") else t.device
+let live t = Handle.live "Pwm" t.device
 let hz t = t.hz
 let channels t = count_channels (live t)
 

@@ -6,7 +6,7 @@ external close_device : int -> unit = "riot_spi_close"
 external send : int -> bytes -> int -> int -> unit = "riot_spi_write"
 external exchange : int -> string -> bytes -> int -> int -> unit = "riot_spi_transfer"
 
-type t = { mutable device : int }
+type t = Handle.t
 type speed = [ `Khz_100 | `Khz_400 | `Mhz_1 | `Mhz_5 | `Mhz_10 ]
 
 let open_ ?(mode = 0) ?(speed = `Mhz_1) ~cs bus =
@@ -19,16 +19,11 @@ let open_ ?(mode = 0) ?(speed = `Mhz_1) ~cs bus =
   let device = Riot_gpio.id_of_pin cs lor (mode lsl 9) lor (speed lsl 11) lor (bus lsl 14) in
   Handle.check (open_device device) ~missing ~taken:"Spi: the chip select pin is taken"
     ~unsupported:"Spi: the pin cannot be a chip select";
-  { device }
+  { Handle.number = device }
 
-let close t =
-  if t.device >= 0 then begin
-    close_device t.device;
-    t.device <- Handle.closed
-  end
-
+let close t = Handle.close close_device t
 let with_ ?mode ?speed ~cs bus f = Handle.protect ~finally:close (open_ ?mode ?speed ~cs bus) f
-let live t = if t.device < 0 then raise (Handle.Closed "Spi") else t.device
+let live t = Handle.live "Spi" t
 let write_from t buffer ~pos ~len = send (live t) buffer pos len
 let transfer_in_place t ~prefix buffer ~pos ~len = exchange (live t) prefix buffer pos len
 let write t data = write_from t (Bytes.unsafe_of_string data) ~pos:0 ~len:(String.length data)

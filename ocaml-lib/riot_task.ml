@@ -31,6 +31,21 @@ let unschedule task =
     task.next <- nowhere
   end
 
+(* The time left only shrinks. Where it seems to have grown since the last look, the task is so
+   late that the difference has wrapped, and it is held at the greatest lateness that an int has. *)
+let rec hold_overdue task ~before ~now =
+  if task != head then begin
+    if task.due - now > task.due - before then task.due <- now - max_int;
+    if task.due - now <= 0 then hold_overdue task.next ~before ~now
+  end
+
+(* The time of the last look is that of [head]. *)
+let look () =
+  let now = now () and before = head.due in
+  if now <> before then hold_overdue head.next ~before ~now;
+  head.due <- now;
+  now
+
 let rec insert task ~now ~after =
   let next = after.next in
   if next != head && next.due - now <= task.due - now then insert task ~now ~after:next
@@ -42,13 +57,14 @@ let rec insert task ~now ~after =
 let schedule task ~due =
   unschedule task;
   task.due <- due;
-  insert task ~now:(now ()) ~after:head
+  insert task ~now:(look ()) ~after:head
 
 let forever = -1
 
 let time_to_first () =
   if any_scheduled () then
-    let left = head.next.due - now () in
+    let now = look () in
+    let left = head.next.due - now in
     if left < 0 then 0 else left
   else forever
 

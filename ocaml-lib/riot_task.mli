@@ -20,6 +20,11 @@ val nowhere : t
 (** No task. *)
 
 external now : unit -> int = "riot_timer_ticks"
+
+val look : unit -> int
+(** {!now}, which also keeps overdue tasks overdue. It cannot tell a gap of 24.8 days between two
+    looks from none, so after such a gap a task may wait for the time that it had left before. *)
+
 val make : (t -> unit) -> t
 val is_scheduled : t -> bool
 

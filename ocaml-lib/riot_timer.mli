@@ -36,7 +36,8 @@ val after : ms:int -> (unit -> unit) -> Riot_event.handler
 
 val every : ms:int -> (unit -> unit) -> Riot_event.handler
 (** Calls the function every [ms], without drift, starting [ms] from now. Ticks that are
-    a whole period late are skipped, and counted in {!Riot_event.lost}.
+    a whole period late are skipped, and counted in {!Riot_event.lost}. Lateness is measured
+    up to [max_int] ms: after more, that much is counted, and the series may shift.
 
     @raise Invalid_argument unless [ms] is positive. *)
 

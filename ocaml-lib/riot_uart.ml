@@ -6,23 +6,17 @@ external close_port : int -> unit = "riot_uart_close"
 external write_port : int -> bytes -> int -> int -> unit = "riot_uart_write"
 external take : int -> int = "riot_uart_take"
 
-type t = { port : int ref; input : Input.t }
+type t = { port : Handle.t; input : Input.t }
 
-let live port = if !port < 0 then raise (Handle.Closed "Uart") else !port
+let live port = Handle.live "Uart" port
 
 let open_ ~baud number =
   Handle.check (open_port number baud) ~missing:"Uart: the board has no such port"
     ~taken:"Uart: the port is taken" ~unsupported:"Uart: the port has no such baud rate";
-  let port = ref number in
+  let port = { Handle.number } in
   { port; input = Input.make (fun () -> take (live port)) }
 
-let close t =
-  if !(t.port) >= 0 then begin
-    Input.close t.input;
-    close_port !(t.port);
-    t.port := Handle.closed
-  end
-
+let close t = Handle.close (fun port -> Input.close t.input; close_port port) t.port
 let with_ ~baud number f = Handle.protect ~finally:close (open_ ~baud number) f
 let write_from t buffer ~pos ~len = write_port (live t.port) buffer pos len
 let write t data = write_from t (Bytes.unsafe_of_string data) ~pos:0 ~len:(String.length data)

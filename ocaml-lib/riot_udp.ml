@@ -3,7 +3,7 @@ module Loop = Riot_loop
 
 type outcome = Sent | Too_large | Unreachable | Congested [@@warning "-unused-constructor"]
 type error = [ `Too_large | `Unreachable | `Congested ]
-type t = { mutable socket : int; mutable handlers : Loop.handler list }
+type t = { mutable socket : int; handlers : Loop.handler list ref }
 
 external bind_socket : int -> int = "riot_udp_bind"
 external close_socket : int -> unit = "riot_udp_close"
@@ -19,10 +19,10 @@ let bind ?(port = 0) () =
   match bind_socket port with
   | -1 -> raise (Handle.Busy "Udp.bind: no socket is left")
   | -2 -> raise (Handle.Busy "Udp.bind: the port is taken")
-  | socket -> { socket; handlers = [] }
+  | socket -> { socket; handlers = ref [] }
 
 let close t =
-  List.iter Loop.cancel t.handlers;
+  List.iter Loop.cancel !(t.handlers);
   close_socket t.socket;
   t.socket <- Handle.closed
 
@@ -48,10 +48,4 @@ let on_receive t f =
     let sender, datagram = take socket in
     f sender datagram
   in
-  let poller = Loop.poll (fun () -> pending socket && (deliver (); true)) in
-  t.handlers <- poller :: t.handlers;
-  let stop () =
-    t.handlers <- List.filter (( != ) poller) t.handlers;
-    Loop.cancel poller
-  in
-  { Loop.stop }
+  Loop.poll_among t.handlers (fun () -> pending socket && (deliver (); true))
