@@ -53,6 +53,8 @@ impl Registers {
 #[derive(Default)]
 pub(crate) struct Buses {
     i2c: BTreeMap<I2cAddress, Registers>,
+    /// Whether the user is known to have heard of the script's `i2c` command.
+    i2c_is_explained: bool,
     /// What the device on each chip select answers next. After that it echoes.
     spi_replies: BTreeMap<Pin, VecDeque<u8>>,
     /// Each ADC line's share of the full scale.
@@ -61,6 +63,7 @@ pub(crate) struct Buses {
 
 impl Buses {
     pub fn change_i2c(&mut self, address: I2cAddress, change: &I2cChange) {
+        self.i2c_is_explained = true;
         let I2cChange::Store(first, bytes) = change else {
             self.i2c.remove(&address);
             return;
@@ -96,6 +99,11 @@ impl i2c::I2c for I2cBus<'_, '_> {
     ) -> Result<(), ErrorKind> {
         let Self(world, bus) = self;
         world.pass(1);
+        if !std::mem::replace(&mut world.buses.i2c_is_explained, true) {
+            world.log(format_args!(
+                "nothing is on the I2C bus: attach a device with `i2c {bus} {address:#04x} REGISTER BYTE...` in a --script"
+            ));
+        }
         let absent = ErrorKind::NoAcknowledge(NoAcknowledgeSource::Address);
         let device = world.buses.i2c.get_mut(&(*bus, address)).ok_or(absent)?;
         for operation in operations {

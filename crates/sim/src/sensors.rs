@@ -27,7 +27,7 @@ const BOOLEAN: u8 = 25;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Change {
     pub name: String,
-    /// The class and unit, which a new sensor needs.
+    /// The class and unit, which only a new sensor has.
     pub definition: Option<(u8, u8)>,
     /// Without values, reading the sensor fails.
     pub values: Option<(Reading, u32)>,
@@ -105,31 +105,22 @@ impl Sensors {
     }
 
     pub fn apply(&mut self, change: &Change) {
-        let known = self.0.iter_mut().find(|device| device.name == change.name);
-        match (known, change.definition) {
-            (known, Some((class, unit))) => {
-                let behaviour = Behaviour::Sensor {
-                    unit,
-                    values: change.values,
-                };
-                let device = Device {
-                    name: change.name.clone(),
-                    class,
-                    behaviour,
-                };
-                match known {
-                    Some(known) => *known = device,
-                    None => self.0.push(device),
-                }
-            }
-            (
-                Some(Device {
-                    behaviour: Behaviour::Sensor { values, .. },
-                    ..
-                }),
-                None,
-            ) => *values = change.values,
-            _ => {}
+        let Change {
+            name,
+            definition,
+            values,
+        } = change.clone();
+        if let Some((class, unit)) = definition {
+            let behaviour = Behaviour::Sensor { unit, values };
+            self.0.push(Device {
+                name,
+                class,
+                behaviour,
+            });
+        } else if let Some(device) = self.0.iter_mut().find(|device| device.name == name)
+            && let Behaviour::Sensor { values: shown, .. } = &mut device.behaviour
+        {
+            *shown = values;
         }
     }
 }

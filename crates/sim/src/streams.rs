@@ -65,7 +65,13 @@ impl<'a> Streams<'a> {
         }
     }
 
-    pub fn flush(&mut self) -> io::Result<()> {
+    /// Passes on all output so far. The run ends if its reader has gone.
+    pub fn show_output(&mut self) {
+        or_halt(self.output.flush());
+    }
+
+    /// The same, once the run has ended.
+    pub fn finish(&mut self) -> io::Result<()> {
         match self.output.flush() {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
             result => result,
@@ -74,7 +80,7 @@ impl<'a> Streams<'a> {
 
     /// Writes to standard error, after all output so far.
     pub fn report(&mut self, bytes: &[u8]) {
-        or_halt(self.output.flush());
+        self.show_output();
         or_halt(self.error.write_all(bytes));
     }
 
@@ -99,7 +105,7 @@ impl<'a> Streams<'a> {
             }
             other => other,
         };
-        or_halt(self.output.flush());
+        self.show_output();
         if let HostInput::Direct(input) = &mut self.input {
             let chunk = next_chunk(input);
             self.accept(chunk);
@@ -151,7 +157,7 @@ impl System for &mut World<'_> {
     }
 
     fn flush(&mut self) {
-        or_halt(self.streams.output.flush());
+        self.streams.show_output();
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> usize {

@@ -27,6 +27,21 @@ pub(crate) fn micros(duration: Duration) -> Time {
     duration.as_micros().min((NEVER / 2).into()) as Time
 }
 
+/// A time as the log shows it: in seconds during the first hour, and then as on a clock.
+fn stamp(time: Time) -> String {
+    let (seconds, ms) = (time / 1_000_000, time / 1000 % 1000);
+    let (minutes, hours, days) = (seconds / 60, seconds / 3600, seconds / 86_400);
+    match hours {
+        0 => format!("{seconds:6}.{ms:03} s"),
+        _ => format!(
+            "{days}d {:02}:{:02}:{:02}.{ms:03}",
+            hours % 24,
+            minutes % 60,
+            seconds % 60
+        ),
+    }
+}
+
 /// Why the board stops running its program.
 pub(crate) enum Halt {
     Reset,
@@ -110,15 +125,14 @@ impl<'a> World<'a> {
 
     pub fn finish(&mut self) -> io::Result<()> {
         self.waveform.write(self.now)?;
-        self.streams.flush()
+        self.streams.finish()
     }
 
     /// Tells the user what the board does.
     pub fn log(&mut self, what: fmt::Arguments<'_>) {
         if !self.quiet {
-            let (seconds, ms) = (self.now / 1_000_000, self.now / 1000 % 1000);
-            self.streams
-                .report(format!("[{seconds:6}.{ms:03} s] {what}\n").as_bytes());
+            let line = format!("[{}] {what}\n", stamp(self.now));
+            self.streams.report(line.as_bytes());
         }
     }
 
@@ -184,9 +198,7 @@ impl<'a> World<'a> {
         if left() < Duration::from_millis(1) {
             return false;
         }
-        self.streams
-            .flush()
-            .unwrap_or_else(|error| Halt::Failed(error).now());
+        self.streams.show_output();
         if self.streams.await_host_input(left()) {
             self.now = micros(began.elapsed()).clamp(self.now, until);
             return true;

@@ -15,7 +15,7 @@ use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
 use ocaml_riot_bindings::network::{Address, Endpoint, Sent, Unsent};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use crate::world::{Halt, Time, World, micros};
+use crate::world::{Time, World, micros};
 
 /// Standard input and due repetitions are looked for this often, while no datagram comes.
 const GLANCE: Duration = Duration::from_millis(20);
@@ -126,8 +126,7 @@ impl World<'_> {
     }
 
     fn doze(&mut self, longest: Time) {
-        let flushed = self.streams.flush();
-        flushed.unwrap_or_else(|error| Halt::Failed(error).now());
+        self.streams.show_output();
         let sockets = self.chip.network.host_sockets();
         let mut sockets: Vec<_> = sockets.map(|it| PollFd::new(it, PollFlags::IN)).collect();
         let timeout = Timespec::try_from(GLANCE.min(Duration::from_micros(longest)));

@@ -2,18 +2,20 @@
 //!
 //! Everything is checked here, so playing a script cannot fail.
 
-use std::iter::Peekable;
+mod words;
+
+use std::fmt;
 use std::str::FromStr;
-use std::{fmt, vec};
 
 use ocaml_riot_bindings::gpio::Pin;
 use ocaml_riot_bindings::saul::FIRST_SENSOR;
 use ocaml_riot_vm::Value;
 
+use self::words::{Result, Words};
 use crate::buses::{ADC_LINES, I2C_BUSES, I2cAddress, I2cChange, UARTS};
 use crate::pins::{BUTTONS, Wires};
 use crate::sensors::{self, Sensors};
-use crate::world::{Time, micros};
+use crate::world::Time;
 
 /// A byte takes this long at 115,200 baud.
 const BYTE_TIME: Time = 87;
@@ -66,102 +68,14 @@ impl FromStr for Script {
 
     fn from_str(text: &str) -> std::result::Result<Self, ScriptError> {
         let mut reader = Reader::default();
-        for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        for (line, text) in (1..).zip(text.split(['\n', '\r'])) {
             reader
                 .line(text)
                 .map_err(|cause| ScriptError { line, cause })?;
         }
         Ok(Self { cues: reader.cues })
     }
-}
-
-type Result<T> = std::result::Result<T, String>;
-
-/// What is left of a line.
-struct Words(Peekable<vec::IntoIter<String>>);
-
-impl Words {
-    /// Reads the next word, which should be `what`.
-    fn take<T>(&mut self, what: &str, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        let word = self
-            .0
-            .next()
-            .ok_or(format!("expected {what}, but the line ends"))?;
-        read(&word).ok_or(format!("expected {what}, but found {word:?}"))
-    }
-
-    fn skip(&mut self, keyword: &str) -> bool {
-        self.0
-            .next_if(|word| word.eq_ignore_ascii_case(keyword))
-            .is_some()
-    }
-
-    fn number<T: TryFrom<i64>>(&mut self, what: &str, least: i64, most: i64) -> Result<T> {
-        self.take(&format!("{what} from {least} to {most}"), |word| {
-            let number = match word.to_ascii_lowercase().strip_prefix("0x") {
-                Some(hex) => i64::from_str_radix(hex, 16),
-                None => word.parse(),
-            };
-            number
-                .ok()
-                .filter(|number| (least..=most).contains(number))?
-                .try_into()
-                .ok()
-        })
-    }
-
-    fn time(&mut self) -> Result<Time> {
-        let read = |word: &str| humantime::parse_duration(word).ok().map(micros);
-        self.take("a time such as 250ms, 1.5s, 10min or 2days", read)
-    }
-
-    /// The position of the next word among `names`.
-    fn name(&mut self, what: &str, names: &str) -> Result<u8> {
-        let names: Vec<_> = names.split_whitespace().collect();
-        let position = |word: &str| {
-            names
-                .iter()
-                .position(|name| name.eq_ignore_ascii_case(word))
-        };
-        Ok(self.take(&format!("{what} ({})", names.join(", ")), position)? as u8)
-    }
-
-    fn rest<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        std::iter::from_fn(|| self.0.peek().is_some().then(|| read(self))).collect()
-    }
-
-    fn bytes(&mut self) -> Result<Vec<u8>> {
-        self.rest(|words| words.number("a byte", 0, 255))
-    }
-
-    /// The bytes of a text, each with its time.
-    fn text(&mut self, action: impl Fn(u8) -> Action) -> Result<Vec<(Time, Action)>> {
-        let text = self.take(
-            r#"a quoted text, with no escapes but \n, \r, \t and \xHH"#,
-            unescape,
-        )?;
-        Ok((0..)
-            .zip(text)
-            .map(|(index, byte)| (index * BYTE_TIME, action(byte)))
-            .collect())
-    }
-}
-
-fn unescape(text: &str) -> Option<Vec<u8>> {
-    let mut parts = text.split('\\');
-    let mut bytes = parts.next()?.as_bytes().to_vec();
-    for part in parts {
-        let (byte, rest) = match part.split_at_checked(1)? {
-            ("n", rest) => (b'\n', rest),
-            ("r", rest) => (b'\r', rest),
-            ("t", rest) => (b'\t', rest),
-            ("x", rest) => (u8::from_str_radix(rest.get(..2)?, 16).ok()?, &rest[2..]),
-            _ => return None,
-        };
-        bytes.push(byte);
-        bytes.extend(rest.bytes());
-    }
-    Some(bytes)
 }
 
 /// The lines so far, and the board as they have defined it.
@@ -174,11 +88,10 @@ struct Reader {
 
 impl Reader {
     fn line(&mut self, text: &str) -> Result<()> {
-        let words = shlex::split(text).ok_or("a quote is not closed")?;
+        let words = &mut Words::of(text)?;
         if words.is_empty() {
             return Ok(());
         }
-        let words = &mut Words(words.into_iter().peekable());
         let start = words.skip("at").then(|| words.time()).transpose()?;
         let period = words.skip("every").then(|| words.time()).transpose()?;
         if period == Some(0) {
@@ -196,10 +109,7 @@ impl Reader {
             }
             self.cues.push(Cue { at, period, action });
         }
-        match words.0.next() {
-            Some(word) => Err(format!("expected the end of the line, but found {word:?}")),
-            None => Ok(()),
-        }
+        words.end()
     }
 
     /// What a command does, and how long after its start.
@@ -209,10 +119,10 @@ impl Reader {
         let command = words.take(commands, |word| Some(word.to_owned()))?;
         let action = match command.to_ascii_lowercase().as_str() {
             "press" => return press(words),
-            "stdin" => return words.text(Action::Type),
+            "stdin" => return serial(words, Action::Type),
             "uart" => {
                 let port = words.number("a port", 1, i64::from(UARTS) - 1)?;
-                return words.text(|byte| Action::Uart(port, byte));
+                return serial(words, |byte| Action::Uart(port, byte));
             }
             "pin" => {
                 let pin = self.pin(words)?;
@@ -303,6 +213,14 @@ impl Reader {
     }
 }
 
+/// The bytes of a text, one after another.
+fn serial(words: &mut Words, action: impl Fn(u8) -> Action) -> Result<Vec<(Time, Action)>> {
+    let bytes = (0..).zip(words.text()?);
+    Ok(bytes
+        .map(|(index, byte)| (index * BYTE_TIME, action(byte)))
+        .collect())
+}
+
 /// A press and a release, each followed by the contact's bounces.
 fn press(words: &mut Words) -> Result<Vec<(Time, Action)>> {
     let pin = BUTTONS[words.number::<usize>("a button", 0, BUTTONS.len() as i64 - 1)?];
@@ -373,6 +291,24 @@ mod tests {
             cues("\u{feff}# it's a test\r\n\r\n\tAt  1s\tPin p0.4 HIGH # why\r\nat 2s stop"),
             plain
         );
+        assert_eq!(
+            cues("# a test\rat 1s\u{a0}pin P0.4 high\rat 2s stop\r"),
+            plain
+        );
+    }
+
+    #[test]
+    fn an_escape_means_the_same_however_the_text_is_quoted() {
+        let plain = cues(r#"stdin "\x5cn\x22\x27\x0d""#);
+        assert_eq!(plain.len(), 5);
+        for text in [
+            r#""\\n\"'\r""#,
+            r#"'\\n"\'\r'"#,
+            r#"“\\n"'\r”"#,
+            r#"\\n"'\r"#,
+        ] {
+            assert_eq!(cues(&format!("stdin {text} # it's done")), plain, "{text}");
+        }
     }
 
     #[test]
