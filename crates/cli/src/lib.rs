@@ -7,12 +7,14 @@ mod command;
 pub mod compilation;
 pub mod elf;
 mod externals;
+mod lookup;
 pub mod memory;
 pub mod module;
 pub mod native;
 pub mod ocaml;
 pub mod profile;
 pub mod program;
+mod script;
 mod staticlib;
 pub mod tool;
 

@@ -14,8 +14,8 @@ use ocaml_riot_sim::Options;
 use ocaml_riot_vm::host;
 use ocaml_riot_vm::monitor::watch::{Spot, Watcher};
 
-use crate::command::{lookup, read_script};
 use crate::{externals, memory};
+use crate::{lookup, script};
 
 /// A profile ends after so many instructions, for a program that never waits or ends.
 const MOST_STEPS: u64 = 50_000_000;
@@ -80,11 +80,7 @@ impl Native {
             .or(Some(program.join("board.sim")).filter(|own| own.is_file()));
         let mut errors = Vec::new();
         let options = Options {
-            script: script
-                .as_deref()
-                .map(read_script)
-                .transpose()?
-                .unwrap_or_default(),
+            script: script::read(script.as_deref())?,
             limit: Some(self.native_time.unwrap_or(PROFILE_TIME)),
             quiet: true,
             foreign: externals::for_simulator(program, compiled)?,

@@ -1,16 +1,16 @@
 //! What a command line calls PROGRAM: source files, an application's folder, or an executable.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::ocaml::{Executable, Ocaml, is_source};
+use crate::ocaml::{Executable, Ocaml, is_source, sources_in};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Program {
     /// OCaml source files, an application's folder, or a bytecode executable
-    #[arg(required = true, value_name = "PROGRAM")]
+    #[arg(default_value = ".", value_name = "PROGRAM")]
     pub paths: Vec<PathBuf>,
     /// A findlib package to link with the sources
     #[arg(long = "package", value_name = "NAME", value_delimiter = ',')]
@@ -36,15 +36,20 @@ impl Program {
         }
         match &self.paths[..] {
             [project] if project.join("dune-project").is_file() => {
+                self.refuse_packages("list them under (libraries ...) in its dune file")?;
                 let scratch = tempfile::tempdir()?;
                 ocaml.dune(project, self.build_dir.as_deref().unwrap_or(scratch.path()))
             }
             [folder] if folder.is_dir() => ocaml.compile(&sources_in(folder)?, &self.packages),
-            [file] if !is_source(file) => Ok(Executable {
-                bytes: fs::read(file).with_context(|| format!("cannot read {}", file.display()))?,
-                source_folders: vec![".".into(), file.with_file_name("")],
-                warnings: String::new(),
-            }),
+            [file] if !is_source(file) => {
+                self.refuse_packages("link them when you build it, or give its sources")?;
+                Ok(Executable {
+                    bytes: fs::read(file)
+                        .with_context(|| format!("cannot read {}", file.display()))?,
+                    source_folders: vec![".".into(), file.with_file_name("")],
+                    warnings: String::new(),
+                })
+            }
             files => match files.iter().find(|file| !is_source(file)) {
                 None => ocaml.compile(files, &self.packages),
                 Some(other) => bail!(
@@ -54,6 +59,14 @@ impl Program {
                 ),
             },
         }
+    }
+
+    fn refuse_packages(&self, remedy: &str) -> Result<()> {
+        ensure!(
+            self.packages.is_empty(),
+            "packages cannot be added to {self}\nhelp: {remedy}"
+        );
+        Ok(())
     }
 }
 
@@ -66,29 +79,4 @@ impl fmt::Display for Program {
             .collect();
         f.write_str(&names.join(" "))
     }
-}
-
-/// The sources in `folder` by name, except that `main.ml`, which may never return, comes last.
-fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
-    {
-        let entry = entry?;
-        // Editors and macOS leave hidden companions such as `.#main.ml` and `._main.ml`.
-        if is_source(&entry.path()) && !entry.file_name().as_encoded_bytes().starts_with(b".") {
-            files.push(entry.path());
-        }
-    }
-    ensure!(
-        !files.is_empty(),
-        "{} has no OCaml sources\nhelp: an application is a folder with a main.ml",
-        folder.display()
-    );
-    let is_main = |file: &Path| {
-        file.file_stem()
-            .is_some_and(|s| s.eq_ignore_ascii_case("main"))
-    };
-    files.sort_by_key(|file| (is_main(file), file.clone()));
-    Ok(files)
 }

@@ -2,49 +2,14 @@
 //!
 //! `tests/board/NAME.expected` is all that `NAME.ml` prints under `NAME.sim`, and its exit status.
 
+mod common;
+
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use xtask::toolchains::{Toolchain, Version};
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
-
-/// The command at the checkout's root, with the installed OCaml.
-fn ocaml_riot(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ocaml-riot"));
-    command
-        .current_dir(root())
-        .args(arguments.split_whitespace())
-        .stdin(Stdio::null());
-    command
-}
-
-fn with_ocaml5(mut command: Command) -> Command {
-    command.env(
-        "OCAMLC",
-        Toolchain::host(Version::V5_3).unwrap().tool("ocamlc"),
-    );
-    command
-}
-
-/// Both streams in the order of their writing, and the exit status.
-fn transcript(mut command: Command) -> String {
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let file = log.reopen().unwrap();
-    let status = command
-        .stdout(file.try_clone().unwrap())
-        .stderr(file)
-        .status()
-        .unwrap();
-    format!(
-        "{}exit {}\n",
-        fs::read_to_string(log).unwrap(),
-        status.code().unwrap()
-    )
-}
+use common::{ocaml_riot, transcript, with_ocaml5};
+use ocaml_riot::tool;
+use xtask::root;
 
 fn case(name: &str, options: &str) {
     let path = format!("tests/board/{name}");
@@ -83,6 +48,8 @@ cases! {
     handler_exception: "--backtrace none",
     ocaml5_fiber_memory: "--memory 64K",
     ocaml5_fibers: "--backtrace none --gc-stress",
+    long_lines: "",
+    overdue: "--quiet",
     pins: "--gc-stress",
     resets: "",
     saul: "--gc-stress",
@@ -150,6 +117,55 @@ fn examples_do_what_they_say() {
 }
 
 #[test]
+fn the_thermostat_runs_for_sixty_days_in_16k() {
+    let run = "run examples/thermostat --script examples/thermostat/board.sim --memory 16K";
+    let transcript = transcript(ocaml_riot(run));
+    for passage in [
+        // 17 degrees for 8 hours, 20.5 for 1, 21.25 for 4, 20 for 1 and 22 for 10.
+        "day 1 00:00  day 0: 8640 readings, 17.0 to 22.0 °C, mean 20.06, heated 180 min\n",
+        "day 2 15:00  mode hold 23.0 °C\n[2d 15:00:00.000] P0.4 high\n",
+        "[4d 06:30:20.000] LED0 on\nday 4 06:30  sensor failed: no acknowledge\n[4d 06:30:20.000] P0.4 low\n",
+        "day 5 12:30  sensor failed: 128.0 °C is implausible\n",
+        "day 29 17:30  heater on: 22.0 °C, target 22.5\n",
+        "day 30 14:00  schedule 06:00 20.5 °C, 22:00 16.0 °C\n\
+         error: the schedule has no such time\n\
+         error: \"99\" is not a temperature from 5 to 30\n\
+         error: \"25:00\" is not a time such as 06:30\n\
+         error: no such command; try help\n",
+        "day 40 09:00  21.2 °C, target 18.5, heater off, mode hold 18.5 °C\n",
+        // One at the start and one every 10 s, less 178 in each of 16 outages.
+        "515559 readings, 17.0 to 22.0 °C, mean 20.07, heated 13235 min\n\
+         day 59 12:00  heater on: 20.0 °C, target 20.5\n\
+         day 59 13:00  heater off: 22.0 °C, target 20.5\n\
+         day 60 00:00  day 59: 8640 readings, 17.0 to 22.0 °C, mean 20.06, heated 180 min\n\
+         exit 0\n",
+    ] {
+        assert!(transcript.contains(passage), "{passage}");
+    }
+    // Each bouncing press counts once, and a glitch of two readings is no failure.
+    let counts = [
+        "  mode off\n",
+        "sensor failed",
+        "back after 180 failures",
+        "events lost",
+    ];
+    assert_eq!(
+        counts.map(|text| transcript.matches(text).count()),
+        [6, 16, 16, 0]
+    );
+}
+
+#[test]
+fn an_empty_i2c_bus_is_explained_once() {
+    let transcript = transcript(ocaml_riot("run examples/i2c-sensor --for 2.5s"));
+    assert_eq!(
+        transcript,
+        "[     1.000 s] nothing is on the I2C bus: attach a device with `i2c 0 0x50 REGISTER BYTE...` in a --script\n\
+         no acknowledge\nno acknowledge\nexit 0\n"
+    );
+}
+
+#[test]
 fn the_hosts_input_reaches_the_program_in_either_time() {
     let scratch = tempfile::tempdir().unwrap();
     let (input, program) = (scratch.path().join("input"), scratch.path().join("main.ml"));
@@ -198,6 +214,10 @@ fn what_cannot_run_says_why() {
             "riot check-externals examples/c-external",
             "externals that nothing defines: ",
         ),
+        (
+            "run examples/dune-json --package yojson",
+            "help: list them under (libraries",
+        ),
         ("new examples/blinky", "exists and is not empty"),
     ] {
         let transcript = transcript(ocaml_riot(arguments));
@@ -238,41 +258,28 @@ fn a_new_application_runs() {
             .unwrap()
             .starts_with("APPLICATION = my__node_\n")
     );
-    let mut run = ocaml_riot("run --quiet --for 2.5s");
-    run.arg(&folder);
+    let mut run = ocaml_riot("run --quiet --for 2.5s --memory 64KB");
+    run.current_dir(&folder);
     assert_eq!(
         transcript(run),
         "tick 1 on simulator\ntick 2 on simulator\nexit 0\n"
     );
+    let mut build = ocaml_riot("build --memory 64k -o");
+    build.arg(folder.join("an image.rs")).arg(&folder);
+    assert_eq!(transcript(build), "exit 0\n");
+    assert!(folder.join("an image.rs").is_file());
 }
 
 #[test]
-fn the_library_and_the_examples_have_no_warnings() {
-    // All but those that ask for a style: fragile matches, disambiguation by type, shadowing opens and .mli files.
-    let strict = "_,w=+a-4-40-41-42-44-45-70,warn-error=+a";
-    let cache = tempfile::tempdir().unwrap();
-    for example in fs::read_dir(root().join("examples")).unwrap() {
-        let example = example.unwrap().path();
-        let mut command = ocaml_riot("riot features");
-        if example.ends_with("fibers") {
-            command = with_ocaml5(command);
-        }
-        command
-            .arg(&example)
-            .env("OCAMLPARAM", strict)
-            .env("XDG_CACHE_HOME", cache.path());
-        let transcript = transcript(command);
-        assert!(transcript.ends_with("exit 0\n"), "{transcript}");
-    }
+fn dune_builds_the_library() {
+    let build = tempfile::tempdir().unwrap();
     let mut dune = Command::new("dune");
-    dune.args(["build", "--root", "ocaml-lib", "--build-dir"])
-        .arg(cache.path().join("dune"));
+    dune.args(["build", "@install", "--root", "ocaml-lib", "--build-dir"]);
+    tool::run(dune.arg(build.path()).current_dir(root())).unwrap();
     assert!(
-        dune.arg("@install")
-            .current_dir(root())
-            .output()
-            .unwrap()
-            .status
-            .success()
+        build
+            .path()
+            .join("install/default/lib/riot-os/riot.cma")
+            .exists()
     );
 }

@@ -3,18 +3,17 @@
 //! `tests/network/NAME.expected` is all that `NAME.ml` prints. These programs talk to themselves,
 //! in virtual time. The last tests talk to libcoap's client and server.
 
+mod common;
+
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use common::{ocaml_riot, transcript, with_ocaml5};
 use tempfile::TempDir;
-use xtask::toolchains::{Toolchain, Version};
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
+use xtask::root;
 
 /// A folder for a board's files, and a free port, which its program reads on standard input.
 struct Board {
@@ -39,11 +38,7 @@ impl Board {
     }
 
     fn run(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ocaml-riot"));
-        command
-            .current_dir(root())
-            .arg("run")
-            .args(arguments.split_whitespace());
+        let mut command = ocaml_riot(&format!("run {arguments}"));
         command.arg("--files").arg(self.path("files"));
         command.args(["--coap-port", &self.port.to_string(), "--memory", "32K"]);
         command.stdin(File::open(self.path("port")).unwrap());
@@ -54,23 +49,10 @@ impl Board {
         let sources = format!("tests/board/check.ml tests/network/wire.ml tests/network/{name}.ml");
         let mut command = self.run(&format!("{sources} --quiet {options}"));
         if name.starts_with("ocaml5") {
-            command.env(
-                "OCAMLC",
-                Toolchain::host(Version::V5_3).unwrap().tool("ocamlc"),
-            );
+            command = with_ocaml5(command);
         }
-        let log = File::create(self.path("log")).unwrap();
-        let status = command
-            .stdout(log.try_clone().unwrap())
-            .stderr(log)
-            .status()
-            .unwrap();
         let expected = fs::read_to_string(root().join(format!("tests/network/{name}.expected")));
-        assert_eq!(
-            fs::read_to_string(self.path("log")).unwrap(),
-            expected.unwrap()
-        );
-        assert!(status.success());
+        assert_eq!(transcript(command), expected.unwrap() + "exit 0\n");
     }
 
     /// Starts the example, and waits until it serves.

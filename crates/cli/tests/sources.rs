@@ -8,6 +8,7 @@ use ocaml_riot::ocaml::Ocaml;
 use ocaml_riot::program::Program;
 use ocaml_riot::tool;
 use tempfile::TempDir;
+use xtask::toolchains::{Toolchain, Version};
 
 fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::with_prefix("my application ").unwrap();
@@ -72,6 +73,7 @@ fn takes_files_as_people_name_and_save_them() {
         ),
         ("-dash.ml", "let () = print_string __FILE__"),
         ("Text.ML", "let s = \" °C\""),
+        ("données.ml", "let () = ignore Text.s"),
         ("queue.ml", "include Queue"),
     ]);
     assert_eq!(output(&Program::at(folder.path())), "-dash.ml °C");
@@ -131,8 +133,65 @@ fn shows_ocamlcs_message_with_the_users_path() {
 
 #[test]
 fn checks_a_file_against_the_interface_beside_it() {
-    let folder = folder(&[("a.ml", "let x = 1"), ("a.mli", "val x : string")]);
-    assert!(error(&folder.path().join("a.ml")).contains("does not match the interface"));
+    let same = folder(&[("a.ml", "let x = 1"), ("a.mli", "val x : string")]);
+    assert!(error(&same.path().join("a.ml")).contains("does not match the interface"));
+    for names in [["A.ml", "a.mli"], ["a.ml", "A.mli"]] {
+        let other_case = folder(&[(names[0], "let x = 1"), (names[1], "val x : string")]);
+        assert!(error(other_case.path()).contains("does not match the interface"));
+    }
+}
+
+#[test]
+fn a_module_named_like_one_of_riots_makes_no_circle() {
+    let folder = folder(&[
+        ("blink.ml", "open Riot let wait () = Timer.sleep_ms 5"),
+        ("net.ml", "let bind () = Riot.(Udp.bind ())"),
+        ("timer.ml", "let wait = Blink.wait"),
+        ("udp.ml", "let bind = Net.bind"),
+        (
+            "main.ml",
+            "let _ = Udp.bind, Riot.Udp.bind let () = Timer.wait (); print_int 5",
+        ),
+    ]);
+    let mut run = Command::new(env!("CARGO_BIN_EXE_ocaml-riot"));
+    assert_eq!(tool::run(run.arg("run").arg(folder.path())).unwrap(), "5");
+}
+
+#[test]
+fn adds_the_remedy_that_ocamlc_cannot_know() {
+    let others = [("timer.ml", "let own = 1"), ("my-sensor.ml", "")];
+    for (main, remedy) in [
+        ("let s = “a”", "no accents, curly quotes"),
+        ("l\0e\0t\0", "as UTF-8"),
+        ("let a = 1\rlet b = 2\r", "LF or CRLF"),
+        (
+            "let _ = My_sensor.read",
+            "my-sensor.ml with `_`, as in my_sensor.ml",
+        ),
+        ("let () = Led.toggle 0", "`open Riot`"),
+        (
+            "open Riot let _ = Timer.own",
+            "Timer is Riot.Timer and not ",
+        ),
+        ("let () = Unix.sleep 1", "a board has no Unix"),
+        ("let _ = Thread.self ()", "a board has no Thread"),
+        ("let _ = Yojson.Safe.to_string", "`--package NAME`"),
+    ] {
+        let folder = folder(&[others[0], others[1], ("main.ml", main)]);
+        for version in [Version::V4_13, Version::V5_3] {
+            let ocaml = Ocaml::at(Toolchain::host(version).unwrap().tool("ocamlc"));
+            let message = Program::at(folder.path())
+                .executable(&ocaml)
+                .unwrap_err()
+                .to_string();
+            let help = message.split_once("\nhelp: ").unwrap_or_default().1;
+            assert!(help.contains(remedy), "{message}");
+        }
+    }
+    let alone = folder(&[others[0], ("main.ml", "let _ = Timer.own")]);
+    assert!(error(&alone.path().join("main.ml")).contains("timer.ml was not given"));
+    let typo = folder(&[others[0], ("main.ml", "let _ = List.own")]);
+    assert!(!error(typo.path()).contains("help"));
 }
 
 #[test]
@@ -141,6 +200,8 @@ fn names_what_is_wrong_with_a_folder() {
     assert!(error(circle.path()).contains("in a circle"));
     let twice = folder(&[("a.ml", ""), ("a.mll", "rule a = parse eof { () }")]);
     assert!(error(twice.path()).contains("both define the module A"));
+    assert!(error(folder(&[("main.mli", "")]).path()).contains("only interfaces"));
+    assert!(error(folder(&[("-a.mll", "")]).path()).contains("for an option"));
     assert!(error(folder(&[]).path()).contains("has no OCaml sources"));
     assert!(error(Path::new("absent.ml")).starts_with("cannot read absent.ml"));
 }

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::lookup;
 use crate::compilation::{Compilation, board_options};
+use crate::lookup;
 use crate::ocaml::Ocaml;
 
 #[derive(clap::Args)]

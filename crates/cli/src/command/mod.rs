@@ -2,14 +2,11 @@
 
 mod build;
 mod dump;
-pub(crate) mod lookup;
 mod new;
 mod riot;
 mod run;
 mod size;
 mod symbolize;
-
-pub(crate) use run::read_script;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};

@@ -1,6 +1,6 @@
 //! `ocaml-riot run`. The standard streams and the exit status are the program's.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ocaml_riot_compiler::Backtraces;
-use ocaml_riot_sim::{Folder, Loopback, Options, Script};
+use ocaml_riot_sim::{Folder, Loopback, Options};
 use ocaml_riot_vm::host::Settings;
 
 use crate::compilation::Compilation;
 use crate::profile::Profile;
-use crate::{externals, memory};
+use crate::{externals, memory, script};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -60,12 +60,6 @@ pub struct Arguments {
     heap_sites: bool,
 }
 
-pub fn read_script(path: &Path) -> Result<Script> {
-    let text =
-        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    text.parse().with_context(|| path.display().to_string())
-}
-
 fn create(path: &Path) -> Result<Box<dyn io::Write>> {
     Ok(Box::new(File::create(path).with_context(|| {
         format!("cannot write {}", path.display())
@@ -88,12 +82,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let is_watched =
         arguments.script.is_none() && arguments.limit.is_none() && io::stdout().is_terminal();
     let options = Options {
-        script: arguments
-            .script
-            .as_deref()
-            .map(read_script)
-            .transpose()?
-            .unwrap_or_default(),
+        script: script::read(arguments.script.as_deref())?,
         limit: arguments.limit,
         real_time: arguments.real_time || is_watched && !arguments.virtual_time,
         loopback: Loopback {

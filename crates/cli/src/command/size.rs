@@ -13,9 +13,9 @@ use anyhow::Result;
 use ocaml_riot_compiler::Compiled;
 use ocaml_riot_compiler::map::Map;
 
-use super::lookup::{self, Relation};
 use crate::compilation::Compilation;
 use crate::elf::Elf;
+use crate::lookup::{self, Relation};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Ocaml;
-use super::sources::{Sources, is_source};
+use super::names::is_source;
+use super::sources::Sources;
 use crate::{cache, module};
 
+pub(super) const MODULE: &str = "Riot";
 pub(super) const PACKAGE: &str = "riot-os";
 pub(super) const ARCHIVE: &str = "riot.cma";
 const META: &str = "archive(byte) = \"riot.cma\"\n";
@@ -41,6 +43,19 @@ pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
         },
     )
     .context("cannot build the Riot library")
+}
+
+/// The text of `riot.mli`.
+pub(super) fn interface() -> &'static [u8] {
+    let file = module::FILES
+        .iter()
+        .find(|(path, _)| *path == "ocaml-lib/riot.mli");
+    file.map_or(&[], |(_, content)| content)
+}
+
+/// Whether there is a `Riot.{name}`.
+pub(super) fn has_module(name: &str) -> bool {
+    String::from_utf8_lossy(interface()).contains(&format!("\nmodule {name} = "))
 }
 
 /// The sources in `ocaml-lib`, and those in its folder for this version of OCaml.

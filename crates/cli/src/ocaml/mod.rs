@@ -4,8 +4,10 @@
 //! written beside them, stale `.cmi` files there are never read, and the executable does not depend
 //! on where they are kept.
 
+mod advice;
 mod dune;
 mod library;
+mod names;
 mod sources;
 
 use std::path::{Path, PathBuf};
@@ -14,8 +16,8 @@ use std::{env, fmt, fs, path};
 
 use anyhow::{Context, Result};
 
+pub(crate) use self::names::{is_source, sources_in};
 use self::sources::Sources;
-pub(crate) use self::sources::is_source;
 use crate::tool;
 
 /// Externals are resolved by our compiler, after dead code is gone, not by `ocamlrun`'s table.
@@ -93,38 +95,34 @@ impl Ocaml {
     /// Compiles `files` in the order of their dependencies, and links them with the findlib
     /// `packages` and, if they mention it, the `Riot` library.
     pub fn compile(&self, files: &[PathBuf], packages: &[String]) -> Result<Executable> {
+        self.link(files, packages).map_err(|mut error| {
+            if let Some(Rejected(message)) = error.downcast_mut()
+                && let Some(remedy) = advice::for_rejection(self, files, message)
+            {
+                *message += &format!("help: {remedy}");
+            }
+            error
+        })
+    }
+
+    fn link(&self, files: &[PathBuf], packages: &[String]) -> Result<Executable> {
         let scratch = tempfile::tempdir()?;
         let sources = Sources::copy(self, files, scratch.path())?;
         let mut ocamlc = self.compiler();
         ocamlc.args(["-o", "program.bc"]).args(LINK_FLAGS);
         let names_library = packages.iter().any(|name| name == library::PACKAGE);
-        if names_library || sources.mention("Riot") {
+        if names_library || sources.mention(library::MODULE) {
             let library = library::install(self)?.join(library::PACKAGE);
             ocamlc.arg("-I").arg(library).arg(library::ARCHIVE);
         }
         ocamlc.args(self.package_arguments(packages)?);
-        let warnings = sources
-            .compile(ocamlc)
-            .map_err(|error| self.explain(error))?;
+        let warnings = sources.compile(ocamlc)?;
         let folders = files.iter().filter_map(|file| file.parent());
         Ok(Executable {
             bytes: fs::read(scratch.path().join("program.bc"))?,
             source_folders: folders.map(Path::to_owned).collect(),
             warnings,
         })
-    }
-
-    /// Adds the remedy for a fault that `ocamlc` cannot know the reason for.
-    fn explain(&self, mut error: anyhow::Error) -> anyhow::Error {
-        if let Some(Rejected(message)) = error.downcast_mut()
-            && message
-                .lines()
-                .any(|line| line.starts_with("Error: Unbound") && line.contains("Fiber."))
-            && self.configuration().is_ok_and(|(_, major)| major < 5)
-        {
-            *message += "help: Riot.Fiber needs OCaml 5; set OCAMLC to its ocamlc, or use handlers";
-        }
-        error
     }
 
     /// The folders that hold the sources of the Stdlib and of the `Riot` library, if they can be had.

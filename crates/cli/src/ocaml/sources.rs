@@ -9,42 +9,24 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Ocaml, Rejected};
+use super::names::{extension, module_of};
+use super::{Ocaml, Rejected, library};
 use crate::tool;
-
-/// Whether `path` is named like something that [`Sources`] can compile.
-pub(crate) fn is_source(path: &Path) -> bool {
-    matches!(&*extension(path), "ml" | "mli" | "mll" | "mly")
-}
-
-fn extension(path: &Path) -> String {
-    path.extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
-}
-
-/// The name of the copy of `origin`. OCaml's tools know extensions in lower case only.
-fn copied_name(origin: &Path) -> PathBuf {
-    Path::new(origin.file_name().unwrap_or_default()).with_extension(extension(origin))
-}
 
 /// A file in the scratch folder.
 struct Source {
     name: String,
     /// The user's file that it was copied or generated from.
     origin: PathBuf,
+    /// The name of the copy of that file.
+    copy: String,
     /// The modules that it refers to.
     mentions: BTreeSet<String>,
 }
 
 impl Source {
     fn module(&self) -> String {
-        let mut module = self.name.split('.').next().unwrap_or_default().to_owned();
-        if let Some(initial) = module.get_mut(..1) {
-            initial.make_ascii_uppercase();
-        }
-        module
+        module_of(&self.origin)
     }
 
     fn is_interface(&self) -> bool {
@@ -87,14 +69,21 @@ impl<'a> Sources<'a> {
                 sources.add(ocaml, &interface)?;
             }
         }
+        ensure!(
+            !sources.files.iter().all(Source::is_interface),
+            "there are only interfaces, and nothing to run\nhelp: an application is a folder with a main.ml"
+        );
         sources.find_mentions(ocaml)?;
         Ok(sources)
     }
 
     /// Whether the sources refer to `module` without defining it.
     pub fn mention(&self, module: &str) -> bool {
-        self.files.iter().any(|file| file.mentions.contains(module))
-            && self.files.iter().all(|file| file.module() != module)
+        self.files.iter().any(|file| file.mentions.contains(module)) && !self.define(module)
+    }
+
+    fn define(&self, module: &str) -> bool {
+        self.files.iter().any(|file| file.module() == module)
     }
 
     /// Runs `ocamlc` on all files, and returns its warnings.
@@ -115,7 +104,7 @@ impl<'a> Sources<'a> {
         if self.files.iter().any(|file| file.origin == origin) {
             return Ok(());
         }
-        let name = &copied_name(origin);
+        let name = &self.copied_name(origin);
         let text = fs::read(origin).with_context(|| format!("cannot read {}", origin.display()))?;
         // Some editors begin a file with a byte-order mark, which OCaml's lexer refuses.
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
@@ -131,6 +120,7 @@ impl<'a> Sources<'a> {
             let source = Source {
                 name: name.with_extension(product).display().to_string(),
                 origin: origin.to_owned(),
+                copy: name.display().to_string(),
                 mentions: BTreeSet::new(),
             };
             let key = |file: &Source| (file.module(), file.is_interface());
@@ -145,15 +135,37 @@ impl<'a> Sources<'a> {
             self.files.push(source);
         }
         if let Some(generator) = generator {
+            ensure!(
+                !name.to_string_lossy().starts_with('-'),
+                "{generator} would take {} for an option\nhelp: rename it",
+                origin.display()
+            );
             let (_, warnings) = self.run(ocaml.beside(generator).arg(name))?;
             self.warnings += &warnings;
         }
         Ok(())
     }
 
+    /// OCaml's tools know extensions in lower case only, and do not pair `Foo.ml` with `foo.mli`.
+    fn copied_name(&self, origin: &Path) -> PathBuf {
+        let partner = self
+            .files
+            .iter()
+            .find(|file| file.module() == module_of(origin));
+        let model = partner.map_or(origin, |file| Path::new(&file.name));
+        Path::new(model.file_name().unwrap_or_default()).with_extension(extension(origin))
+    }
+
     fn find_mentions(&mut self, ocaml: &Ocaml) -> Result<()> {
         let mut ocamldep = ocaml.ocamlc();
         ocamldep.args(["-depend", "-modules"]);
+        // Knowing what `open Riot` brings, it does not take `Timer` for the user's `timer.ml`.
+        let map = tempfile::tempdir()?;
+        if !self.define(library::MODULE) {
+            let interface = map.path().join("riot.mli");
+            fs::write(&interface, library::interface())?;
+            ocamldep.arg("-map").arg(interface);
+        }
         ocamldep.args(self.files.iter().flat_map(Source::arguments));
         let (lines, _) = self.run(&mut ocamldep)?;
         for (name, modules) in lines.lines().filter_map(|line| line.rsplit_once(':')) {
@@ -211,10 +223,9 @@ impl<'a> Sources<'a> {
     fn run(&self, command: &mut Command) -> Result<(String, String)> {
         let output = tool::output(command.current_dir(self.folder))?;
         let mut messages = String::from_utf8_lossy(&output.stderr).into_owned();
-        for origin in self.files.iter().map(|file| &file.origin) {
-            let name = copied_name(origin).display().to_string();
+        for Source { origin, copy, .. } in &self.files {
             let path = format!("File \"{}\"", origin.display());
-            messages = messages.replace(&format!("File \"{name}\""), &path);
+            messages = messages.replace(&format!("File \"{copy}\""), &path);
         }
         if output.status.success() {
             return Ok((

@@ -1,0 +1,17 @@
+//! The file that tells the simulator what happens around the board.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ocaml_riot_sim::Script;
+
+/// The script at `path`, or one in which nothing happens.
+pub fn read(path: Option<&Path>) -> Result<Script> {
+    let Some(path) = path else {
+        return Ok(Script::default());
+    };
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    text.parse().with_context(|| path.display().to_string())
+}
