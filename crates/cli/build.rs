@@ -18,7 +18,7 @@ fn main() -> io::Result<()> {
     for file in &files {
         let name = file.strip_prefix(&module).expect("it was found there");
         let name = name.to_string_lossy();
-        let name = name.trim_end_matches(".in");
+        let name = name.strip_suffix(".in").unwrap_or(&name);
         list += &format!("({name:?}, include_bytes!({file:?})),\n");
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{env, fs, os};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::cache;
 
@@ -12,6 +12,13 @@ pub(crate) const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/m
 
 /// Unpacks the module into the cache, and returns the folder for RIOT's `EXTERNAL_MODULE_DIRS`.
 pub fn unpack() -> Result<PathBuf> {
+    let cache = cache::root()?;
+    ensure!(
+        !cache.to_string_lossy().contains(char::is_whitespace),
+        "RIOT cannot use a module in {}, since that path has a space\n\
+         help: set XDG_CACHE_HOME to a folder without one",
+        cache.display()
+    );
     let command = env::current_exe()?;
     let root = cache::entry(&cache::name("module", (FILES, &command)), |root| {
         for (name, content) in FILES {

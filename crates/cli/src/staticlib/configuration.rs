@@ -1,66 +1,25 @@
-//! Runs cargo on the module's crate, on behalf of RIOT's make.
-//!
-//! `riot-sys` takes a minute to build, and cargo rebuilds it when any path or time stamp that it
-//! saw changes. So it is shown nothing of the application, only a copy of the board's
-//! configuration. All applications with that configuration share the build, and it outlives
-//! `make clean`.
+//! What `riot-sys` is shown of a RIOT build: the board's flags and generated headers, and nothing
+//! that tells one application from another.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, os};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::{cache, tool};
+use super::Staticlib;
 
-/// What the builds of `riot-sys` and of other crates look for on the `PATH`.
-const TOOLS: [&str; 9] = [
-    "cargo",
-    "rustc",
-    "c2rust",
-    "clang",
-    "llvm-config",
-    "rustfmt",
-    "cc",
-    "ld",
-    "sh",
-];
+/// The file from which `riot-sys` takes its flags.
+pub const COMPILE_COMMANDS: &str = "compile_commands.json";
 
 /// The header from which `riot-wrappers` learns what to wrap. It is told only of the clocks, since
 /// its drivers for pins and I2C do not compile for every board.
-const WRAPPED_MODULES: &str = "wrapped.h";
-
-#[derive(clap::Args)]
-pub struct Staticlib {
-    /// The folder of the module's Cargo.toml
-    #[arg(long)]
-    root: PathBuf,
-    /// RIOT's CARGO_COMPILE_COMMANDS
-    #[arg(long)]
-    compile_commands: PathBuf,
-    /// RIOT's APPDIR
-    #[arg(long)]
-    application: PathBuf,
-    /// RIOT's BINDIR
-    #[arg(long)]
-    bin: PathBuf,
-    /// RIOT's RUST_TARGET
-    #[arg(long)]
-    target: String,
-    #[arg(long)]
-    output: PathBuf,
-    /// Further arguments for cargo
-    #[arg(last = true)]
-    cargo: Vec<OsString>,
-}
+pub const WRAPPED_MODULES: &str = "wrapped.h";
 
 /// How RIOT's headers are read for one board and set of modules.
 #[derive(Debug, Default, Hash, PartialEq)]
-struct Configuration {
+pub struct Configuration {
     flags: Vec<Flag>,
     /// The headers that RIOT generated, by their path in BINDIR.
     headers: BTreeMap<PathBuf, String>,
@@ -74,70 +33,6 @@ enum Flag {
 }
 
 impl Staticlib {
-    pub fn build(&self) -> Result<()> {
-        let configuration = self.configuration()?;
-        let host = cache::entry("riot-sys-tools", |_| Ok(()))?;
-        let name = cache::name("riot-sys", (&self.target, &configuration));
-        let folder = cache::entry(&name, |folder| {
-            eprintln!(
-                "Building RIOT's Rust bindings for this board and these modules. This happens once."
-            );
-            configuration.write(folder)?;
-            // Build scripts and their crates are the same for every board.
-            fs::create_dir(folder.join("target"))?;
-            Ok(os::unix::fs::symlink(
-                &host,
-                folder.join("target/firmware"),
-            )?)
-        })?;
-        // Cargo's own lock ends before the result is copied.
-        let lock = File::create(folder.join("lock"))?;
-        lock.lock()?;
-
-        let mut cargo = Command::new("cargo");
-        cargo.args([
-            "rustc",
-            "--lib",
-            "--crate-type=staticlib",
-            "--profile=firmware",
-            "--package=ocaml-riot-os",
-        ]);
-        cargo
-            .arg("--manifest-path")
-            .arg(self.root.join("Cargo.toml"));
-        cargo
-            .arg("--target")
-            .arg(&self.target)
-            .arg("--target-dir")
-            .arg(folder.join("target"));
-        cargo
-            .args(&self.cargo)
-            .env("PATH", tool_path()?)
-            .env_remove("MAKEFLAGS")
-            .env_remove("MFLAGS");
-        cargo.env(
-            "RIOT_COMPILE_COMMANDS_JSON",
-            folder.join("compile_commands.json"),
-        );
-        cargo.env("RIOTBUILD_CONFIG_HEADER_C", folder.join(WRAPPED_MODULES));
-        let status = cargo
-            .status()
-            .map_err(|cause| tool::not_started(&cargo, &cause))?;
-        ensure!(
-            status.success(),
-            "cargo could not build the VM for {}",
-            self.target
-        );
-
-        let archive = folder
-            .join("target")
-            .join(&self.target)
-            .join("firmware/libocaml_riot_os.a");
-        fs::copy(archive, &self.output)
-            .with_context(|| format!("cannot write {}", self.output.display()))?;
-        Ok(())
-    }
-
     /// The arguments with which the module's own C is compiled, as clang would take them.
     fn arguments(&self) -> Result<Vec<String>> {
         let text = fs::read(&self.compile_commands)
@@ -159,7 +54,7 @@ impl Staticlib {
             .collect())
     }
 
-    fn configuration(&self) -> Result<Configuration> {
+    pub(super) fn configuration(&self) -> Result<Configuration> {
         let mut configuration = Configuration::default();
         for argument in self.arguments()? {
             let (option, path) = argument
@@ -192,7 +87,7 @@ impl Staticlib {
 }
 
 impl Configuration {
-    fn write(&self, folder: &Path) -> Result<()> {
+    pub fn write(&self, folder: &Path) -> Result<()> {
         for (path, text) in &self.headers {
             fs::create_dir_all(folder.join(path).with_file_name(""))?;
             fs::write(folder.join(path), text)?;
@@ -213,7 +108,7 @@ impl Configuration {
         let arguments: Vec<_> = arguments.chain(["-w".into()]).collect();
         let commands = json!([{ "arguments": arguments }]);
         Ok(fs::write(
-            folder.join("compile_commands.json"),
+            folder.join(COMPILE_COMMANDS),
             commands.to_string(),
         )?)
     }
@@ -236,17 +131,6 @@ fn headers(path: &Path) -> Result<Vec<PathBuf>> {
     }
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "h"));
     Ok(paths)
-}
-
-/// The `PATH` without what cannot matter, since `riot-sys` is rebuilt whenever it changes.
-fn tool_path() -> Result<OsString> {
-    let mut folders = Vec::new();
-    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
-        if !folders.contains(&folder) && TOOLS.iter().any(|tool| folder.join(tool).is_file()) {
-            folders.push(folder);
-        }
-    }
-    Ok(env::join_paths(folders)?)
 }
 
 #[cfg(test)]
