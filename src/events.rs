@@ -41,6 +41,14 @@ impl ocaml_riot_bindings::event::Events for crate::Riot {
         unsafe { QUEUE.with(f) }
     }
 
+    /// Nothing can post meanwhile.
+    #[cfg(feature = "gba")]
+    fn wait(&mut self, timeout_ms: Option<u32>) {
+        use ocaml_riot_bindings::time::timer::Timer;
+        self.sleep_ms(timeout_ms.unwrap_or(u32::MAX));
+    }
+
+    #[cfg(not(feature = "gba"))]
     fn wait(&mut self, timeout_ms: Option<u32>) {
         // SAFETY: this is a thread, and the only one that locks this mutex.
         unsafe {

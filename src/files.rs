@@ -1,7 +1,6 @@
 //! The Stdlib's files, on RIOT's VFS. A handle is the VFS's descriptor.
 
-use core::ffi::CStr;
-use cty::{c_char, c_int};
+use core::ffi::{CStr, c_char, c_int};
 use ocaml_riot_bindings::path::{Absolute, LONGEST_NAME};
 use ocaml_riot_vm::{FileError, FileKind, FileResult, Files, OpenMode, SeekFrom};
 use riot_sys as sys;

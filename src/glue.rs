@@ -1,8 +1,8 @@
-//! What RIOT tells only through macros. `pkg/ocaml_vm/board.c` defines and documents these.
+//! What RIOT tells only through macros. The C files in `pkg/ocaml_vm` define and document these.
 
 #![allow(dead_code, reason = "each feature uses a few")]
 
-use cty::{c_int, c_uint};
+use core::ffi::{c_int, c_uint};
 
 #[repr(C)]
 #[derive(Default)]
@@ -18,18 +18,23 @@ pub const NO_LINE_LEFT: c_int = -1;
 
 // The unsafe ones need a pin and a bus that exist.
 unsafe extern "C" {
-    pub safe fn ocaml_vm_hold_clocks(hold: bool);
-    // These three are in monitor.c.
+    // monitor.c
     pub safe fn ocaml_vm_note_thread();
     pub safe fn ocaml_vm_c_stack(sizes: &mut [u32; 2]) -> bool;
     pub safe fn ocaml_vm_stopwatch() -> Option<extern "C" fn() -> u32>;
 
+    // leds.c
     pub safe fn ocaml_vm_led_count() -> c_uint;
     pub safe fn ocaml_vm_led_set(led: c_uint, lit: bool);
     pub safe fn ocaml_vm_led_toggle(led: c_uint);
+
+    // pins.c
     pub safe fn ocaml_vm_pin_count(port: c_uint) -> c_uint;
     pub safe fn ocaml_vm_button(number: c_uint, button: &mut Button) -> bool;
     pub fn ocaml_vm_interrupt_line(port: c_uint, number: c_uint) -> c_int;
+
+    // board.c
+    pub safe fn ocaml_vm_hold_clocks(hold: bool);
     pub safe fn ocaml_vm_i2c_count() -> c_uint;
     pub safe fn ocaml_vm_spi_count() -> c_uint;
     pub fn ocaml_vm_spi_acquire(

@@ -11,6 +11,8 @@ mod devices;
 mod events;
 #[cfg(feature = "files")]
 mod files;
+#[cfg(feature = "gba")]
+mod gba;
 mod glue;
 #[cfg(feature = "monitor")]
 mod monitor;
@@ -18,8 +20,10 @@ mod monitor;
 mod network;
 mod shared;
 mod system;
+#[cfg(not(feature = "gba"))]
 mod time;
 
+use core::ffi::c_int;
 use ocaml_riot_builtins as _;
 use shared::Flag;
 
@@ -35,7 +39,7 @@ mod program {
 
 /// Runs the program and gives its exit status, or -1 if it is running already.
 #[unsafe(no_mangle)]
-pub extern "C" fn ocaml_vm_run() -> cty::c_int {
+pub extern "C" fn ocaml_vm_run() -> c_int {
     static RUNNING: Flag = Flag::new(false);
     if RUNNING.replace(true) {
         return -1;

@@ -3,17 +3,16 @@
 //! Only the program's own thread may collect. So the command leaves a request, and waits for it.
 
 use crate::program::OCAML_VM;
-use crate::{Riot, events, glue};
+use crate::shared::without_interrupts;
+use crate::{events, glue, system};
 use ocaml_riot_vm::monitor::Report;
-use ocaml_riot_vm::{Stream, System};
-use riot_wrappers::interrupt;
 
 static mut REPORT: Option<Report> = None;
 
 #[unsafe(no_mangle)]
 extern "C" fn ocaml_vm_request_report() {
     // SAFETY: no thread runs without interrupts, and `REPORT` is touched only while no request waits.
-    interrupt::free(|_| unsafe {
+    without_interrupts(|| unsafe {
         if OCAML_VM.unanswered().is_none() {
             REPORT = None;
             OCAML_VM.request(&raw mut REPORT);
@@ -26,13 +25,13 @@ extern "C" fn ocaml_vm_request_report() {
 #[unsafe(no_mangle)]
 extern "C" fn ocaml_vm_print_report(unanswered_too: bool) -> bool {
     // SAFETY: no thread runs without interrupts, and with no request waiting the program leaves `REPORT` alone.
-    let (report, is_answered) = interrupt::free(|_| unsafe {
+    let (report, is_answered) = without_interrupts(|| unsafe {
         match OCAML_VM.unanswered() {
             Some(counters) => (Some(counters), false),
             None => ((&raw mut REPORT).replace(None), true),
         }
     });
-    let out = &mut |bytes: &[u8]| Riot.write(Stream::Output, bytes);
+    let out = &mut system::print;
     match report {
         None => out(b"The OCaml program is not running.\n"),
         Some(report) if is_answered => report.write(c_stack(), out),

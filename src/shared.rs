@@ -1,7 +1,22 @@
 //! Data that the VM's thread shares with interrupts.
 
 use core::cell::UnsafeCell;
-use riot_wrappers::interrupt;
+use core::ffi::c_uint;
+
+/// Runs `f`, which does not block, while no interrupt and so no other thread can run.
+pub fn without_interrupts<R>(f: impl FnOnce() -> R) -> R {
+    // RIOT's assembly for the ARM7 also restores the condition flags, and does not declare that.
+    #[cfg_attr(feature = "arm7", inline(never))]
+    fn restore(state: c_uint) {
+        // SAFETY: the state is the one from before `f`.
+        unsafe { riot_sys::irq_restore(state) }
+    }
+    // SAFETY: it has no preconditions.
+    let state = unsafe { riot_sys::irq_disable() };
+    let result = f();
+    restore(state);
+    result
+}
 
 pub struct Shared<T>(UnsafeCell<T>);
 
@@ -19,7 +34,7 @@ impl<T> Shared<T> {
     /// `f` neither blocks nor uses this cell again.
     pub unsafe fn with<R>(&self, f: impl FnOnce(&mut T) -> R) -> R {
         // SAFETY: nothing else runs until `f` returns, and `f` makes no second reference.
-        interrupt::free(|_| f(unsafe { &mut *self.0.get() }))
+        without_interrupts(|| f(unsafe { &mut *self.0.get() }))
     }
 }
 

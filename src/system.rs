@@ -6,16 +6,8 @@ use crate::Riot;
 use ocaml_riot_vm::{Stream, System};
 
 impl System for Riot {
-    fn write(&mut self, _: Stream, mut bytes: &[u8]) {
-        while !bytes.is_empty() {
-            // SAFETY: the pointer and the length are those of a slice.
-            let written = unsafe { riot_sys::stdio_write(bytes.as_ptr().cast(), bytes.len() as _) };
-            // A backend that takes nothing has nobody listening.
-            let Ok(written @ 1..) = usize::try_from(written) else {
-                return;
-            };
-            bytes = bytes.get(written..).unwrap_or_default();
-        }
+    fn write(&mut self, _: Stream, bytes: &[u8]) {
+        print(bytes);
     }
 
     /// One byte at a time, so that the Stdlib holds nothing back from `Riot.Console`.
@@ -57,6 +49,19 @@ impl System for Riot {
     #[cfg(feature = "files")]
     fn files(&mut self) -> Option<&mut dyn ocaml_riot_vm::Files> {
         crate::files::mounted(self)
+    }
+}
+
+/// Writes to stdio, from any thread.
+pub fn print(mut bytes: &[u8]) {
+    while !bytes.is_empty() {
+        // SAFETY: the pointer and the length are those of a slice.
+        let written = unsafe { riot_sys::stdio_write(bytes.as_ptr().cast(), bytes.len() as _) };
+        // A backend that takes nothing has nobody listening.
+        let Ok(written @ 1..) = usize::try_from(written) else {
+            return;
+        };
+        bytes = bytes.get(written..).unwrap_or_default();
     }
 }
 

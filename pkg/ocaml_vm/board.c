@@ -3,7 +3,6 @@
 #include <stdbool.h>
 
 #include "board.h"
-#include "led.h"
 #include "modules.h"
 #include "periph_conf.h"
 
@@ -22,55 +21,6 @@ void ocaml_vm_hold_clocks(bool hold)
     (hold ? ztimer_acquire : ztimer_release)(ZTIMER_USEC);
 #endif
 }
-
-/* A micro:bit has no LED of its own, so the centre of its display stands in, unless RIOT's
- * driver has the display. */
-#if defined(MICROBIT_LED_COL3) && defined(MODULE_PERIPH_GPIO) && !defined(MODULE_MICROBIT)
-#include "periph/gpio.h"
-
-#ifdef BOARD_MICROBIT_V2
-#define CENTRE_ROW  MICROBIT_LED_ROW3
-#else
-#define CENTRE_ROW  MICROBIT_LED_ROW2
-#endif
-
-static bool _centre_is_lit;
-
-unsigned ocaml_vm_led_count(void)
-{
-    return 1;
-}
-
-void ocaml_vm_led_set(unsigned led, bool lit)
-{
-    (void)led;
-    gpio_init(MICROBIT_LED_COL3, GPIO_OUT);
-    gpio_clear(MICROBIT_LED_COL3);
-    gpio_init(CENTRE_ROW, GPIO_OUT);
-    gpio_write(CENTRE_ROW, lit);
-    _centre_is_lit = lit;
-}
-
-void ocaml_vm_led_toggle(unsigned led)
-{
-    ocaml_vm_led_set(led, !_centre_is_lit);
-}
-#else
-unsigned ocaml_vm_led_count(void)
-{
-    return LED_NUMOF;
-}
-
-void ocaml_vm_led_set(unsigned led, bool lit)
-{
-    (lit ? led_on : led_off)(led);
-}
-
-void ocaml_vm_led_toggle(unsigned led)
-{
-    led_toggle(led);
-}
-#endif
 
 #ifdef MODULE_PERIPH_I2C
 unsigned ocaml_vm_i2c_count(void)

@@ -1,8 +1,8 @@
 # Finds the compiler, and asks it which features the program reaches. RIOT settles its modules
 # while it reads the Makefiles, so this cannot wait for a rule. It is read many times and acts once.
 
-ifndef OCAML_RIOT_ROOT
-OCAML_RIOT_ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
+ifndef ocaml_root
+ocaml_root := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
 
 OCAML_PROGRAM ?= $(APPDIR)
 OCAML_PACKAGES ?=
@@ -21,7 +21,7 @@ endif
 ocaml_passive_goals = clean distclean clean-pkg term cleanterm test flash-only reset debug-server list-ttys help
 ifneq (,$(filter-out $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
   ifeq (,$(OCAML_RIOT))
-    OCAML_RIOT := $(shell sh $(OCAML_RIOT_ROOT)/pkg/ocaml_vm/find-compiler)
+    OCAML_RIOT := $(shell sh $(ocaml_root)/pkg/ocaml_vm/find-compiler)
     ifeq (,$(OCAML_RIOT))
       $(error ocaml-riot could not be built)
     endif

@@ -2,6 +2,7 @@
 //! setting the pin up again, so this calls RIOT directly.
 
 use crate::{Riot, glue};
+use core::ffi::c_int;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::gpio::{Button, Gpio, Mode, Pin};
 
@@ -22,7 +23,7 @@ fn gpio_mode(mode: Mode) -> riot_sys::gpio_mode_t {
     }
 }
 
-fn supported(status: cty::c_int) -> Opened {
+fn supported(status: c_int) -> Opened {
     if status < 0 {
         Err(Refusal::Unsupported)
     } else {
@@ -84,23 +85,24 @@ impl Gpio for Riot {
 #[cfg(feature = "edge")]
 mod edge {
     use super::*;
+    use core::ffi::c_void;
     use core::ptr;
     use ocaml_riot_bindings::edge::{Edge, Edges};
     use ocaml_riot_bindings::event::Source;
 
     /// Posts the level that `level` finds for the pin whose port and number the argument holds.
-    fn post(argument: *mut cty::c_void, level: impl FnOnce(Pin) -> bool) {
+    fn post(argument: *mut c_void, level: impl FnOnce(Pin) -> bool) {
         if let Some(pin) = Pin::new(argument.addr() as u32 >> 8, argument.addr() as u32 & 0xff) {
             crate::events::post(Source::pin(pin), level(pin).into());
         }
     }
 
     /// One kind of edge tells the level, even if a short pulse is over by now.
-    extern "C" fn on_edge_to<const LEVEL: bool>(argument: *mut cty::c_void) {
+    extern "C" fn on_edge_to<const LEVEL: bool>(argument: *mut c_void) {
         post(argument, |_| LEVEL);
     }
 
-    extern "C" fn on_any_edge(argument: *mut cty::c_void) {
+    extern "C" fn on_any_edge(argument: *mut c_void) {
         // SAFETY: the pin exists.
         post(argument, |pin| unsafe { riot_sys::gpio_read(gpio(pin)) });
     }

@@ -1,5 +1,6 @@
 //! I2C. The wrappers' driver does not compile where C's enums are ints, as on native and RISC-V.
 
+use core::ffi::c_int;
 use embedded_hal::i2c::{ErrorKind, ErrorType, I2c, NoAcknowledgeSource, Operation};
 use ocaml_riot_bindings::i2c::{I2cBuses, TIMEOUT};
 
@@ -9,7 +10,7 @@ impl ErrorType for Bus {
     type Error = ErrorKind;
 }
 
-fn check(status: cty::c_int) -> Result<(), ErrorKind> {
+fn check(status: c_int) -> Result<(), ErrorKind> {
     match status.wrapping_neg() as u32 {
         _ if status >= 0 => Ok(()),
         riot_sys::ENXIO => Err(ErrorKind::NoAcknowledge(NoAcknowledgeSource::Address)),

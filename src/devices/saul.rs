@@ -1,6 +1,6 @@
 //! The SAUL registry. The wrappers hide the codes of classes and units, which OCaml needs.
 
-use cstr_core::CStr;
+use core::ffi::{CStr, c_int};
 use ocaml_riot_bindings::saul::{Failure, Reading, Saul};
 use riot_sys::{phydat_t, saul_reg_t};
 
@@ -9,10 +9,10 @@ fn entry(device: u32) -> *mut saul_reg_t {
     unsafe { riot_sys::saul_reg_find_nth(device as _) }
 }
 
-fn count(status: cty::c_int) -> Result<u32, Failure> {
+fn count(status: c_int) -> Result<u32, Failure> {
     match status {
         0.. => Ok(status as u32),
-        _ if status == -(riot_sys::ENOTSUP as cty::c_int) => Err(Failure::Unsupported),
+        _ if status == -(riot_sys::ENOTSUP as c_int) => Err(Failure::Unsupported),
         _ => Err(Failure::Failed),
     }
 }

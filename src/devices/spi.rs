@@ -34,7 +34,7 @@ impl SpiDevice for Transactions {
                         let start = bytes.as_mut_ptr();
                         (start.cast_const(), start, bytes.len())
                     }
-                    _ => continue,
+                    _ => unreachable!("the bindings use no other operation"),
                 };
                 left -= 1;
                 riot_sys::spi_transfer_bytes(

@@ -2,6 +2,7 @@
 
 use crate::shared::Shared;
 use crate::{events, glue};
+use core::ffi::c_void;
 use heapless::LinearMap;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::uart::{Received, Uarts};
@@ -14,7 +15,7 @@ fn uart(port: u32) -> riot_sys::uart_t {
     unsafe { riot_sys::macro_UART_DEV(port) }
 }
 
-extern "C" fn on_byte(port: *mut cty::c_void, byte: u8) {
+extern "C" fn on_byte(port: *mut c_void, byte: u8) {
     let port = port.addr() as u32;
     // SAFETY: the closure only computes.
     let stored = unsafe { INPUT.with(|input| Some(input.get_mut(&port)?.push_back(byte))) };

@@ -5,9 +5,9 @@
 
 use super::endpoints::{from_riot, to_riot};
 use crate::events::ocaml_vm_input_arrived;
+use core::ffi::c_int;
 use core::ptr::{null, null_mut};
 use core::slice::from_raw_parts;
-use cty::c_int;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::network::coap::{Coap, Message, TOKEN_LENGTH};
 use ocaml_riot_bindings::network::station::{Cause, Kind, LARGEST, Route, Station, is_request};

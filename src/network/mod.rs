@@ -5,8 +5,8 @@ mod coap;
 #[cfg(feature = "udp")]
 mod udp;
 
+use core::ffi::c_int;
 use core::net::Ipv6Addr;
-use cty::c_int;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::network::net::Net;
 

@@ -2,8 +2,8 @@
 //! program does not read cannot fill that.
 
 use super::endpoints::{from_riot, to_riot};
+use core::ffi::{c_int, c_void};
 use core::ptr::{null, null_mut, without_provenance_mut};
-use cty::c_void;
 use ocaml_riot_bindings::claims::Refusal;
 use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
 use ocaml_riot_bindings::network::{Address, Endpoint, Sent, Unsent};
@@ -42,7 +42,7 @@ unsafe extern "C" fn on_event(
     crate::events::ocaml_vm_input_arrived(0);
 }
 
-fn users(port: u16) -> cty::c_int {
+fn users(port: u16) -> c_int {
     // SAFETY: it only counts.
     unsafe { riot_sys::gnrc_netreg_num(riot_sys::gnrc_nettype_t_GNRC_NETTYPE_UDP, port.into()) }
 }

@@ -20,8 +20,9 @@ extern "C" {
 /**
  * @brief   Runs the OCaml program on the calling thread, until it ends
  *
- * The thread needs 2,304 bytes of stack. Each call starts the program afresh. Afterwards no
- * interrupt that it armed is still armed, and no bus is locked.
+ * The thread needs THREAD_STACKSIZE_MAIN bytes of stack, which the module sets to suit the
+ * program. Each call starts the program afresh. Afterwards no interrupt that it armed is still
+ * armed, and no bus is locked.
  *
  * @return  the program's exit status, which is 2 after an uncaught exception
  * @retval  -1 if the program is running already

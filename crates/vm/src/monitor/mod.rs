@@ -15,8 +15,9 @@ pub use report::{KINDS, Report};
 use crate::collector::Collection;
 use crate::interpreter::Registers;
 use crate::{Arguments, Runtime};
-use core::sync::atomic::{AtomicPtr, Ordering, compiler_fence};
+use core::sync::atomic::{Ordering, compiler_fence};
 use ocaml_riot_image::sites::Output;
+use portable_atomic::AtomicPtr;
 
 type Summary = fn(&Runtime, Option<[u32; 2]>, Output);
 
