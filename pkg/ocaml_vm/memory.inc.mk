@@ -1,11 +1,15 @@
 # How the board's RAM is shared out: the arena, the C stack, and the interpreter's loop.
 
+OCAML_MEMORY ?= $(or $(filter-out 0,$(CONFIG_OCAML_MEMORY)),$(if $(filter native,$(CPU)),1M))
 # RIOT states none for the Game Boy Advance. This is the fast RAM, where it links its data.
-ocaml_ram = $(or $(RAM_LEN),$(if $(filter arm7tdmi_gba,$(CPU)),32K,16K))
-# Half of the RAM, but less where that would not leave RIOT and its stacks 6 KB.
-ocaml_default_memory = $(shell ram=$$(($(ocaml_ram:%K=%*1024))); \
-  echo $$((ram > 12288 ? ram / 2 : ram > 7168 ? ram - 6144 : 1024)))
-OCAML_MEMORY ?= $(or $(filter-out 0,$(CONFIG_OCAML_MEMORY)),$(if $(filter native,$(CPU)),1M,$(ocaml_default_memory)))
+ocaml_ram = $(or $(RAM_LEN),$(if $(filter arm7tdmi_gba,$(CPU)),32K))
+# The command that checks OCAML_MEMORY, or chooses it, and prints the bytes.
+ocaml_arena = $(ocaml_riot) riot arena $(call ocaml_option,memory,$(OCAML_MEMORY)) \
+  $(call ocaml_option,ram,$(ocaml_ram))
+
+ifneq (,$(filter-out 0 1,$(OCAML_INTERPRETER_IN_RAM)))
+  $(error OCAML_INTERPRETER_IN_RAM is `$(OCAML_INTERPRETER_IN_RAM)`, but must be 0 or 1)
+endif
 
 ifneq (native,$(CPU))
   ifeq (,$(filter -DTHREAD_STACKSIZE_MAIN=%,$(CFLAGS)))

@@ -8,10 +8,19 @@ OCAML_PROGRAM ?= $(APPDIR)
 OCAML_PACKAGES ?=
 OCAML_BACKTRACE ?= $(if $(filter 1,$(DEVELHELP))$(filter -DDEVELHELP -DDEVELHELP=1,$(CFLAGS)),names,positions)
 ocaml_quote = '$(subst ','\'',$1)'
-ocaml_arguments = $(OCAML_PROGRAM) $(addprefix --package ,$(OCAML_PACKAGES)) \
-  --foreign --backtrace $(call ocaml_quote,$(strip $(OCAML_BACKTRACE))) \
+ocaml_option = $(if $(strip $2),--$1=$(call ocaml_quote,$(strip $2)))
+ocaml_paths = $(foreach pattern,$(OCAML_PROGRAM),$(or $(sort $(wildcard $(pattern))),$(pattern)))
+ocaml_arguments = $(foreach path,$(ocaml_paths),$(call ocaml_quote,$(path))) \
+  $(foreach package,$(OCAML_PACKAGES),$(call ocaml_option,package,$(package))) \
+  --foreign $(call ocaml_option,backtrace,$(OCAML_BACKTRACE)) \
   --build-dir $(BINDIRBASE)/_build/$(BOARD) $(OCAML_FLAGS)
 ocaml_riot = $(if $(OCAMLC),OCAMLC=$(call ocaml_quote,$(OCAMLC))) $(call ocaml_quote,$(OCAML_RIOT))
+
+# RIOT hands its folders to make and the shell unquoted, but checks them only for spaces.
+ocaml_specials := ' " ` $$ & ; | < > ( ) % : \#
+$(foreach folder,$(APPDIR) $(BINDIRBASE) $(ocaml_root),$(foreach special,$(ocaml_specials),\
+  $(if $(findstring $(special),$(folder)),\
+    $(error RIOT cannot build in $(folder), because that path has the character $(special)))))
 
 ifeq (1,$(BUILD_IN_DOCKER))
   $(error BUILD_IN_DOCKER=1 cannot build ocaml_vm, since RIOT's container has neither OCaml nor this module's crates)
@@ -28,7 +37,7 @@ ifneq (,$(filter-out $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
   endif
   OCAML_FEATURES := $(shell $(ocaml_riot) riot features $(ocaml_arguments))
   ifeq (,$(OCAML_FEATURES))
-    $(error the OCaml program does not compile)
+    $(error ocaml-riot could not compile the program)
   endif
 endif
 

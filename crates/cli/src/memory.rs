@@ -1,5 +1,6 @@
 //! The size of the arena, as users write it.
 
+use anyhow::{anyhow, bail};
 use ocaml_riot_vm::{MIN_ARENA_BYTES, host::MAX_ARENA_BYTES};
 
 const SMALLEST: u64 = MIN_ARENA_BYTES as u64;
@@ -36,9 +37,46 @@ pub fn parse(text: &str) -> Result<u32, String> {
     }
 }
 
+/// The arena that `OCAML_MEMORY` asks for, or else the default, on a board with this much RAM.
+///
+/// Only the linker knows what RIOT leaves of the RAM, so it has the last word: see `memory.ld`.
+pub fn for_board(setting: Option<&str>, ram: Option<u64>) -> anyhow::Result<u64> {
+    const FOR_RIOT: u64 = 6 << 10;
+    let Some(setting) = setting else {
+        let share = |ram: u64| (ram / 2).min(ram.saturating_sub(FOR_RIOT));
+        return Ok(ram.map_or(8 << 10, share).clamp(1 << 10, LARGEST));
+    };
+    let bytes = parse(setting).map_err(|cause| anyhow!("OCAML_MEMORY is `{setting}`: {cause}"))?;
+    if let Some(ram) = ram.filter(|&ram| ram <= bytes.into()) {
+        let ram = ram >> 10;
+        bail!("OCAML_MEMORY is `{setting}`, but this board has {ram}K of RAM, and RIOT needs some");
+    }
+    Ok(bytes.into())
+}
+
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::{for_board, parse};
+
+    #[test]
+    fn the_default_leaves_room_for_riot() {
+        for (ram, arena) in [(256, 128), (12, 6), (10, 4), (4, 1)] {
+            assert_eq!(for_board(None, Some(ram << 10)).unwrap(), arena << 10);
+        }
+        assert_eq!(for_board(None, None).unwrap(), 8 << 10);
+    }
+
+    #[test]
+    fn a_setting_that_cannot_work_is_named() {
+        let refusal = |text| {
+            for_board(Some(text), Some(16 << 10))
+                .unwrap_err()
+                .to_string()
+        };
+        assert!(refusal("16K").starts_with("OCAML_MEMORY is `16K`, but this board has 16K"));
+        assert!(refusal("1.5K").starts_with("OCAML_MEMORY is `1.5K`: write a whole"));
+        assert_eq!(for_board(Some("12K"), Some(16 << 10)).unwrap(), 12 << 10);
+    }
 
     #[test]
     fn reads_the_usual_spellings() {

@@ -7,13 +7,22 @@ use anyhow::Result;
 use ocaml_riot_vm::Primitive;
 
 use crate::compilation::Compilation;
-use crate::externals;
 use crate::staticlib::Staticlib;
+use crate::{externals, memory};
 
 #[derive(clap::Subcommand)]
 pub enum Step {
     /// Prints the features of the module's crate that the program needs
     Features(Compilation),
+    /// Prints the bytes of the arena
+    Arena {
+        /// OCAML_MEMORY
+        #[arg(long)]
+        memory: Option<String>,
+        /// RIOT's RAM_LEN
+        #[arg(long, value_parser = memory::bytes)]
+        ram: Option<u64>,
+    },
     /// Builds the module's crate
     Staticlib(Staticlib),
     /// Checks that the symbols on standard input, from `nm -P`, define the program's externals
@@ -31,6 +40,10 @@ pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
                 .chain(compiled.needs_monitor().then_some("monitor"))
                 .collect();
             Ok(writeln!(out, "{}", Vec::from_iter(features).join(" "))?)
+        }
+        Step::Arena { memory, ram } => {
+            let bytes = memory::for_board(memory.as_deref(), *ram)?;
+            Ok(writeln!(out, "{bytes}")?)
         }
         Step::Staticlib(staticlib) => staticlib.build(),
         Step::CheckExternals(compilation) => externals::check(
