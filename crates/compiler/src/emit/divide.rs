@@ -4,10 +4,9 @@
 //! it has here. So passing from one kind to the other moves nothing.
 
 use super::arrange::Run;
-use super::{Argument, Assembled, Line, allocate, assemble, select};
+use super::{Argument, Assembled, Convention, Line, allocate, assemble, select};
 use crate::ir::*;
 use ocaml_riot_image::Field;
-use rustc_hash::FxHashSet;
 
 pub struct Divided {
     selected: select::Selected,
@@ -16,12 +15,8 @@ pub struct Divided {
 
 impl Divided {
     /// Gives `None` for a function that does not fit a frame as it is.
-    pub fn new(
-        function: &Function,
-        program: &Program,
-        ignore_closure: &FxHashSet<FunctionId>,
-    ) -> Option<Self> {
-        let selected = select::function(function, program, ignore_closure);
+    pub fn new(function: &Function, program: &Program, convention: &Convention) -> Option<Self> {
+        let selected = select::function(function, program, convention);
         let slots = allocate::slots(&selected, 120)?;
         Some(Self { selected, slots })
     }

@@ -6,6 +6,7 @@
 mod allocate;
 mod arrange;
 mod assemble;
+mod convention;
 mod cover;
 mod divide;
 mod image;
@@ -14,12 +15,12 @@ mod select;
 mod spill;
 
 pub use assemble::{Argument, Line};
+pub use convention::Convention;
 pub use divide::Divided;
 pub use image::{Layout, Vocabulary};
 
 use crate::Error;
 use crate::ir::*;
-use rustc_hash::FxHashSet;
 
 /// A function's instructions, with slots but without addresses.
 #[derive(Clone, Debug)]
@@ -44,13 +45,13 @@ impl Code {
     pub fn of(program: &mut Program) -> Result<Self, Error> {
         let intrinsics = lower::program(program);
         let reach = Reach::of(program);
-        let ignore_closure = ignoring_closure(program, &reach);
+        let convention = Convention::of(program, &reach);
         let mut functions = Vec::new();
         for id in reach.functions() {
             functions.push(
                 match intrinsics.iter().find(|(_, intrinsic)| **intrinsic == id) {
                     Some((&opcode, _)) => assemble::intrinsic(id, opcode, &program.functions[id]),
-                    None => function(program, id, &ignore_closure)?,
+                    None => function(program, id, &convention)?,
                 },
             );
         }
@@ -63,26 +64,10 @@ impl Code {
     }
 }
 
-/// The functions that a direct call passes no closure to.
-pub fn ignoring_closure(program: &Program, reach: &Reach) -> FxHashSet<FunctionId> {
-    reach
-        .functions()
-        .filter(|&id| ignores_last_parameter(&program.functions[id]))
-        .collect()
-}
-
-/// Other unused parameters are gone by now, unless the function is also a closure's.
-fn ignores_last_parameter(function: &Function) -> bool {
-    function
-        .params()
-        .last()
-        .is_some_and(|&last| function.operands().all(|operand| operand != last.into()))
-}
-
 pub fn function(
     program: &Program,
     id: FunctionId,
-    ignore_closure: &FxHashSet<FunctionId>,
+    convention: &Convention,
 ) -> Result<Assembled, Error> {
     let original = &program.functions[id];
     let attempts = [
@@ -92,11 +77,7 @@ pub fn function(
     ];
     let assembled = attempts.into_iter().find_map(|(extent, most_slots)| {
         let spilled = extent.map(|extent| spill::spill(original, extent));
-        let selected = select::function(
-            spilled.as_ref().unwrap_or(original),
-            program,
-            ignore_closure,
-        );
+        let selected = select::function(spilled.as_ref().unwrap_or(original), program, convention);
         let slots = allocate::slots(&selected, most_slots)?;
         Some(assemble::function(id, &selected, &slots, |_| None))
     });

@@ -1,9 +1,10 @@
 //! Chooses the instructions of each block, from its last to its first.
 
+use super::Convention;
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use ocaml_riot_image::{Field, Form};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// An instruction whose slots are still variables.
@@ -36,8 +37,7 @@ pub struct Selected {
 
 pub(super) struct Selector<'a> {
     pub program: &'a Program,
-    /// The functions that need not be passed their last argument.
-    ignore_closure: &'a FxHashSet<FunctionId>,
+    convention: &'a Convention,
     reprs: PrimaryMap<Var, Repr>,
     pub uses: SecondaryMap<Var, u32>,
     pub block: &'a Block,
@@ -48,11 +48,7 @@ pub(super) struct Selector<'a> {
     steps: Vec<Step>,
 }
 
-pub fn function(
-    function: &Function,
-    program: &Program,
-    ignore_closure: &FxHashSet<FunctionId>,
-) -> Selected {
+pub fn function(function: &Function, program: &Program, convention: &Convention) -> Selected {
     let graph = Graph::new(function);
     let mut reprs: PrimaryMap<Var, _> = function
         .vars
@@ -70,7 +66,7 @@ pub fn function(
     }
     let mut selector = Selector {
         program,
-        ignore_closure,
+        convention,
         reprs,
         uses: function.use_counts(),
         block: &function.blocks[ENTRY],
@@ -234,37 +230,28 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// The arguments that a callee needs.
-    fn arguments(&self, callee: FunctionId, args: &'a [Operand]) -> &'a [Operand] {
-        &args[..args.len() - usize::from(self.ignore_closure.contains(&callee))]
-    }
-
     fn tail_call(&mut self, call: &'a Instr, sequence: &mut Sequence) {
         use Opcode::*;
-        let (opcode, first, args) = match call.op {
-            Op::Call(callee) => {
-                let args = self.arguments(callee, &call.args);
-                (
-                    [
-                        TailCall0, TailCall1, TailCall2, TailCall3, TailCall4, TailCall5,
-                    ]
-                    .get(args.len())
-                    .copied(),
-                    Some(Operand::Code(callee)),
-                    args,
-                )
-            }
+        let args = self.convention.passed(self.program, call);
+        let (opcode, first) = match call.op {
+            Op::Call(callee) => (
+                [
+                    TailCall0, TailCall1, TailCall2, TailCall3, TailCall4, TailCall5,
+                ]
+                .get(args.len())
+                .copied(),
+                Some(Operand::Code(callee)),
+            ),
             _ => (
                 [TailApply1, TailApply2, TailApply3]
-                    .get(call.args.len() - 2)
+                    .get(args.len() - 2)
                     .copied(),
                 None,
-                &call.args[..],
             ),
         };
         match (opcode, first) {
             (Some(opcode), _) => {
-                return self.push(opcode, &[first.as_slice(), args].concat(), None, call.at);
+                return self.push(opcode, &[first.as_slice(), &args].concat(), None, call.at);
             }
             (None, Some(callee)) => self.push(TailCall0, &[callee], None, call.at),
             (None, None) => self.push(
@@ -274,66 +261,48 @@ impl<'a> Selector<'a> {
                 call.at,
             ),
         }
-        sequence.moves = args.into();
+        sequence.moves = args;
     }
 
     fn instr(&mut self, index: usize, instr: &'a Instr) {
         use Opcode::*;
-        let (result, args) = (Some(instr.result), instr.args.as_slice());
-        let (opcode, first, args) = match instr.op {
+        let result = Some(instr.result);
+        let args = self.convention.passed(self.program, instr);
+        let (opcode, first) = match instr.op {
             Op::Basic(operation) => {
                 let result = result.filter(|_| operation.result() != Repr::Nothing);
-                self.compute(
-                    Some(operation),
-                    args,
-                    index,
-                    &[Form::Set, Form::New, Form::Run],
-                    result,
-                    instr.at,
-                );
+                let forms = [Form::Set, Form::New, Form::Run];
+                self.compute(Some(operation), &args, index, &forms, result, instr.at);
                 return;
             }
-            Op::Keep => (Move, None, args),
-            Op::Block(tag) => (MakeBlock, Some(Operand::Int(tag.into())), args),
-            Op::Call(callee) => {
-                let args = self.arguments(callee, args);
-                (
-                    *[Call0, Call1, Call2, Call3, Call4, Call5]
-                        .get(args.len())
-                        .unwrap_or(&CallMany),
-                    Some(Operand::Code(callee)),
-                    args,
-                )
-            }
+            Op::Keep => (Move, None),
+            Op::Block(tag) => (MakeBlock, Some(Operand::Int(tag.into()))),
+            Op::Call(callee) => (
+                *[Call0, Call1, Call2, Call3, Call4, Call5]
+                    .get(args.len())
+                    .unwrap_or(&CallMany),
+                Some(Operand::Code(callee)),
+            ),
             Op::Apply => (
                 *[Apply1, Apply2, Apply3]
                     .get(args.len() - 2)
                     .unwrap_or(&ApplyMany),
                 None,
-                args,
             ),
-            Op::Primitive(id) => {
-                let passed = args
-                    .iter()
-                    .zip(self.program.primitives[id].arguments)
-                    .filter(|(_, usage)| **usage != ocaml_riot_vm::Use::Unit);
-                let inputs: Vec<_> = [Operand::Raw(id.as_u32())]
-                    .into_iter()
-                    .chain(passed.map(|(&arg, _)| arg))
-                    .collect();
-                return self.push(
-                    if self.reprs[instr.result] == Repr::Pair {
-                        PrimitivePair
-                    } else {
-                        Primitive
-                    },
-                    &inputs,
-                    result,
-                    instr.at,
-                );
-            }
+            Op::Primitive(id) => (
+                match self.reprs[instr.result] {
+                    Repr::Pair => PrimitivePair,
+                    _ => Primitive,
+                },
+                Some(Operand::Raw(id.as_u32())),
+            ),
             op => unreachable!("{op:?} is gone after lowering"),
         };
-        self.push(opcode, &[first.as_slice(), args].concat(), result, instr.at);
+        self.push(
+            opcode,
+            &[first.as_slice(), &args].concat(),
+            result,
+            instr.at,
+        );
     }
 }

@@ -257,6 +257,7 @@ impl Writer<'_, '_> {
             .chunk
             .whole
             .passed(instr)
+            .into_iter()
             .flat_map(|arg| self.read_words(arg))
             .collect();
         let mut first = 0;

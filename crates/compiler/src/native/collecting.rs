@@ -83,7 +83,7 @@ impl Writer<'_, '_> {
         self.live[&index]
             .iter()
             .copied()
-            .chain(self.chunk.whole.passed(instr).filter_map(Operand::var))
+            .chain(self.chunk.whole.variables_passed(instr))
             .collect()
     }
 
@@ -132,6 +132,7 @@ impl Writer<'_, '_> {
             .chunk
             .whole
             .passed(instr)
+            .into_iter()
             .map(|arg| (arg, self.read_words(arg)))
             .collect();
         let mut pause = self.pause(&self.live_before(index, instr));

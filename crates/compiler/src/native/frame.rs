@@ -48,11 +48,7 @@ impl<'a> Frame<'a> {
         let function = &whole.program.functions[id];
         let divided = match function.blocks.keys().all(|label| is_native[label]) {
             true => None,
-            false => Some(Divided::new(
-                function,
-                whole.program,
-                &whole.ignore_closure,
-            )?),
+            false => Some(Divided::new(function, whole.program, &whole.convention)?),
         };
         let mut frame = Self {
             whole,
@@ -141,7 +137,7 @@ impl<'a> Frame<'a> {
         for (index, instr) in instrs.iter().enumerate().rev() {
             live.remove(&instr.result);
             visit(index, &live);
-            live.extend(self.whole.passed(instr).filter_map(Operand::var));
+            live.extend(self.whole.variables_passed(instr));
         }
         live
     }

@@ -54,7 +54,7 @@ pub struct Sample {
 impl Compiled {
     pub fn probe(&self) -> Result<Probe, Error> {
         let (mut program, mut code) = (self.program.clone(), self.code.clone());
-        let ignore_closure = emit::ignoring_closure(&program, &Reach::of(&program));
+        let convention = emit::Convention::of(&program, &Reach::of(&program));
         let mut firsts = BTreeMap::new();
         code.functions.iter().fold(0, |first, assembled| {
             firsts.insert(assembled.id, first);
@@ -94,7 +94,7 @@ impl Compiled {
                 });
             }
             if can_be_native {
-                *assembled = emit::function(&program, id, &ignore_closure)?;
+                *assembled = emit::function(&program, id, &convention)?;
             }
             owners.push((first, can_be_native));
         }

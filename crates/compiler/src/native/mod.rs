@@ -23,8 +23,7 @@ use crate::ir::*;
 use crate::{Backtraces, Compiled, Error, emit, monitor};
 use cranelift_entity::SecondaryMap;
 use frame::Frame;
-use ocaml_riot_vm::Use;
-use rustc_hash::FxHashSet;
+
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,7 +42,7 @@ pub(crate) struct Translation {
 struct Whole<'a> {
     program: &'a Program,
     reach: Reach,
-    ignore_closure: FxHashSet<FunctionId>,
+    convention: emit::Convention,
     /// For each function that is partly native, a copy that names its second part in the image.
     twins: BTreeMap<FunctionId, FunctionId>,
     /// Whether each check and allocation keeps its position in the source, for backtraces.
@@ -51,18 +50,12 @@ struct Whole<'a> {
 }
 
 impl Whole<'_> {
-    /// The operands that an instruction needs, which are those that the interpreter keeps alive for it.
-    fn passed<'a>(&'a self, instr: &'a Instr) -> impl Iterator<Item = Operand> + 'a {
-        let is_needed = move |index: usize| match instr.op {
-            Op::Call(callee) => {
-                index + 1 < instr.args.len() || !self.ignore_closure.contains(&callee)
-            }
-            Op::Primitive(id) => self.program.primitives[id].arguments[index] != Use::Unit,
-            _ => true,
-        };
-        (0..instr.args.len())
-            .filter(move |&index| is_needed(index))
-            .map(|index| instr.args[index])
+    fn passed(&self, instr: &Instr) -> Operands {
+        self.convention.passed(self.program, instr)
+    }
+
+    fn variables_passed(&self, instr: &Instr) -> impl Iterator<Item = Var> + use<> {
+        self.passed(instr).into_iter().filter_map(Operand::var)
     }
 }
 
@@ -116,11 +109,11 @@ impl Compiled {
             choices.extend((count > 0).then_some((id, is_native)));
         }
         let (program, reach) = (&self.program, Reach::of(&self.program));
-        let ignore_closure = emit::ignoring_closure(program, &reach);
+        let convention = emit::Convention::of(program, &reach);
         let whole = Whole {
             program,
             reach,
-            ignore_closure,
+            convention,
             twins,
             positions: self.backtraces != Backtraces::None,
         };
