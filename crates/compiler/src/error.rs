@@ -63,9 +63,7 @@ pub fn check_refusals(program: &Program) -> Result<(), Error> {
             let Op::Refuse(refusal) = instr.op else {
                 continue;
             };
-            let places =
-                std::iter::successors(Some(instr.at), |&at| program.locations[at].inlined_at)
-                    .map(|at| &program.locations[at]);
+            let places = program.inlinings(instr.at).map(|at| &program.locations[at]);
             let mut names: Vec<_> = places
                 .filter(|place| !place.function.is_empty())
                 .map(|place| match place.line {
@@ -73,15 +71,8 @@ pub fn check_refusals(program: &Program) -> Result<(), Error> {
                     line => format!("{} ({}:{line})", place.function, place.file),
                 })
                 .collect();
-            let holders =
-                std::iter::successors(Some(Item::Function(id)), |item| reach.holders[item]);
-            names.extend(holders.filter_map(|item| {
-                if let Item::Function(id) = item {
-                    Some(program.functions[id].name.to_string())
-                } else {
-                    None
-                }
-            }));
+            let holders = reach.chain(Item::Function(id)).filter_map(Item::function);
+            names.extend(holders.map(|holder| program.functions[holder].name.to_string()));
             let is_own = |name: &&String| {
                 !name.starts_with('<')
                     && !lift::is_stdlib(name.split(['.', ' ']).next().unwrap_or_default())

@@ -5,7 +5,7 @@ use crate::{Compiled, emit};
 use ocaml_riot_image::Region;
 use ocaml_riot_image::layout::function::HEADER_BYTES;
 use rustc_hash::FxHashMap;
-use std::iter::successors;
+
 use std::sync::Arc;
 
 pub struct Map {
@@ -130,7 +130,7 @@ impl Compiled {
                 _ => {}
             }
         }
-        let places = successors(Some(line.at), |&at| locations[at].inlined_at);
+        let places = self.program.inlinings(line.at);
         let origins = places
             .map(|at| &locations[at].function)
             .filter(|name| !name.is_empty());
@@ -144,20 +144,5 @@ impl Compiled {
             origins: origins.chain([function]).cloned().collect(),
             primitive,
         }
-    }
-
-    /// The instructions of every function, with their offsets in the trimmed image.
-    pub fn listing(&self) -> String {
-        let mut text = String::new();
-        for function in self.map().functions {
-            text += &format!("{}:\n", function.name);
-            text.extend(
-                function
-                    .code
-                    .iter()
-                    .map(|line| format!("{:6}  {}\n", line.offset, line.text)),
-            );
-        }
-        text
     }
 }

@@ -111,11 +111,12 @@ fn read(field: Field, bytes: &[u8]) -> i32 {
 impl Instruction {
     /// The encoded length.
     pub fn bytes(&self) -> usize {
-        1 + self
-            .operands
-            .iter()
-            .map(|(field, _)| field.bytes())
-            .sum::<usize>()
+        Self::bytes_for(self.operands.iter().map(|&(field, _)| field))
+    }
+
+    /// That of any instruction whose operands are of these kinds.
+    pub fn bytes_for(fields: impl Iterator<Item = Field>) -> usize {
+        1 + fields.map(Field::bytes).sum::<usize>()
     }
 
     /// The operands that are of the given kind.

@@ -10,6 +10,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use ocaml_riot::tool;
 
+use crate::files;
+
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
 /// Debian's name for this machine's architecture.
@@ -70,17 +72,6 @@ pub fn unpack(release: &str, architecture: &str, packages: &[&str], root: &Path)
         tool::run(Command::new("dpkg-deb").arg("-x").arg(archive).arg(root))?;
     }
     Ok(())
-}
-
-/// The entries of `folder`, sorted.
-pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries =
-        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
-    let mut paths = entries
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<Vec<_>>>()?;
-    paths.sort();
-    Ok(paths)
 }
 
 /// The dynamic loader of the `libc6` unpacked in `root`, relative to `root`.

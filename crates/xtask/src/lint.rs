@@ -1,7 +1,5 @@
 //! `cargo xtask lint`: the checks on code that `cargo fmt` and `cargo clippy` do not reach.
 
-use std::fs;
-
 use anyhow::{Context, Result};
 use ocaml_riot::ocaml::Ocaml;
 use ocaml_riot::program::Program;
@@ -9,7 +7,7 @@ use ocaml_riot::tool;
 
 use crate::firmware::{self, Cpu, Linker};
 use crate::toolchains::{Toolchain, Version};
-use crate::{count, root};
+use crate::{count, files, root};
 
 /// Clippy's options that stand for the workspace's lints.
 pub(crate) const DENY: [&str; 2] = ["-Dwarnings", "-Dclippy::undocumented_unsafe_blocks"];
@@ -26,8 +24,7 @@ fn ocaml() -> Result<()> {
     let [old, new] =
         [old?, new?].map(|toolchain| Ocaml::at(toolchain.tool("ocamlc")).denying_warnings());
     Program::at(root().join("examples/blinky")).executable(&old)?;
-    for entry in fs::read_dir(root().join("examples"))? {
-        let example = entry?.path();
+    for example in files(&root().join("examples"))? {
         // Dune and the libraries that it finds belong to the installed compiler.
         let ocaml = if example.join("dune-project").exists() {
             &installed

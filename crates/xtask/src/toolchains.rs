@@ -165,7 +165,7 @@ fn write_launchers(root: &Path, architecture: &str) -> Result<()> {
         "i386" if env::consts::ARCH != "x86_64" => "qemu-i386 ",
         _ => "",
     };
-    let stdlib = match debian::files(&root.join(format!("usr/lib/{libraries}/ocaml"))) {
+    let stdlib = match crate::files(&root.join(format!("usr/lib/{libraries}/ocaml"))) {
         Ok(versions) => versions
             .first()
             .context("no Stdlib")?
@@ -216,7 +216,7 @@ fn extract_archive(folder: &Path, target: &Path) -> Result<()> {
         file.file_name()
             .is_some_and(|name| name.to_string_lossy().contains(".tar"))
     };
-    let archive = debian::files(folder)?
+    let archive = crate::files(folder)?
         .into_iter()
         .find(is_archive)
         .context("no source archive")?;

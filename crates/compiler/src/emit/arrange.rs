@@ -36,12 +36,9 @@ impl Run {
             .iter()
             .chain(&self.branch)
             .flat_map(Line::arguments);
-        let targets = arguments.filter_map(|argument| {
-            if let Argument::Line(target) = argument {
-                Some(label_of(*target))
-            } else {
-                None
-            }
+        let targets = arguments.filter_map(|argument| match argument {
+            Argument::Line(target) => Some(label_of(*target)),
+            _ => None,
         });
         self.next.into_iter().chain(targets).collect()
     }
@@ -232,12 +229,7 @@ fn order(runs: &Runs, depth: impl Fn(Label) -> usize) -> Vec<Label> {
 /// Sends each branch that cannot reach its target through a far jump just after it.
 fn reach_far_targets(mut lines: Vec<Line>) -> Vec<Line> {
     loop {
-        let offsets: Vec<_> = lines
-            .iter()
-            .scan(0, |offset, line| {
-                Some(std::mem::replace(offset, *offset + line.bytes()))
-            })
-            .collect();
+        let offsets = Line::offsets(&lines, 0);
         let (mut result, mut moved, mut local) = (Vec::new(), Vec::new(), Vec::new());
         for (index, mut line) in lines.into_iter().enumerate() {
             moved.push(result.len());

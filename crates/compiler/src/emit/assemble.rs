@@ -41,11 +41,14 @@ impl Line {
     }
 
     pub fn bytes(&self) -> usize {
-        1 + self
-            .operands
-            .iter()
-            .map(|(field, _)| field.bytes())
-            .sum::<usize>()
+        ocaml_riot_image::Instruction::bytes_for(self.operands.iter().map(|&(field, _)| field))
+    }
+
+    /// Where each of `lines` starts, if the first starts at `start`.
+    pub fn offsets(lines: &[Self], start: usize) -> Vec<usize> {
+        let advance =
+            |next: &mut usize, line: &Self| Some(std::mem::replace(next, *next + line.bytes()));
+        lines.iter().scan(start, advance).collect()
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &Argument> {
@@ -53,13 +56,12 @@ impl Line {
     }
 
     pub fn targets_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        self.operands.iter_mut().filter_map(|(_, argument)| {
-            if let Argument::Line(target) = argument {
-                Some(target)
-            } else {
-                None
-            }
-        })
+        self.operands
+            .iter_mut()
+            .filter_map(|(_, argument)| match argument {
+                Argument::Line(target) => Some(target),
+                _ => None,
+            })
     }
 }
 

@@ -37,25 +37,6 @@ struct Cover {
     covered: SmallVec<[usize; 4]>,
 }
 
-fn commutes(operation: Operation) -> bool {
-    use Operation::*;
-    matches!(
-        operation,
-        add | mul
-            | and
-            | or
-            | xor
-            | eq
-            | add32
-            | mul32
-            | and32
-            | or32
-            | xor32
-            | float_add
-            | float_mul
-    )
-}
-
 impl Selector<'_> {
     /// Adds the best instruction of one of the `forms` for an operation on `args`, or for `args[0]` itself.
     pub(super) fn compute(

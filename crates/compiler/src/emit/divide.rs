@@ -63,8 +63,8 @@ impl Divided {
             targets = line.targets_mut().map(|target| *target).collect();
             line.operands.truncate(Opcode::Native.fields().len());
         }
-        let offset = |target: usize| assembled.lines[..target].iter().map(Line::bytes).sum();
-        let offsets = targets.into_iter().map(offset).collect();
+        let offsets = Line::offsets(&assembled.lines, 0);
+        let offsets = targets.into_iter().map(|target| offsets[target]).collect();
         (assembled, offsets)
     }
 }

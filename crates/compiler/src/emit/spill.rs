@@ -71,12 +71,8 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
         for &param in &block.params {
             if let Some(inbox) = inboxes[param] {
                 spiller.load(param, inbox);
-                spiller
-                    .instrs
-                    .iter_mut()
-                    .rev()
-                    .take(1)
-                    .for_each(|load| load.result = param);
+                let load = spiller.instrs.len() - 1;
+                spiller.instrs[load].result = param;
             }
             homes[param]
                 .into_iter()

@@ -2,50 +2,10 @@
 
 use super::*;
 use ocaml_riot_image::block::tag;
-use ocaml_riot_vm::operations::fold;
+
 use std::rc::Rc;
 
-/// How many dominators are searched for a test of a variable.
-const NARROWING_DEPTH: usize = 48;
-
-/// What an edge says about the value that was tested.
-pub(super) enum Test {
-    Is(i32),
-    IsNot(i32),
-    IsInt(bool),
-    HasTag(u8, bool),
-    /// For each int and then each tag of a switch, whether it takes this edge.
-    Cases(usize, Vec<bool>),
-}
-
-impl Test {
-    pub fn ints(&self, ints: Ints) -> Ints {
-        match self {
-            Self::Is(int) => ints.intersection(Ints::one(*int)),
-            Self::IsNot(int) => ints.without(*int),
-            Self::IsInt(true) => ints,
-            Self::IsInt(false) | Self::HasTag(..) => Ints::NONE,
-            Self::Cases(count, cases) => {
-                let taken = (0..).zip(&cases[..*count]).filter(|(_, taken)| **taken);
-                ints.intersection(taken.fold(Ints::NONE, |all, (int, _)| all.union(Ints::one(int))))
-            }
-        }
-    }
-
-    /// Whether a block with this tag, or an uncertain one, passes.
-    pub fn passes(&self, tag: Option<u8>) -> bool {
-        match (self, tag) {
-            (Self::Is(_) | Self::IsInt(true), _) => false,
-            (Self::HasTag(wanted, holds), Some(tag)) => (tag == *wanted) == *holds,
-            (Self::Cases(ints, cases), Some(tag)) => {
-                cases.get(ints + usize::from(tag)) == Some(&true)
-            }
-            _ => true,
-        }
-    }
-}
-
-impl<'program> Analysis<'program> {
+impl Analysis<'_> {
     /// Gives a function its nodes.
     pub(super) fn declare(&mut self, id: FunctionId) {
         if self.flow.functions.contains_key(&id) {
@@ -76,7 +36,7 @@ impl<'program> Analysis<'program> {
         self.flow.functions.insert(id, nodes);
     }
 
-    fn nodes(&mut self, function: FunctionId) -> &mut Nodes {
+    pub(super) fn nodes(&mut self, function: FunctionId) -> &mut Nodes {
         self.flow
             .functions
             .get_mut(&function)
@@ -88,115 +48,10 @@ impl<'program> Analysis<'program> {
         self.reach(function, ENTRY);
     }
 
-    fn reach(&mut self, function: FunctionId, label: Label) {
+    pub(super) fn reach(&mut self, function: FunctionId, label: Label) {
         if !std::mem::replace(&mut self.nodes(function).reached[label], true) {
             self.new_blocks.push((function, label));
         }
-    }
-
-    fn take_edge(&mut self, function: FunctionId, label: Label, index: usize) {
-        if let Some(&target) = self.program.functions[function].blocks[label]
-            .end
-            .targets
-            .get(index)
-            && self.nodes(function).taken.insert((label, index as u32))
-        {
-            self.reach(function, target);
-        }
-    }
-
-    /// The node for an operand, as the tests on the way to `label` have narrowed it.
-    fn operand(&mut self, function: FunctionId, mut label: Label, operand: Operand) -> Node {
-        let Operand::Var(var) = operand else {
-            return self.constants.get(&operand).copied().unwrap_or_else(|| {
-                let node = self.node();
-                self.add_constant(node, operand);
-                self.constants.insert(operand, node);
-                node
-            });
-        };
-        let nodes = &self.flow.functions[&function];
-        let home = nodes.definitions[var].map_or(ENTRY, |(home, _)| home);
-        for _ in 0..NARROWING_DEPTH {
-            match nodes.narrowed[label] {
-                Some((tested, node)) if tested == var => return node,
-                _ if label == home => break,
-                _ => label = nodes.graph.dominator[label],
-            }
-        }
-        nodes.var(var)
-    }
-
-    fn definition(
-        &self,
-        function: FunctionId,
-        operand: Operand,
-    ) -> Option<(Operation, &'program [Operand])> {
-        let (label, index) = self.flow.functions[&function].definitions[operand.var()?]?;
-        match &self.program.functions[function].blocks[label].instrs[index as usize] {
-            Instr {
-                op: Op::Basic(operation),
-                args,
-                ..
-            } => Some((*operation, args)),
-            _ => None,
-        }
-    }
-
-    /// What it says about some value that `condition` is true, or false.
-    fn test(&self, function: FunctionId, condition: Operand, holds: bool) -> (Operand, Test) {
-        match self.definition(function, condition) {
-            Some((Operation::not, &[inner])) => self.test(function, inner, !holds),
-            Some((Operation::is_int, &[value])) => (value, Test::IsInt(holds)),
-            Some((Operation::eq, &[value, Operand::Int(int)] | &[Operand::Int(int), value])) => {
-                match self.definition(function, value) {
-                    Some((Operation::block_tag, &[block])) if (0..256).contains(&int) => {
-                        (block, Test::HasTag(int as u8, holds))
-                    }
-                    Some((Operation::is_int, _)) if int == 0 => self.test(function, value, !holds),
-                    _ => (
-                        value,
-                        if holds {
-                            Test::Is(int)
-                        } else {
-                            Test::IsNot(int)
-                        },
-                    ),
-                }
-            }
-            _ => (condition, if holds { Test::IsNot(0) } else { Test::Is(0) }),
-        }
-    }
-
-    fn narrow(&mut self, function: FunctionId, label: Label) -> Option<(Var, Node)> {
-        let from = self.flow.functions[&function]
-            .graph
-            .only_predecessor(label)?;
-        let end = &self.program.functions[function].blocks[from].end;
-        let (tested, test) = match end.exit {
-            Exit::Branch if end.targets[0] != end.targets[1] => {
-                self.test(function, end.args[0], end.targets[0] == label)
-            }
-            Exit::Switch(ints) => (
-                end.args[0],
-                Test::Cases(
-                    ints as usize,
-                    end.targets.iter().map(|&target| target == label).collect(),
-                ),
-            ),
-            _ => return None,
-        };
-        let var = tested.var()?;
-        let (source, to) = (self.operand(function, from, tested), self.node());
-        self.depend(to, source);
-        self.watch(
-            source,
-            Rule::Narrow {
-                test: Rc::new(test),
-                to,
-            },
-        );
-        Some((var, to))
     }
 
     pub(super) fn add_block(&mut self, function: FunctionId, label: Label) {
@@ -209,9 +64,9 @@ impl<'program> Analysis<'program> {
                 .iter()
                 .map(|&arg| self.operand(function, label, arg))
                 .collect();
-            let is_tail = index + 1 == block.instrs.len() && block.tail_call().is_some();
+
             let nodes = self.nodes(function);
-            let to = if is_tail {
+            let to = if block.is_tail_call(index) {
                 nodes.result
             } else {
                 nodes.var(instr.result)
@@ -264,42 +119,6 @@ impl<'program> Analysis<'program> {
         }
         (0..end.targets.len()).for_each(|index| self.take_edge(function, label, index));
         args
-    }
-
-    pub(super) fn decide(
-        &mut self,
-        function: FunctionId,
-        label: Label,
-        node: Node,
-        sites: &[SiteId],
-    ) {
-        let end = &self.program.functions[function].blocks[label].end;
-        let set = &self.flow.sets[node];
-        let ints = set.all_ints();
-        let edges: Vec<usize> = if let Exit::Switch(count) = end.exit {
-            let count = count as usize;
-            let tags = sites.iter().map(|&site| {
-                self.flow.sites[site]
-                    .shape
-                    .tag()
-                    .map(|tag| count + usize::from(tag))
-            });
-            let tags = tags.collect::<Option<Vec<_>>>().filter(|_| !set.unknown);
-            let tags = tags.unwrap_or_else(|| (count..end.targets.len()).collect());
-            (0..count)
-                .filter(|&int| ints.contains(int as i32))
-                .chain(tags)
-                .collect()
-        } else {
-            let possible = [
-                set.has_blocks() || ints.without(0) != Ints::NONE,
-                ints.contains(0),
-            ];
-            (0..2).filter(|&index| possible[index]).collect()
-        };
-        edges
-            .into_iter()
-            .for_each(|index| self.take_edge(function, label, index));
     }
 
     /// Adds the rules of an instruction. An argument that is only passed on is replaced by the node
@@ -453,60 +272,5 @@ impl<'program> Analysis<'program> {
     pub(super) fn add_element(&mut self, arrays: Node, to: Node) {
         self.watch(arrays, Rule::LoadElement { to });
         self.watch(to, Rule::Rebox { to });
-    }
-
-    pub(super) fn compute(&mut self, operation: Operation, args: [Node; 2], to: Node) {
-        let [a, b] = args.map(|arg| &self.flow.sets[arg]);
-        if a.is_empty() || b.is_empty() {
-            return;
-        }
-        let [left, right] = args.map(|arg| self.flow.constant(arg));
-        let ints = match operation {
-            Operation::is_int => Ints::booleans(a.has_blocks(), a.all_ints() != Ints::NONE),
-            Operation::eq => {
-                let share_site = match (a.sites.as_slice(), b.sites.as_slice()) {
-                    _ if a.unknown || b.unknown => a.has_blocks() && b.has_blocks(),
-                    ([one], many) | (many, [one]) => many.binary_search(one).is_ok(),
-                    _ => a.has_blocks() && b.has_blocks(),
-                };
-                Ints::booleans(
-                    left.is_none() || left != right,
-                    share_site || a.all_ints().intersection(b.all_ints()) != Ints::NONE,
-                )
-            }
-            _ => {
-                let is_test =
-                    matches!(operation, Operation::lt | Operation::below | Operation::not);
-                let results = |constant: i32, others: &Set, swap: bool| {
-                    let members = others.ints.members().filter(|_| {
-                        !others.has_blocks() && (is_test || others.ints.single().is_some())
-                    })?;
-                    members.into_iter().try_fold(Ints::NONE, |all, member| {
-                        let operands = if swap {
-                            [member, constant]
-                        } else {
-                            [constant, member]
-                        };
-                        let bits = fold(
-                            operation,
-                            operands.map(|int| ocaml_riot_vm::Value::int(int).bits().into()),
-                        )?;
-                        Some(all.union(Ints::one(bits as i32 >> 1)))
-                    })
-                };
-                let exact = match (left, right) {
-                    _ if operation == Operation::not => results(0, a, true),
-                    (Some(Operand::Int(constant)), _) => results(constant, b, false),
-                    (_, Some(Operand::Int(constant))) => results(constant, a, true),
-                    _ => None,
-                };
-                exact.unwrap_or(if is_test {
-                    Ints::booleans(true, true)
-                } else {
-                    Ints::Any
-                })
-            }
-        };
-        self.add_ints(to, ints);
     }
 }

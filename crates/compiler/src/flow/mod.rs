@@ -9,6 +9,8 @@
 //! member. That stands for any int and any site that has *escaped*: such a site may be read,
 //! written and called in any way. Bounding the sets keeps the time linear in the program.
 
+mod arithmetic;
+mod branches;
 mod code;
 mod facts;
 mod heap;
@@ -110,12 +112,10 @@ struct Analysis<'program> {
     /// The nodes that are used whatever else is.
     needed: Vec<Node>,
     captures_escape: bool,
-    /// Whether the caller will replace constant variables, so that their sources are not needed.
-    folds_constants: bool,
 }
 
 /// Analyses the program from its entry.
-pub fn analyse(program: &Program, folds_constants: bool) -> Flow {
+pub fn analyse(program: &Program) -> Flow {
     let flow = Flow {
         sets: PrimaryMap::new(),
         sites: PrimaryMap::new(),
@@ -136,7 +136,6 @@ pub fn analyse(program: &Program, folds_constants: bool) -> Flow {
         new_statics: Vec::new(),
         needed: Vec::new(),
         captures_escape: false,
-        folds_constants,
     };
     analysis.make_common_nodes();
     analysis.add_runtime_exceptions();

@@ -101,7 +101,7 @@ impl Analysis<'_> {
                 self.watch(
                     block,
                     Rule::Narrow {
-                        test: std::rc::Rc::new(code::Test::IsInt(true)),
+                        test: std::rc::Rc::new(branches::Test::IsInt(true)),
                         to,
                     },
                 );

@@ -2,7 +2,7 @@
 //!
 //! Each site crosses each edge once, and meets each rule of a node once.
 
-use super::code::Test;
+use super::branches::Test;
 use super::*;
 use std::rc::Rc;
 
@@ -291,9 +291,9 @@ impl Analysis<'_> {
                 .extend(fields.filter(|&node| self.flow.may_be_new(node)));
         }
         while let Some(node) = self.needed.pop() {
-            let is_replaced = self.folds_constants
-                && self.flow.sets[node].is_variable
-                && self.flow.constant(node).is_some();
+            // The caller replaces a constant variable, so its sources are not needed.
+            let is_replaced =
+                self.flow.sets[node].is_variable && self.flow.constant(node).is_some();
             let set = &mut self.flow.sets[node];
             if !is_replaced && !std::mem::replace(&mut set.used, true) {
                 self.needed.extend(&set.sources);

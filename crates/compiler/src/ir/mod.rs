@@ -82,6 +82,13 @@ impl Operand {
         }
     }
 
+    pub fn object(self) -> Option<ObjectId> {
+        match self {
+            Self::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
     /// An index or a size.
     pub fn index(self) -> Option<usize> {
         match self {
@@ -164,6 +171,26 @@ impl Op {
     }
 }
 
+/// Whether an operation's two operands can change places.
+pub fn commutes(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(
+        operation,
+        add | mul
+            | and
+            | or
+            | xor
+            | eq
+            | add32
+            | mul32
+            | and32
+            | or32
+            | xor32
+            | float_add
+            | float_mul
+    )
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instr {
     pub result: Var,
@@ -241,6 +268,15 @@ impl Block {
             .iter()
             .copied()
             .chain(self.instrs.iter().map(|instr| instr.result))
+    }
+
+    /// Whether it ends in failure, and so is taken to run rarely.
+    pub fn is_cold(&self) -> bool {
+        matches!(self.end.exit, Exit::Raise(_) | Exit::Unreachable)
+    }
+
+    pub fn is_tail_call(&self, index: usize) -> bool {
+        index + 1 == self.instrs.len() && self.tail_call().is_some()
     }
 
     pub fn tail_call(&self) -> Option<&Instr> {

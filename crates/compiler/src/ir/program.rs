@@ -112,6 +112,11 @@ impl Program {
         matches!(op, Op::Primitive(id) if self.primitives[id].names.iter().any(|name| names.contains(name)))
     }
 
+    /// `at`, and then each call that it was inlined for, the innermost first.
+    pub fn inlinings(&self, at: Place) -> impl Iterator<Item = Place> + Clone {
+        std::iter::successors(Some(at), |&inner| self.locations[inner].inlined_at)
+    }
+
     pub fn constant(&mut self, content: Content) -> Operand {
         Operand::Object(self.objects.push(Object {
             content,

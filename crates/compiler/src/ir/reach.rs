@@ -11,6 +11,20 @@ pub enum Item {
 }
 
 impl Item {
+    pub fn function(self) -> Option<FunctionId> {
+        match self {
+            Self::Function(id) => Some(id),
+            Self::Object(_) => None,
+        }
+    }
+
+    pub fn object(self) -> Option<ObjectId> {
+        match self {
+            Self::Object(id) => Some(id),
+            Self::Function(_) => None,
+        }
+    }
+
     pub fn of(operand: Operand) -> Option<Self> {
         match operand {
             Operand::Code(function) => Some(Self::Function(function)),
@@ -63,11 +77,8 @@ impl Reach {
                     Vec::new(),
                 ),
             };
-            for &operand in &operands {
-                if let Item::Function(function) = operand {
-                    reach.in_closures.insert(function);
-                }
-            }
+            let addresses = operands.iter().filter_map(|operand| operand.function());
+            reach.in_closures.extend(addresses);
             for held in callees.into_iter().chain(operands) {
                 reach.holders.entry(held).or_insert_with(|| {
                     pending.push_back(held);
@@ -78,27 +89,20 @@ impl Reach {
         reach
     }
 
+    /// `item`, then what holds it, and so on up to a root.
+    pub fn chain(&self, item: Item) -> impl Iterator<Item = Item> {
+        std::iter::successors(Some(item), |item| self.holders[item])
+    }
+
     pub fn has_function(&self, function: FunctionId) -> bool {
         self.holders.contains_key(&Item::Function(function))
     }
 
     pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
-        self.order.iter().filter_map(|item| {
-            if let Item::Function(id) = item {
-                Some(*id)
-            } else {
-                None
-            }
-        })
+        self.order.iter().filter_map(|item| item.function())
     }
 
     pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
-        self.order.iter().filter_map(|item| {
-            if let Item::Object(id) = item {
-                Some(*id)
-            } else {
-                None
-            }
-        })
+        self.order.iter().filter_map(|item| item.object())
     }
 }

@@ -5,8 +5,9 @@
 //! parameter, and only assigned slots need more. Which those are shows on the way, so a
 //! function that has any is lifted twice.
 
+use super::places::readable;
 use super::stack::{Origin, Slot, Stack, Top};
-use super::{Lifter, MAX_NESTING, damaged, readable};
+use super::{Lifter, MAX_NESTING, damaged};
 use crate::ir::*;
 use crate::read::{EventKind, Instr as Bytecode};
 use crate::{Error, passes};

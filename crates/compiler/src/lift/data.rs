@@ -122,24 +122,18 @@ impl Lifter<'_> {
     }
 
     pub(super) fn known_objects(&mut self) -> Result<KnownObjects, Error> {
-        let object = |operand| match operand {
-            Operand::Object(object) => Ok(object),
-            _ => Err(damaged("a predefined exception is no constructor")),
-        };
+        let no_constructor = || damaged("a predefined exception is no constructor");
+        let object = |operand: Operand| operand.object().ok_or_else(no_constructor);
         let mut exceptions = [ObjectId::default(); 8];
         for (index, slot) in Predefined::GLOBALS.into_iter().enumerate() {
-            let constructor = object(if let Global::Literal(literal) = self.global(slot)? {
-                literal
-            } else {
-                UNIT
-            })?;
+            let Global::Literal(Operand::Object(constructor)) = self.global(slot)? else {
+                return Err(no_constructor());
+            };
             let is_sound = matches!(&self.program.objects[constructor].content, Content::Fields(tag::OBJECT, fields) if fields.len() == 2);
-            exceptions[index] =
-                object(if is_sound && !exceptions[..index].contains(&constructor) {
-                    Operand::Object(constructor)
-                } else {
-                    UNIT
-                })?;
+            if !is_sound || exceptions[..index].contains(&constructor) {
+                return Err(no_constructor());
+            }
+            exceptions[index] = constructor;
         }
         let constructor = Operand::Object(exceptions[Predefined::InvalidArgument as usize]);
         let message = self

@@ -38,7 +38,7 @@ impl Writer<'_> {
 
     fn location(&mut self, at: Place) -> u32 {
         let locations = &self.program.locations;
-        let chain = std::iter::successors(Some(at), |&inner| locations[inner].inlined_at);
+        let chain = self.program.inlinings(at);
         let new: Vec<_> = chain
             .take_while(|place| !self.places.contains_key(place))
             .collect();

@@ -82,11 +82,7 @@ pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>)
         let instr = &block.instrs[index];
         match instr.op {
             Op::Call(_) | Op::Apply => {
-                writer.call(
-                    index,
-                    instr,
-                    index + 1 == block.instrs.len() && block.tail_call().is_some(),
-                );
+                writer.call(index, instr, block.is_tail_call(index));
                 return writer.body;
             }
             Op::Primitive(id) => writer.primitive(index, instr, id),

@@ -35,8 +35,7 @@ fn references(program: &Program, reach: &Reach) -> Vec<(FunctionId, FunctionId, 
             function.callees().any(|callee| callee == id),
         );
         for (label, block) in &function.blocks {
-            let is_cold = matches!(block.end.exit, Exit::Raise(_) | Exit::Unreachable);
-            let depth = if is_cold {
+            let depth = if block.is_cold() {
                 0
             } else {
                 loops[label].len() + usize::from(recurses)
@@ -60,13 +59,8 @@ fn references(program: &Program, reach: &Reach) -> Vec<(FunctionId, FunctionId, 
             }
         }
         // Deeper in the data, such as in a record of functions.
-        let holders = std::iter::successors(reach.holders[&Item::Function(id)], |item| {
-            reach.holders[item]
-        });
-        if let Some(Item::Function(holder)) = holders
-            .take(16)
-            .find(|item| matches!(item, Item::Function(_)))
-        {
+        let holders = reach.chain(Item::Function(id)).skip(1);
+        if let Some(holder) = holders.take(16).find_map(Item::function) {
             references.push((holder, id, 0));
         }
     }

@@ -62,16 +62,12 @@ impl<'a> Algebra<'a> {
     }
 
     fn content(&self, operand: Operand) -> Option<&Content> {
-        let Operand::Object(object) = operand else {
-            return None;
-        };
-        Some(&self.program.objects[object].content)
+        Some(&self.program.objects[operand.object()?].content)
     }
 
     fn constant_content(&self, operand: Operand) -> Option<&Content> {
-        self.content(operand).filter(
-            |_| matches!(operand, Operand::Object(object) if self.program.objects[object].constant),
-        )
+        let object = &self.program.objects[operand.object()?];
+        object.constant.then_some(&object.content)
     }
 
     /// The tag that a block was made with, and the first values of its fields.
@@ -229,10 +225,9 @@ impl<'a> Algebra<'a> {
         }
         let inner = |operation, operand| self.made_by(operation, operand);
         match (operation, args) {
-            (
-                add | mul | and | or | xor | eq | add32 | mul32 | and32 | or32 | xor32,
-                &[constant, other],
-            ) if constant.is_constant() && !other.is_constant() => {
+            (_, &[constant, other])
+                if commutes(operation) && constant.is_constant() && !other.is_constant() =>
+            {
                 instr(operation, &[other, constant])
             }
             (

@@ -25,7 +25,7 @@ pub fn observes_lifetimes(program: &Program) -> bool {
         .values()
         .flat_map(Function::instrs)
         .any(observes)
-        && crate::flow::analyse(program, false)
+        && crate::flow::analyse(program)
             .functions
             .iter()
             .any(|(&id, nodes)| {

@@ -135,17 +135,13 @@ fn facts(
                     if let Op::Call(callee) = instr.op {
                         facts[callee].calls += 1;
                         facts[callee].is_hot |=
-                            !is_cold(block) && (facts[id].is_hot || !loops[label].is_empty());
+                            !block.is_cold() && (facts[id].is_hot || !loops[label].is_empty());
                     }
                 }
             }
         }
     }
     facts
-}
-
-pub fn is_cold(block: &Block) -> bool {
-    matches!(block.end.exit, Exit::Raise(_) | Exit::Unreachable)
 }
 
 impl Inliner<'_> {
@@ -172,7 +168,7 @@ impl Inliner<'_> {
         let closures = specialise::known_closures(function);
         let (mut caller_size, mut changed) = (size(function), false);
         for label in function.blocks.keys() {
-            let is_cold = is_cold(&function.blocks[label]) && id != program.toplevel;
+            let is_cold = function.blocks[label].is_cold() && id != program.toplevel;
             // From the last call, so that splitting the block leaves the others where they are.
             for index in (0..function.blocks[label].instrs.len()).rev() {
                 let call = &function.blocks[label].instrs[index];
@@ -234,7 +230,7 @@ fn splice(
     } = program;
     let callee = &functions[callee];
     let block = &mut caller.blocks[label];
-    let is_tail = index + 1 == block.instrs.len() && block.tail_call().is_some();
+    let is_tail = block.is_tail_call(index);
     let instrs = block.instrs.split_off(index + 1);
     let Some(call) = block.instrs.pop() else {
         return;

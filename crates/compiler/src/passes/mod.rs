@@ -96,7 +96,7 @@ pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
     analyse_and_rewrite(program, enabled);
     simplify_all(program, enabled);
     if enabled.has(Pass::DeadValues) && !program.observes_lifetimes {
-        let flow = flow::analyse(program, true);
+        let flow = flow::analyse(program);
         compact::run(program, &flow);
     }
     placement::run(program, enabled);
@@ -104,7 +104,7 @@ pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
 }
 
 fn analyse_and_rewrite(program: &mut Program, enabled: Enabled) {
-    let flow = flow::analyse(program, true);
+    let flow = flow::analyse(program);
     rewrite::run(program, &flow, enabled);
     if enabled.has(Pass::DeadValues) {
         signatures::drop_unused_parameters(program);

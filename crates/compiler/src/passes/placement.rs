@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn run(program: &mut Program, enabled: Enabled) {
     rewrite::prune(program);
-    let flow = flow::analyse(program, true);
+    let flow = flow::analyse(program);
     let reach = Reach::of(program);
     // A module's values live for ever, and a program that can tell has no other data yet.
     let thawed = if program.observes_lifetimes {
@@ -40,13 +40,7 @@ pub fn run(program: &mut Program, enabled: Enabled) {
 
 fn children(program: &Program, id: ObjectId) -> impl Iterator<Item = (usize, ObjectId)> {
     let fields = program.objects[id].content.fields().iter().enumerate();
-    fields.filter_map(|(index, field)| {
-        if let Operand::Object(child) = field {
-            Some((index, *child))
-        } else {
-            None
-        }
-    })
+    fields.filter_map(|(index, field)| Some((index, field.object()?)))
 }
 
 fn to_thaw(program: &Program, flow: &Flow, reach: &Reach) -> FxHashSet<ObjectId> {
@@ -59,26 +53,12 @@ fn to_thaw(program: &Program, flow: &Flow, reach: &Reach) -> FxHashSet<ObjectId>
         .functions()
         .filter(|&id| id != program.toplevel)
         .flat_map(|id| program.functions[id].operands());
-    let mut pending: Vec<_> = named
-        .filter_map(|operand| {
-            if let Operand::Object(id) = operand {
-                Some(id)
-            } else {
-                None
-            }
-        })
-        .collect();
+    let mut pending: Vec<_> = named.filter_map(Operand::object).collect();
     pending.extend(reach.objects().filter(|&id| program.objects[id].constant));
     let effects = program.functions[program.toplevel]
         .instrs()
         .filter(|instr| matches!(instr.op, Op::Effect(_)));
-    pending.extend(effects.filter_map(|instr| {
-        if let Some(&Operand::Object(cell)) = instr.args.last() {
-            Some(cell)
-        } else {
-            None
-        }
-    }));
+    pending.extend(effects.filter_map(|instr| instr.args.last()?.object()));
     let mut pinned = FxHashSet::default();
     while let Some(id) = pending.pop() {
         if pinned.insert(id) {

@@ -23,7 +23,7 @@ pub struct Event {
     /// A word position in the code.
     pub position: u32,
     pub kind: EventKind,
-    pub function_entry: bool,
+
     /// The compilation unit, such as `Stdlib__List`.
     pub module: Rc<str>,
     /// The enclosing definition, such as `Stdlib__List.map`, or `??`.
@@ -113,7 +113,7 @@ impl Unit<'_> {
                 (Item::Int(0), _) => EventKind::Before,
                 (Item::Int(_), _) => EventKind::Pseudo,
             },
-            function_entry: info == Item::Int(0),
+
             module: self.name(module)?,
             definition: self.name(definition)?,
             file: self.name(file)?,

@@ -1,4 +1,4 @@
-//! Bindings, branches, loops, mutation and handlers: the forms that can have any type.
+//! Bindings, branches, loops and mutation: the forms that can have any type.
 
 use super::reduce::optional;
 use super::{Constructor, Generator, Type, joined};
@@ -199,7 +199,7 @@ impl Generator {
     }
 
     /// A value to write into a mutable place. If it holds code, that code reaches no other.
-    fn stored(&mut self, ty: &Type, depth: u32) -> String {
+    pub(super) fn stored(&mut self, ty: &Type, depth: u32) -> String {
         if self.is_data(ty) {
             return self.expression(ty, depth);
         }
@@ -306,95 +306,6 @@ impl Generator {
         })
     }
 
-    fn pattern(&mut self, ty: &Type, depth: u32) -> String {
-        let Some(inner) = depth.checked_sub(1) else {
-            return self.bind(ty);
-        };
-        match ty {
-            Type::Int if self.chance(30) => {
-                format!("({} | {})", self.rng.u8(..4), self.rng.u8(4..9))
-            }
-            Type::Int => self.rng.u8(..6).to_string(),
-            Type::Bool | Type::String | Type::Int32 | Type::Int64 => self.literal(ty),
-            Type::Tuple(parts) => format!(
-                "({})",
-                joined(parts, ", ", |part| self.subpattern(part, inner))
-            ),
-            Type::List(_) if self.chance(25) => "[]".into(),
-            Type::List(item) => format!(
-                "({} :: {})",
-                self.subpattern(item, inner),
-                self.subpattern(ty, inner)
-            ),
-            Type::Option(item) => format!("(Some {})", self.subpattern(item, inner)),
-            Type::Array(item) => format!("[| {}; _ |]", self.subpattern(item, inner)),
-            Type::Lazy(item) => {
-                self.risky = true;
-                format!("(lazy {})", self.bind(item))
-            }
-            Type::Record(index) => {
-                let field = self.pick(&self.records[*index].clone());
-                format!(
-                    "{{ {} = {}; _ }}",
-                    field.name,
-                    self.subpattern(&field.ty, inner)
-                )
-            }
-            Type::Variant(index) => {
-                let constructor = self.pick(&self.variants[*index].clone());
-                format!(
-                    "({})",
-                    constructor.apply(|argument| self.subpattern(argument, inner))
-                )
-            }
-            _ => self.bind(ty),
-        }
-    }
-
-    fn subpattern(&mut self, ty: &Type, depth: u32) -> String {
-        let depth = if self.chance(25) { depth } else { 0 };
-        self.pattern(ty, depth)
-    }
-
-    fn matching(&mut self, ty: &Type, depth: u32) -> String {
-        let structured = |_: &Self, ty: &Type| {
-            matches!(
-                ty,
-                Type::Variant(_) | Type::List(_) | Type::Option(_) | Type::Tuple(_)
-            )
-        };
-        let (subject, subject_type) = match self.variable(structured) {
-            Some(variable) if self.chance(60) => (variable.name, variable.ty),
-            _ => match self.any_type() {
-                Type::Int => (
-                    format!("{} land 7", self.expression(&Type::Int, depth)),
-                    Type::Int,
-                ),
-                other => (self.expression(&other, depth), other),
-            },
-        };
-        let mut arms = String::new();
-        for _ in 0..self.rng.u8(1..=4) {
-            arms += &optional(&self.scoped(|this| {
-                let pattern = this.pattern(&subject_type, 2);
-                let guard = if this.chance(15) {
-                    format!(" when {}", this.expression(&Type::Bool, 1))
-                } else {
-                    String::new()
-                };
-                format!(
-                    " | {pattern}{guard} -> {}",
-                    this.expression(ty, depth.min(2))
-                )
-            }));
-        }
-        format!(
-            "(match ({subject} : {}) with{arms} | _ -> {})",
-            subject_type.name(),
-            self.expression(ty, depth.min(1))
-        )
-    }
-
     /// The value passes through a function that is shared between types.
     fn polymorphic(&mut self, ty: &Type, depth: u32) -> String {
         let other = self.any_type();
@@ -444,108 +355,5 @@ impl Generator {
                 )
             }
         }
-    }
-
-    /// An exception whose arguments hold no code: a handler could otherwise build a loop.
-    fn exception(&mut self, depth: u32) -> String {
-        let exception = self.pick(&self.exceptions.clone());
-        format!(
-            "({})",
-            exception.apply(|argument| self.stored(argument, depth.min(1)))
-        )
-    }
-
-    fn raise(&mut self, depth: u32) -> String {
-        self.risky = true;
-        match self.rng.u8(..8) {
-            0 => "(raise Not_found)".into(),
-            1 => format!("(failwith {})", self.expression(&Type::String, 0)),
-            2 => format!("(raise_notrace {})", self.exception(depth)),
-            _ => format!("(raise {})", self.exception(depth)),
-        }
-    }
-
-    fn handled(&mut self, write: impl FnOnce(&mut Self) -> String) -> String {
-        self.handlers += 1;
-        let text = self.scoped(write);
-        self.handlers -= 1;
-        self.risky = true;
-        text
-    }
-
-    fn exception_handler(&mut self, ty: &Type, depth: u32) -> String {
-        let (outer, mut local) = (self.exceptions.len(), String::new());
-        if self.chance(20) {
-            let exception = Constructor {
-                name: self.fresh("Local"),
-                arguments: self.some_types(0..=1),
-            };
-            local = format!("let exception {} in ", exception.declaration());
-            self.exceptions.push(exception);
-        }
-        let body = self.handled(|this| this.expression(ty, depth + u32::from(depth < 2)));
-        let (value_arm, keyword) = (self.chance(30), ["", "exception "]);
-        let mut arms = String::new();
-        for _ in 0..self.rng.u8(1..=3) {
-            arms += &self.scoped(|this| {
-                let pattern = match this.rng.u8(..8) {
-                    0 => "(Not_found | Division_by_zero)".into(),
-                    1 => format!(
-                        "(Failure {0} | Invalid_argument {0})",
-                        this.bind(&Type::String)
-                    ),
-                    2 => "_".into(),
-                    _ => format!(
-                        "({})",
-                        this.pick(&this.exceptions.clone())
-                            .apply(|argument| this.bind(argument))
-                    ),
-                };
-                format!(
-                    " | {}{pattern} -> {}",
-                    keyword[usize::from(value_arm)],
-                    this.expression(ty, depth.min(1))
-                )
-            });
-        }
-        self.exceptions.truncate(outer);
-        if !value_arm {
-            return format!("({local}try {body} with{arms})");
-        }
-        self.scoped(|this| {
-            format!(
-                "({local}match {body} with {} -> {}{arms})",
-                this.bind(ty),
-                this.expression(ty, depth.min(1))
-            )
-        })
-    }
-
-    fn effect_handler(&mut self, ty: &Type, depth: u32) -> String {
-        let mut body = self.handled(|this| this.expression(ty, depth + 1));
-        // One handler for each effect, so that the inner one has to pass the other on.
-        for (number, (argument, result)) in self.effects.clone().into_iter().enumerate() {
-            let arm = self.scoped(|this| {
-                let (pattern, k) = (this.bind(&argument), this.fresh("k"));
-                let resume = format!("Effect.Deep.continue {k} {}", this.expression(&result, 1));
-                let action = match this.rng.u8(..10) {
-                    0 => this.expression(ty, 1),
-                    1 => format!("Effect.Deep.discontinue {k} {}", this.exception(1)),
-                    2 => format!("let _ = {resume} in {resume}"),
-                    3..=5 => format!(
-                        "let {} = {resume} in {}",
-                        this.bind(ty),
-                        this.expression(ty, 1)
-                    ),
-                    _ => format!("{}; {resume}", this.statement(1)),
-                };
-                format!(
-                    "effect (Eff{number} {pattern}), {k} -> ({action} : {})",
-                    ty.name()
-                )
-            });
-            body = format!("(try ({body} : {}) with {arm})", ty.name());
-        }
-        body
     }
 }

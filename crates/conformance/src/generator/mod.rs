@@ -7,6 +7,8 @@
 //! Each seed enables a different subset of features, so that a rare one is not always drowned out.
 
 mod control;
+mod handlers;
+mod patterns;
 mod reduce;
 mod scalars;
 mod types;

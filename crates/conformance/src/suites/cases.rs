@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use libtest_mimic::Completion;
 use ocaml_riot::memory;
-use xtask::debian::files;
+use xtask::files;
 use xtask::firmware::Cpu;
 use xtask::toolchains::{self, Version};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ocaml_riot::ocaml::Ocaml;
-use xtask::debian::files;
+use xtask::files;
 use xtask::toolchains::{Toolchain, Version};
 
 use super::{Length, Suite, WITH_RUNTIME};

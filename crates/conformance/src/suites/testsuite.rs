@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use libtest_mimic::Completion;
-use xtask::debian::files;
+use xtask::files;
 use xtask::toolchains::{self, Version};
 
 use super::{Length, Suite, WITH_RUNTIME};

@@ -8,7 +8,8 @@ use ocaml_riot::native;
 use ocaml_riot_compiler::Compiled;
 
 use super::measure::{self, Firmware, MEMORY, Pair, Subject};
-use super::programs::{self, Baseline};
+use super::programs::{self, Baseline, is_float};
+use super::record::Figure;
 use super::table::{grouped, ratio};
 use super::{Bench, geometric_mean};
 
@@ -86,6 +87,23 @@ pub fn measure(
 }
 
 impl Native {
+    /// No program may take more than 1.6 times the instructions of `ocamlopt`, unless it is of floats.
+    pub fn figures(&self, name: &str, ocamlopt: u64) -> [Figure; 4] {
+        let limit = if is_float(name) {
+            u64::MAX
+        } else {
+            ocamlopt * 16 / 10
+        };
+        let (all, hot) = (format!("{name}, all native"), format!("{name}, hot"));
+        [
+            Figure::instructions(&all, self.all.instructions)
+                .at_most(limit.min(self.interpreted.instructions)),
+            Figure::bytes(&all, self.all.code_bytes).at_most(7 * self.interpreted.code_bytes),
+            Figure::instructions(&hot, self.hot.instructions),
+            Figure::bytes(&hot, self.hot.code_bytes),
+        ]
+    }
+
     /// The part of the change in `figure` from interpreted to native that `hot` makes.
     fn hot_share(&self, figure: fn(&Build) -> u64) -> f64 {
         let change = |build| figure(build) as f64 - figure(&self.interpreted) as f64;
@@ -124,7 +142,7 @@ pub fn show(bench: &Bench, group: &str, programs: &[(&str, u64, &Native)]) {
             native.ratios(ocamlopt),
             [vm, hot, all, format!("{:.1}", native.all.seconds)],
         ));
-        counted.extend((!name.starts_with("float_")).then(|| native.ratios(ocamlopt)));
+        counted.extend((!is_float(name)).then(|| native.ratios(ocamlopt)));
     }
     if counted.len() > 1 {
         let means = std::array::from_fn(|column| {

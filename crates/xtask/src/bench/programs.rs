@@ -23,6 +23,11 @@ pub struct Baseline {
     pub code_bytes: Option<u64>,
 }
 
+/// Whether a program is mostly floating point, which the peers do in hardware. Means leave it out.
+pub fn is_float(name: &str) -> bool {
+    name.starts_with("float_")
+}
+
 pub fn folder(group: &str) -> &'static str {
     if group == "main" {
         "bench"
@@ -130,7 +135,7 @@ pub fn run(bench: &Bench, group: &str) -> Result<Vec<Figure>> {
         .par_iter()
         .map(|program| measure(bench, program))
         .collect::<Result<_>>()?;
-    let (floats, others): (Vec<_>, Vec<_>) = all.iter().partition(|m| m.name.starts_with("float_"));
+    let (floats, others): (Vec<_>, Vec<_>) = all.iter().partition(|m| is_float(&m.name));
 
     let columns = "Program|Instructions|Native|ocamlrun|ocamlopt|Flash bytes";
     let mut rows: Vec<_> = others
@@ -184,8 +189,11 @@ pub fn run(bench: &Bench, group: &str) -> Result<Vec<Figure>> {
         .collect();
     native::show(bench, group, &natives);
 
-    Ok(all
+    let interpreted = all
         .iter()
-        .map(|m| Figure::instructions(&m.name, m.ours.instructions()))
-        .collect())
+        .map(|m| Figure::instructions(&m.name, m.ours.instructions()));
+    let native = natives
+        .iter()
+        .flat_map(|&(name, ocamlopt, native)| native.figures(name, ocamlopt));
+    Ok(interpreted.chain(native).collect())
 }

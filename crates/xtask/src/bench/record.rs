@@ -12,6 +12,8 @@ pub struct Figure {
     name: String,
     value: u64,
     tolerance_percent: u64,
+    /// The most that the project promises, which recording does not raise.
+    limit: u64,
 }
 
 impl Figure {
@@ -20,6 +22,7 @@ impl Figure {
             name: format!("{name}, bytes"),
             value,
             tolerance_percent: 2,
+            limit: u64::MAX,
         }
     }
 
@@ -28,7 +31,12 @@ impl Figure {
             name: format!("{name}, instructions"),
             value,
             tolerance_percent: 3,
+            limit: u64::MAX,
         }
+    }
+
+    pub fn at_most(self, limit: u64) -> Self {
+        Self { limit, ..self }
     }
 
     /// What is wrong with it, given the `recorded` values.
@@ -37,8 +45,10 @@ impl Figure {
             name,
             value,
             tolerance_percent,
+            limit,
         } = self;
         match recorded.get(name) {
+            _ if value > limit => Some(format!("{name}: {value}, over its limit of {limit}")),
             None => Some(format!("{name}: {value}, and none is recorded")),
             Some(old) if value * 100 > old * (100 + tolerance_percent) => Some(format!(
                 "{name}: {value}, more than {tolerance_percent}% over {old}"
@@ -97,7 +107,7 @@ pub fn check(figures: &[Figure]) -> Result<()> {
         .collect();
     ensure!(
         regressions.is_empty(),
-        "these figures have grown:\n  {}\nhelp: if that is meant, run `cargo xtask bench --quick --record`",
+        "these figures have grown:\n  {}\nhelp: if that is meant, run `cargo xtask bench --quick --native --record`",
         regressions.join("\n  ")
     );
     println!(
@@ -112,7 +122,7 @@ mod tests {
     use super::Figure;
 
     #[test]
-    fn allows_two_percent_of_size_and_three_of_speed() {
+    fn allows_two_percent_of_size_and_three_of_speed_up_to_the_limit() {
         let recorded = [("a, bytes".into(), 1000), ("a, instructions".into(), 1000)].into();
         let passes = |figure: Figure| figure.regression(&recorded).is_none();
         assert!(passes(Figure::bytes("a", 1020)) && !passes(Figure::bytes("a", 1021)));
@@ -120,5 +130,7 @@ mod tests {
             passes(Figure::instructions("a", 1030)) && !passes(Figure::instructions("a", 1031))
         );
         assert!(!passes(Figure::bytes("new", 1)));
+        assert!(passes(Figure::bytes("a", 1010).at_most(1010)));
+        assert!(!passes(Figure::bytes("a", 1010).at_most(1009)));
     }
 }

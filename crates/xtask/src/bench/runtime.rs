@@ -14,6 +14,8 @@ struct Row {
     name: String,
     instructions: u64,
     remark: String,
+    /// The most instructions that it may take.
+    limit: u64,
 }
 
 type Experiment = fn(&Bench) -> Result<Vec<Row>>;
@@ -29,10 +31,8 @@ const COLLECTOR: &[&str] = &["runtime/collector"];
 
 /// The longest collection, with nine tenths of the arena live and changing.
 fn pauses(bench: &Bench) -> Result<Vec<Row>> {
-    let (compiled, peer) = (
-        measure::compile(COLLECTOR, bench.ocaml)?,
-        Peer::ocamlrun(COLLECTOR)?,
-    );
+    let compiled = measure::compile(COLLECTOR, bench.ocaml)?;
+    let peer = Peer::ocamlrun(COLLECTOR)?;
     let pause = |kilobytes: u32| {
         let memory = kilobytes << 10;
         let input = format!("{}\n1\n1000\n", memory / 10 * 9);
@@ -47,6 +47,7 @@ fn pauses(bench: &Bench) -> Result<Vec<Row>> {
             name: format!("Longest pause, {kilobytes} KB arena, 90% live"),
             instructions: longest,
             remark: format!("{:.1} per word", ratio(longest, (memory / 4).into())),
+            limit: 25 * u64::from(memory / 4),
         })
     };
     [16, 64, 200].into_par_iter().map(pause).collect()
@@ -69,11 +70,13 @@ fn old_data(bench: &Bench) -> Result<Vec<Row>> {
             name: "10,000 short lists, empty 64 KB arena".into(),
             instructions: empty,
             remark: String::new(),
+            limit: u64::MAX,
         },
         Row {
             name: "10,000 short lists, beside 48 KB of old data".into(),
             instructions: crowded,
             remark: format!("{:.2} times as many", ratio(crowded, empty)),
+            limit: 2 * empty,
         },
     ])
 }
@@ -89,6 +92,7 @@ fn effects(bench: &Bench) -> Result<Vec<Row>> {
         name: "perform and continue, OCaml 5.3".into(),
         instructions: pair.instructions() / 10_000,
         remark: "with handler and loop".into(),
+        limit: 200,
     }])
 }
 
@@ -103,6 +107,7 @@ fn float_loop(bench: &Bench) -> Result<Vec<Row>> {
         name: "Collector in a float loop, 2 KB arena".into(),
         instructions: pair.cost(|run| run.collector.total),
         remark: format!("{} collections", pair.cost(|run| run.collector.count)),
+        limit: 0,
     }])
 }
 
@@ -129,7 +134,8 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
         "Measure|Instructions|",
         &rows.iter().map(cells).collect::<Vec<_>>(),
     );
-    let figure =
-        |row: &Row| Figure::instructions(&format!("runtime/{}", row.name), row.instructions);
+    let figure = |row: &Row| {
+        Figure::instructions(&format!("runtime/{}", row.name), row.instructions).at_most(row.limit)
+    };
     Ok(rows.iter().map(figure).collect())
 }

@@ -1,9 +1,11 @@
 //! Gives code and data their offsets, and writes the bytes.
 
+mod data;
+
 use super::{Argument, Code, Line};
 use crate::Error;
 use crate::ir::*;
-use ocaml_riot_image::block::{Header, kind};
+
 use ocaml_riot_image::layout::{Preamble, function, mask};
 use ocaml_riot_image::{Field, Image, Instruction, Numbering, Region, Relocation, Tree, verify};
 use ocaml_riot_vm::{Effect, Use};
@@ -67,12 +69,9 @@ impl Code {
         let ids = self
             .lines()
             .flat_map(Line::arguments)
-            .filter_map(|argument| {
-                if let Argument::Primitive(id) = argument {
-                    Some(*id)
-                } else {
-                    None
-                }
+            .filter_map(|argument| match argument {
+                Argument::Primitive(id) => Some(*id),
+                _ => None,
             });
         ids.collect::<BTreeSet<_>>().into_iter().collect()
     }
@@ -146,12 +145,9 @@ impl Code {
         let masks = self
             .lines()
             .flat_map(Line::arguments)
-            .filter_map(|argument| {
-                if let Argument::Live(slots) = argument {
-                    Some(slots)
-                } else {
-                    None
-                }
+            .filter_map(|argument| match argument {
+                Argument::Live(slots) => Some(slots),
+                _ => None,
             });
         masks
             .chain(
@@ -240,100 +236,7 @@ fn checks_bounds(tree: Tree) -> bool {
     matches!(tree, Tree::Apply(operation, trees) if is_bound(operation) || trees.iter().copied().any(checks_bounds))
 }
 
-/// A block's header, and the words of one that holds no values.
-fn encode(content: &Content) -> (Header, Vec<u32>) {
-    let int = |int| ocaml_riot_vm::Value::int(int).bits();
-    let words = match *content {
-        Content::Fields(tag, ref fields) => {
-            return (Header::new(tag, fields.len() as u32), Vec::new());
-        }
-        Content::String(ref bytes) => {
-            let word = |chunk: &[u8]| {
-                chunk
-                    .iter()
-                    .rev()
-                    .fold(0, |word, &byte| word << 8 | u32::from(byte))
-            };
-            return (
-                Header::string(bytes.len() as u32),
-                bytes.chunks(4).map(word).collect(),
-            );
-        }
-        Content::Boxed(Boxed::Float, bits) => vec![bits as u32, (bits >> 32) as u32],
-        Content::Boxed(Boxed::Int32, bits) => vec![int(kind::INT32), bits as u32],
-        Content::Boxed(Boxed::Nativeint, bits) => vec![int(kind::NATIVEINT), bits as u32],
-        Content::Boxed(Boxed::Int64, bits) => {
-            vec![int(kind::INT64), bits as u32, (bits >> 32) as u32]
-        }
-        Content::Words(_, ref words) => words.clone(),
-    };
-    (Header::new(content.tag(), words.len() as u32), words)
-}
-
 impl Writer<'_> {
-    /// Reserves the constants, and then the first values of the statics.
-    fn place_objects(&mut self, layout: &mut Layout, checks_bounds: bool) {
-        let KnownObjects {
-            exceptions,
-            out_of_bounds,
-            empty_array,
-        } = self.program.known;
-        // The VM finds these by their position: the header of the empty array ends the preamble.
-        let known = [empty_array]
-            .into_iter()
-            .chain(exceptions)
-            .chain(checks_bounds.then_some(out_of_bounds));
-        let reach = Reach::from_roots(
-            self.program,
-            known
-                .map(Item::Object)
-                .chain([Item::Function(self.program.entry)]),
-        );
-        let mut end = size_of::<Preamble>() as u32 - 4;
-        for region in [Region::Flash, Region::Ram] {
-            let origin = if region == Region::Ram { end } else { 0 };
-            layout.statics = end;
-            for id in reach
-                .objects()
-                .filter(|&id| self.program.objects[id].constant == (region == Region::Flash))
-            {
-                let placed = PlacedObject {
-                    id,
-                    region,
-                    offset: end - origin + 4,
-                    bytes: 4 + 4 * encode(&self.program.objects[id].content).0.words(),
-                };
-                self.addresses
-                    .insert(Item::Object(id), (region, placed.offset));
-                layout.objects.push(placed);
-                end += placed.bytes;
-            }
-        }
-        layout.statics_bytes = end - layout.statics;
-        self.image.bytes.resize(end as usize, 0);
-    }
-
-    fn write_object(&mut self, placed: &PlacedObject, statics: u32) {
-        let start = (placed.offset
-            + if placed.region == Region::Ram {
-                statics
-            } else {
-                0
-            }) as usize;
-        let content = &self.program.objects[placed.id].content;
-        let (header, words) = encode(content);
-        self.set_word(start - 4, header.0);
-        words
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, word)| self.set_word(start + 4 * index, word));
-        content
-            .fields()
-            .iter()
-            .enumerate()
-            .for_each(|(index, &field)| self.set_operand(start + 4 * index, field));
-    }
-
     fn set_word(&mut self, at: usize, word: u32) {
         self.image.bytes[at..at + 4].copy_from_slice(&word.to_le_bytes());
     }
@@ -398,14 +301,7 @@ impl Writer<'_> {
         self.image
             .bytes
             .push(self.program.functions[assembled.id].arity as u8);
-        let start = self.image.bytes.len();
-        let offsets: Vec<_> = assembled
-            .lines
-            .iter()
-            .scan(start, |offset, line| {
-                Some(std::mem::replace(offset, *offset + line.bytes()))
-            })
-            .collect();
+        let offsets = Line::offsets(&assembled.lines, self.image.bytes.len());
         for (line, &here) in assembled.lines.iter().zip(&offsets) {
             let (mut at, mut operands) = (here + 1, Vec::new());
             for (field, argument) in &line.operands {

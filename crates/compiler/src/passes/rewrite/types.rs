@@ -1,0 +1,162 @@
+//! Picks the comparison, hash, array access and store that suit the values which reach them.
+//!
+//! Each method writes the cheaper code and gives its result, or gives `None` and writes nothing.
+
+use super::Rewriter;
+use crate::flow::{Kind, Node};
+use crate::ir::{Operation::*, *};
+
+impl Rewriter<'_> {
+    pub(super) fn access(
+        &mut self,
+        operation: Operation,
+        args: &[Operand],
+        nodes: &[Node],
+    ) -> Option<Operand> {
+        let is_flat = || self.flow.is_flat(nodes[0], self.program);
+        let needs_barrier = || self.flow.may_be_in_heap(nodes[2], self.program);
+        let better = match operation {
+            field => {
+                let index = args[1]
+                    .index()
+                    .filter(|&index| self.flow.is_stable(nodes[0], index))?;
+                return Some(self.emit(Op::Field(index as u32), &args[..1]));
+            }
+            set_field if !needs_barrier() => store_field,
+            array_length if !is_flat()? => size,
+            any_bound => {
+                if is_flat()? {
+                    float_bound
+                } else {
+                    field_bound
+                }
+            }
+            get_any if is_flat()? => {
+                let float = self.emit(float_field, args);
+                return Some(self.emit(box_float, &[float]));
+            }
+            get_any => field,
+            set_any if is_flat()? => {
+                let float = self.emit(unbox_float, &args[2..]);
+                return Some(self.emit(set_float_field, &[args[0], args[1], float]));
+            }
+            set_any => {
+                if needs_barrier() {
+                    set_field
+                } else {
+                    store_field
+                }
+            }
+            _ => return None,
+        };
+        Some(self.emit(better, args))
+    }
+
+    pub(super) fn specialise(
+        &mut self,
+        names: &[&str],
+        args: &[Operand],
+        nodes: &[Node],
+    ) -> Option<Operand> {
+        let kind = |index: usize| self.flow.kind(nodes[index]);
+        names
+            .iter()
+            .find_map(|name| match (name.strip_prefix("caml_")?, args) {
+                (
+                    name @ ("compare" | "equal" | "notequal" | "lessthan" | "lessequal"
+                    | "greaterthan" | "greaterequal"),
+                    &[a, b],
+                ) => {
+                    // An int equals only itself, whatever the other side is.
+                    let one_is_int = [0, 1].iter().any(|&side| {
+                        kind(side) == Some(Kind::Int) && !self.flow.may_be_lazy(nodes[1 - side])
+                    });
+                    let same = if one_is_int && matches!(name, "equal" | "notequal") {
+                        Kind::Int
+                    } else {
+                        kind(0).filter(|_| kind(0) == kind(1))?
+                    };
+                    self.comparison(name, same, a, b)
+                }
+                ("hash", &[Operand::Int(1..), Operand::Int(1..), seed, value]) => match kind(3)? {
+                    Kind::Int => self.primitive("ocaml_riot_hash_int", &[seed, value]),
+                    Kind::String => self.primitive("caml_string_hash", &[seed, value]),
+                    Kind::Boxed(_) => None,
+                },
+                ("format_int", &[Operand::Object(format), int]) => {
+                    let Object {
+                        content: Content::String(format),
+                        constant: true,
+                    } = &self.program.objects[format]
+                    else {
+                        return None;
+                    };
+                    matches!(format.as_slice(), b"%d" | b"%i").then_some(())?;
+                    self.primitive("ocaml_riot_string_of_int", &[int])
+                }
+                ("make_array", &[array]) => {
+                    let literal = self
+                        .instrs
+                        .iter()
+                        .rev()
+                        .take(4)
+                        .find(|instr| array == instr.result.into() && instr.op == Op::Block(0))?
+                        .args
+                        .clone();
+                    let first = *literal.first()?;
+                    let kind = match first {
+                        Operand::Var(var) => self.flow.kind(self.nodes.var(var)),
+                        Operand::Int(_) => Some(Kind::Int),
+                        _ => None,
+                    };
+                    (kind? != Kind::Boxed(Boxed::Float)).then_some(array)
+                }
+                _ => None,
+            })
+    }
+
+    fn comparison(&mut self, name: &str, kind: Kind, a: Operand, b: Operand) -> Option<Operand> {
+        let (equal, less, unbox) = match kind {
+            Kind::Int if name == "compare" => return Some(self.emit(order, &[a, b])),
+            Kind::Int => (eq, lt, None),
+            Kind::String if matches!(name, "compare" | "equal" | "notequal") => {
+                return self.primitive(&format!("caml_string_{name}"), &[a, b]);
+            }
+            Kind::String => {
+                let sign = self.primitive("caml_string_compare", &[a, b])?;
+                return self.comparison(name, Kind::Int, sign, UNIT);
+            }
+            Kind::Boxed(boxed) if name == "compare" => {
+                return self.primitive(&format!("caml_{boxed:?}_compare").to_lowercase(), &[a, b]);
+            }
+            Kind::Boxed(Boxed::Float) => (float_eq, float_lt, Some(unbox_float)),
+            Kind::Boxed(Boxed::Int64) => (eq64, lt64, Some(unbox64)),
+            Kind::Boxed(Boxed::Int32 | Boxed::Nativeint) => (eq32, lt32, Some(unbox32)),
+        };
+        let [a, b] = [a, b].map(|side| unbox.map_or(side, |unbox| self.emit(unbox, &[side])));
+        let (operation, args, negated) = match name {
+            "equal" | "notequal" => (equal, [a, b], name == "notequal"),
+            "lessthan" => (less, [a, b], false),
+            "greaterthan" => (less, [b, a], false),
+            // With nan, "at most" is not the opposite of "greater".
+            "lessequal" if less == float_lt => (float_le, [a, b], false),
+            "greaterequal" if less == float_lt => (float_le, [b, a], false),
+            "lessequal" => (less, [b, a], true),
+            _ => (less, [a, b], true),
+        };
+        let result = self.emit(operation, &args);
+        Some(if negated {
+            self.emit(not, &[result])
+        } else {
+            result
+        })
+    }
+
+    fn primitive(&mut self, name: &str, args: &[Operand]) -> Option<Operand> {
+        let id = self.program.primitive(name, args.len())?;
+        Some(
+            self.function
+                .emit_primitive(&mut self.instrs, self.program, id, args, self.at),
+        )
+    }
+}
