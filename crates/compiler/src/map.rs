@@ -49,8 +49,9 @@ pub struct Data {
 
 impl Compiled {
     pub fn map(&self) -> Map {
-        let (mut functions, mut indices, mut owners) =
-            (Vec::new(), FxHashMap::default(), FxHashMap::default());
+        let mut functions = Vec::new();
+        let mut indices = FxHashMap::default();
+        let mut owners = FxHashMap::default();
         for (assembled, placed) in self.code.functions.iter().zip(&self.layout.functions) {
             let name = self.program.functions[placed.id].name.clone();
             let (mut code, mut offset) = (Vec::new(), placed.code.start);

@@ -84,11 +84,9 @@ pub fn slots(selected: &Selected, most: usize) -> Option<Slots> {
     let leader = |var: Var| Var::from_u32(groups.find(var.as_u32()));
 
     let mut fixed = SecondaryMap::<Var, Option<usize>>::new();
-    selected.blocks[ENTRY]
-        .params
-        .iter()
-        .enumerate()
-        .for_each(|(slot, &param)| fixed[leader(param)] = Some(slot));
+    for (slot, &param) in selected.blocks[ENTRY].params.iter().enumerate() {
+        fixed[leader(param)] = Some(slot);
+    }
     // What lives across a call goes low, since the callee's frame starts above it.
     let crosses_call = |&(start, end): &Span| {
         calls
@@ -125,10 +123,9 @@ pub fn slots(selected: &Selected, most: usize) -> Option<Slots> {
         }
         slots.of[var] = first as u8;
     }
-    selected
-        .reprs
-        .keys()
-        .for_each(|var| slots.of[var] = slots.of[leader(var)]);
+    for var in selected.reprs.keys() {
+        slots.of[var] = slots.of[leader(var)];
+    }
     Some(slots)
 }
 
@@ -140,12 +137,12 @@ fn spans(selected: &Selected, slots: &Slots, most: usize) -> Option<SecondaryMap
     // Any block within a `try` may lead to its handler.
     let mut predecessors = selected.graph.predecessors.clone();
     for (label, block) in &selected.blocks {
-        selected.graph.handler[label]
-            .into_iter()
-            .for_each(|handler| predecessors[handler].push(label));
-        selected.traps[label]
-            .into_iter()
-            .for_each(|trap| uses[trap].push((label, slots.starts[label])));
+        if let Some(handler) = selected.graph.handler[label] {
+            predecessors[handler].push(label);
+        }
+        if let Some(trap) = selected.traps[label] {
+            uses[trap].push((label, slots.starts[label]));
+        }
         let results = block
             .steps
             .iter()
@@ -167,10 +164,9 @@ fn spans(selected: &Selected, slots: &Slots, most: usize) -> Option<SecondaryMap
             .map(|(index, step)| (index, &step.inputs))
             .chain([(block.steps.len() - 1, &block.moves)]);
         for (index, inputs) in inputs {
-            inputs
-                .iter()
-                .filter_map(|input| input.var())
-                .for_each(|var| uses[var].push((label, slots.time(label, index))));
+            for var in inputs.iter().filter_map(|input| input.var()) {
+                uses[var].push((label, slots.time(label, index)));
+            }
         }
     }
 

@@ -66,9 +66,9 @@ impl Run {
         };
         if let Some(&opposite) = Opcode::ALL.iter().find(is_opposite) {
             branch.opcode = opposite;
-            branch
-                .targets_mut()
-                .for_each(|target| *target = next.as_u32() as usize);
+            for target in branch.targets_mut() {
+                *target = next.as_u32() as usize;
+            }
             self.next = Some(taken);
         }
     }
@@ -90,10 +90,9 @@ pub fn lines(mut runs: Runs, graph: &Graph) -> Vec<Line> {
     }
     let order = order(&runs, |label| loops[label].len());
     let mut positions = SecondaryMap::<Label, usize>::new();
-    order
-        .iter()
-        .enumerate()
-        .for_each(|(position, &label)| positions[label] = position);
+    for (position, &label) in order.iter().enumerate() {
+        positions[label] = position;
+    }
 
     let (mut lines, mut starts) = (Vec::new(), SecondaryMap::<Label, usize>::new());
     for (position, &label) in order.iter().enumerate() {
@@ -135,10 +134,9 @@ pub fn lines(mut runs: Runs, graph: &Graph) -> Vec<Line> {
             None => Line::new(Opcode::Jump, [line_of(next)], run.at),
         }));
     }
-    lines
-        .iter_mut()
-        .flat_map(Line::targets_mut)
-        .for_each(|target| *target = starts[label_of(*target)]);
+    for target in lines.iter_mut().flat_map(Line::targets_mut) {
+        *target = starts[label_of(*target)];
+    }
     reach_far_targets(lines)
 }
 
@@ -157,8 +155,9 @@ fn skip_empty(runs: &mut Runs) {
     }
     for run in runs.values_mut() {
         run.next = run.next.map(|next| onward[next]);
-        run.targets_mut()
-            .for_each(|target| *target = onward[label_of(*target)].as_u32() as usize);
+        for target in run.targets_mut() {
+            *target = onward[label_of(*target)].as_u32() as usize;
+        }
     }
 }
 

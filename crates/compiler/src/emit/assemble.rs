@@ -123,10 +123,8 @@ pub fn continue_in_place(functions: &mut [Assembled]) {
     else {
         return;
     };
-    let (callee, cell) = (
-        Argument::Address(Operand::Code(intrinsic.id)),
-        intrinsic.lines[0].operands[0].1.clone(),
-    );
+    let callee = Argument::Address(Operand::Code(intrinsic.id));
+    let cell = intrinsic.lines[0].operands[0].1.clone();
     for line in functions
         .iter_mut()
         .flat_map(|function| &mut function.lines)

@@ -86,10 +86,9 @@ impl Selector<'_> {
         let (opcode, cover) = covers
             .min_by_key(cost)
             .unwrap_or_else(|| unreachable!("every operation has an instruction, also {root:?}"));
-        cover
-            .covered
-            .iter()
-            .for_each(|&index| self.covered[index] = true);
+        for &index in cover.covered.iter() {
+            self.covered[index] = true;
+        }
         self.push(
             opcode,
             &cover.inputs.into_iter().flatten().collect::<Operands>(),

@@ -22,9 +22,9 @@ pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
     for id in functions {
         program.with_function(id, |function, program| {
             let mut definitions = SecondaryMap::new();
-            function
-                .instrs()
-                .for_each(|instr| definitions[instr.result] = Some(instr.clone()));
+            for instr in function.instrs() {
+                definitions[instr.result] = Some(instr.clone());
+            }
             let mut lowering = Lowering {
                 uses: function.use_counts(),
                 function,
@@ -35,11 +35,9 @@ pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
                 instrs: Vec::new(),
                 at: Place::default(),
             };
-            lowering
-                .function
-                .blocks
-                .keys()
-                .for_each(|label| lowering.block(label));
+            for label in lowering.function.blocks.keys() {
+                lowering.block(label);
+            }
             crate::passes::clean(function, program);
         });
     }
@@ -78,10 +76,8 @@ impl Lowering<'_> {
 
     fn block(&mut self, label: Label) {
         let block = &mut self.function.blocks[label];
-        let (instrs, mut end) = (
-            std::mem::take(&mut block.instrs),
-            std::mem::take(&mut block.end),
-        );
+        let instrs = std::mem::take(&mut block.instrs);
+        let mut end = std::mem::take(&mut block.end);
         for instr in instrs {
             self.at = instr.at;
             self.instr(instr);
@@ -98,43 +94,42 @@ impl Lowering<'_> {
 
     fn instr(&mut self, instr: Instr) {
         let (result, args) = (instr.result, instr.args.as_slice());
-        let (op, args): (Op, Vec<_>) =
-            match instr.op {
-                Op::Field(index) => access(field, &[args[0], Int(index as i32)]),
-                Op::InitField(index) => access(set_field, &[args[0], Int(index as i32), args[1]]),
-                Op::Basic(operation) => access(operation, args),
-                Op::Block(tag) if tag == tag::FLOAT_ARRAY || args.len() > MAX_BLOCK => {
-                    let (store, words) = if tag == tag::FLOAT_ARRAY {
-                        (set_float_field, 2)
-                    } else {
-                        (store_field, 1)
-                    };
-                    self.instrs.push(Instr {
-                        op: blank.into(),
-                        args: [Int(tag.into()), Int(words * args.len() as i32)][..].into(),
-                        ..instr
-                    });
-                    // Nothing collects before the last store, so the block stays young.
-                    (0..).zip(args).filter(|(_, item)| **item != UNIT).for_each(
-                        |(index, &item)| _ = self.emit(store, &[result.into(), Int(index), item]),
-                    );
-                    return;
+        let (op, args): (Op, Vec<_>) = match instr.op {
+            Op::Field(index) => access(field, &[args[0], Int(index as i32)]),
+            Op::InitField(index) => access(set_field, &[args[0], Int(index as i32), args[1]]),
+            Op::Basic(operation) => access(operation, args),
+            Op::Block(tag) if tag == tag::FLOAT_ARRAY || args.len() > MAX_BLOCK => {
+                let (store, words) = if tag == tag::FLOAT_ARRAY {
+                    (set_float_field, 2)
+                } else {
+                    (store_field, 1)
+                };
+                self.instrs.push(Instr {
+                    op: blank.into(),
+                    args: [Int(tag.into()), Int(words * args.len() as i32)][..].into(),
+                    ..instr
+                });
+                // Nothing collects before the last store, so the block stays young.
+                for (index, &item) in (0..).zip(args).filter(|(_, item)| **item != UNIT) {
+                    self.emit(store, &[result.into(), Int(index), item]);
                 }
-                Op::Block(tag) if (1..=4).contains(&args.len()) => (
-                    [block1, block2, block3, block4][args.len() - 1].into(),
-                    [&[Int(tag.into())], args].concat(),
-                ),
-                Op::Apply => {
-                    let (mut rest, mut closure) = (&args[..args.len() - 1], args[args.len() - 1]);
-                    while rest.len() > MAX_APPLY {
-                        closure = self.emit(Op::Apply, &[&rest[..MAX_APPLY], &[closure]].concat());
-                        rest = &rest[MAX_APPLY..];
-                    }
-                    (Op::Apply, [rest, &[closure]].concat())
+                return;
+            }
+            Op::Block(tag) if (1..=4).contains(&args.len()) => (
+                [block1, block2, block3, block4][args.len() - 1].into(),
+                [&[Int(tag.into())], args].concat(),
+            ),
+            Op::Apply => {
+                let (mut rest, mut closure) = (&args[..args.len() - 1], args[args.len() - 1]);
+                while rest.len() > MAX_APPLY {
+                    closure = self.emit(Op::Apply, &[&rest[..MAX_APPLY], &[closure]].concat());
+                    rest = &rest[MAX_APPLY..];
                 }
-                Op::Effect(opcode) => self.effect(opcode, args.to_vec()),
-                op => (op, args.to_vec()),
-            };
+                (Op::Apply, [rest, &[closure]].concat())
+            }
+            Op::Effect(opcode) => self.effect(opcode, args.to_vec()),
+            op => (op, args.to_vec()),
+        };
         self.instrs.push(Instr {
             op,
             args: args.into(),

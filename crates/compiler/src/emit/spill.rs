@@ -45,10 +45,8 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
         at: Place::default(),
     };
 
-    let (mut homes, mut inboxes) = (
-        SecondaryMap::<Var, Option<i32>>::new(),
-        SecondaryMap::<Var, Option<i32>>::new(),
-    );
+    let mut homes = SecondaryMap::<Var, Option<i32>>::new();
+    let mut inboxes = SecondaryMap::<Var, Option<i32>>::new();
     for (label, block) in &original.blocks {
         for var in block.definitions().filter(|&var| {
             lives[var].is_long && (extent == Extent::Everywhere || !lives[var].is_in_loop)
@@ -56,10 +54,9 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
             homes[var] = Some(spiller.reserve(var));
         }
         if label != ENTRY && block.params.len() > MAX_PARAMS && extent == Extent::Everywhere {
-            block
-                .params
-                .iter()
-                .for_each(|&param| inboxes[param] = Some(spiller.reserve(param)));
+            for &param in block.params.iter() {
+                inboxes[param] = Some(spiller.reserve(param));
+            }
         }
     }
 
@@ -74,9 +71,9 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
                 let load = spiller.instrs.len() - 1;
                 spiller.instrs[load].result = param;
             }
-            homes[param]
-                .into_iter()
-                .for_each(|home| spiller.store(param, home, param.into()));
+            if let Some(home) = homes[param] {
+                spiller.store(param, home, param.into());
+            }
         }
         let fetch = |spiller: &mut Spiller, arg: Operand| {
             arg.var()
@@ -102,9 +99,9 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
                 }
             }
             spiller.instrs.push(Instr { args, ..*instr });
-            homes[instr.result]
-                .into_iter()
-                .for_each(|home| spiller.store(instr.result, home, instr.result.into()));
+            if let Some(home) = homes[instr.result] {
+                spiller.store(instr.result, home, instr.result.into());
+            }
         }
         let mut args = Operands::new();
         for (index, &arg) in block.end.args.iter().enumerate() {
@@ -145,10 +142,9 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
 fn lives(function: &Function, is_in_loop: impl Fn(Label) -> bool) -> SecondaryMap<Var, Life> {
     let mut lives = SecondaryMap::<Var, Life>::new();
     for (label, block) in &function.blocks {
-        block
-            .params
-            .iter()
-            .for_each(|&param| lives[param].born = (label, 0));
+        for &param in block.params.iter() {
+            lives[param].born = (label, 0);
+        }
         let operands = block
             .instrs
             .iter()
@@ -163,11 +159,9 @@ fn lives(function: &Function, is_in_loop: impl Fn(Label) -> bool) -> SecondaryMa
                     || block.params.len() > MAX_PARAMS && block.params.contains(&var);
                 life.is_in_loop |= is_in_loop(label);
             }
-            block
-                .instrs
-                .get(index)
-                .into_iter()
-                .for_each(|instr| lives[instr.result].born = (label, index));
+            if let Some(instr) = block.instrs.get(index) {
+                lives[instr.result].born = (label, index);
+            }
         }
     }
     lives

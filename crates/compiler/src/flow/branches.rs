@@ -174,9 +174,9 @@ impl<'program> Analysis<'program> {
             ];
             (0..2).filter(|&index| possible[index]).collect()
         };
-        edges
-            .into_iter()
-            .for_each(|index| self.take_edge(function, label, index));
+        for index in edges {
+            self.take_edge(function, label, index);
+        }
     }
 
     pub(super) fn take_edge(&mut self, function: FunctionId, label: Label, index: usize) {

@@ -19,9 +19,9 @@ impl Analysis<'_> {
         }
         let mut definitions = SecondaryMap::new();
         for (label, block) in &function.blocks {
-            (0..)
-                .zip(&block.instrs)
-                .for_each(|(index, instr)| definitions[instr.result] = Some((label, index)));
+            for (index, instr) in (0..).zip(&block.instrs) {
+                definitions[instr.result] = Some((label, index));
+            }
         }
         let nodes = Nodes {
             first,
@@ -173,8 +173,9 @@ impl Analysis<'_> {
             }
             Op::Primitive(id) => self.add_primitive(id, instr, args, to),
             Op::Effect(_) | Op::Refuse(_) | Op::Assign(_) | Op::Fetch(_) => {
-                args.iter()
-                    .for_each(|&arg| self.include(arg, self.common.escape));
+                for &arg in args.iter() {
+                    self.include(arg, self.common.escape);
+                }
                 self.add_unknown(to);
                 self.add_unknown(self.common.exceptions);
             }
@@ -253,7 +254,7 @@ impl Analysis<'_> {
                 && operation.operands()[0] == Repr::Value =>
             {
                 let args = [args[0], args[args.len() - 1]];
-                args.into_iter().for_each(|arg| {
+                for arg in args {
                     self.watch(
                         arg,
                         Rule::Compute {
@@ -261,8 +262,8 @@ impl Analysis<'_> {
                             args,
                             to,
                         },
-                    )
-                });
+                    );
+                }
             }
             _ => self.add_ints(to, Ints::Any),
         }

@@ -192,9 +192,9 @@ impl Analysis<'_> {
             None => site.any_read.unwrap_or_else(|| {
                 let any = self.node();
                 self.flow.sites[id].any_read = Some(any);
-                self.field_nodes(id)
-                    .into_iter()
-                    .for_each(|field| self.include(field, any));
+                for field in self.field_nodes(id) {
+                    self.include(field, any);
+                }
                 any
             }),
         };
@@ -213,15 +213,14 @@ impl Analysis<'_> {
                 *node
             }
             None => site.any_write.unwrap_or_else(|| {
-                self.flow.sites[id]
-                    .fields
-                    .iter_mut()
-                    .for_each(|(_, written)| *written = true);
+                for (_, written) in self.flow.sites[id].fields.iter_mut() {
+                    *written = true;
+                }
                 let any = self.node();
                 self.flow.sites[id].any_write = Some(any);
-                self.field_nodes(id)
-                    .into_iter()
-                    .for_each(|field| self.include(any, field));
+                for field in self.field_nodes(id) {
+                    self.include(any, field);
+                }
                 any
             }),
         };
@@ -237,10 +236,9 @@ impl Analysis<'_> {
         self.flow.sites[twin].summary = self.flow.sites[id].summary;
         self.flow.sites[twin].twin = Some(twin);
         self.flow.sites[id].twin = Some(twin);
-        fields
-            .into_iter()
-            .zip(self.field_nodes(twin))
-            .for_each(|(from, to)| self.include(from, to));
+        for (from, to) in fields.into_iter().zip(self.field_nodes(twin)) {
+            self.include(from, to);
+        }
         twin
     }
 
@@ -266,10 +264,9 @@ impl Analysis<'_> {
                 .collect(),
             nodes.result,
         );
-        params[held..callee.arity]
-            .iter()
-            .zip(args)
-            .for_each(|(&param, &arg)| self.include(arg, param));
+        for (&param, &arg) in params[held..callee.arity].iter().zip(args) {
+            self.include(arg, param);
+        }
         let Some(surplus) = args.get(callee.arity - held..) else {
             let key = (closure, held + args.len());
             let partial = self
@@ -325,11 +322,10 @@ impl Analysis<'_> {
         if std::mem::replace(&mut site.escaped, true) {
             return;
         }
-        let (shape, is_constant) = (
-            site.shape,
-            site.object
-                .is_some_and(|object| self.program.objects[object].constant),
-        );
+        let shape = site.shape;
+        let is_constant = site
+            .object
+            .is_some_and(|object| self.program.objects[object].constant);
         let remaining = |function: FunctionId, held| self.program.functions[function].arity - held;
         match shape {
             Shape::Closure(function) => {

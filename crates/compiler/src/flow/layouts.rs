@@ -16,10 +16,9 @@ impl Flow {
     pub fn closure_layouts(&self, accesses: &[(Node, usize)]) -> Layouts<'_> {
         let mut groups = UnionFind::new(self.sites.len());
         for &(node, _) in accesses {
-            self.sets[node]
-                .sites
-                .windows(2)
-                .for_each(|pair| _ = groups.union(pair[0].0, pair[1].0));
+            for pair in self.sets[node].sites.windows(2) {
+                groups.union(pair[0].0, pair[1].0);
+            }
         }
         let mut kept = FxHashMap::<u32, Vec<usize>>::default();
         for (id, site) in self
@@ -42,9 +41,9 @@ impl Flow {
             if self.sets[node].unknown {
                 kept.remove(&first);
             }
-            kept.get_mut(&first)
-                .into_iter()
-                .for_each(|indices| indices.push(index));
+            if let Some(indices) = kept.get_mut(&first) {
+                indices.push(index);
+            }
         }
         for (id, site) in &self.sites {
             if site.shape.tag() != Some(tag::CLOSURE) || site.escaped || site.is_accessed_anywhere()

@@ -73,9 +73,9 @@ impl Analysis<'_> {
                     "caml_array_concat" => vec![self.list_items(array)],
                     _ => vec![array],
                 };
-                sources
-                    .into_iter()
-                    .for_each(|source| self.add_element(source, elements));
+                for source in sources {
+                    self.add_element(source, elements);
+                }
                 if name == "caml_make_array" {
                     // It looks at the elements, and gives its argument back unless they are floats.
                     self.needed.push(elements);

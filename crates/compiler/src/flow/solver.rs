@@ -272,9 +272,9 @@ impl Analysis<'_> {
                 _ => {}
             }
         }
-        sites
-            .iter()
-            .for_each(|&site| self.apply_to_site(rule, site));
+        for &site in sites.iter() {
+            self.apply_to_site(rule, site);
+        }
     }
 
     /// Marks the nodes whose values can make a difference.

@@ -225,10 +225,8 @@ fn rest_after(function: &Function, (label, index): Point) -> (Function, Vec<Var>
 
 /// Ends the top level at `point`, with a checkpoint that gets a list of the live variables.
 fn hand_over(function: &mut Function, (label, index): Point, live: &[Var], checkpoint: Op) {
-    let (mut instrs, at) = (
-        function.blocks[label].instrs[..index].to_vec(),
-        Place::default(),
-    );
+    let mut instrs = function.blocks[label].instrs[..index].to_vec();
+    let at = Place::default();
     let mut state = Vec::new();
     for &var in live {
         let kind = match function.vars[var].repr {

@@ -9,9 +9,9 @@ pub fn function(function: &Function) -> Result<(), String> {
     let graph = Graph::new(function);
     let (order, last) = graph.dominator_order();
     let mut position = SecondaryMap::<Label, u32>::new();
-    (0..)
-        .zip(&order)
-        .for_each(|(index, &label)| position[label] = index);
+    for (index, &label) in (0..).zip(&order) {
+        position[label] = index;
+    }
     let dominates = |a: Label, b: Label| (position[a]..=last[a]).contains(&position[b]);
     let mut defined = SecondaryMap::<Var, Option<Label>>::new();
     for &label in &graph.order {

@@ -103,9 +103,9 @@ impl Function {
     /// How often each variable is an operand.
     pub fn use_counts(&self) -> cranelift_entity::SecondaryMap<Var, u32> {
         let mut counts = cranelift_entity::SecondaryMap::with_capacity(self.vars.len());
-        self.operands()
-            .filter_map(Operand::var)
-            .for_each(|var| counts[var] += 1);
+        for var in self.operands().filter_map(Operand::var) {
+            counts[var] += 1;
+        }
         counts
     }
 }

@@ -42,9 +42,9 @@ impl Graph {
         }
         order.reverse();
         let mut rank = SecondaryMap::with_default(u32::MAX);
-        (0..)
-            .zip(&order)
-            .for_each(|(position, &label)| rank[label] = position);
+        for (position, &label) in (0..).zip(&order) {
+            rank[label] = position;
+        }
         let mut graph = Self {
             order,
             predecessors,
@@ -110,9 +110,9 @@ impl Graph {
         // A block that only raises still goes round the loop that its handler is in.
         let mut protected = SecondaryMap::<Label, Vec<Label>>::new();
         for &label in &self.order {
-            self.handler[label]
-                .into_iter()
-                .for_each(|handler| protected[handler].push(label));
+            if let Some(handler) = self.handler[label] {
+                protected[handler].push(label);
+            }
         }
         for &header in self
             .order
@@ -135,10 +135,9 @@ impl Graph {
     /// and for each the last position that it dominates.
     pub fn dominator_order(&self) -> (Vec<Label>, SecondaryMap<Label, u32>) {
         let mut size = SecondaryMap::<Label, u32>::with_default(1);
-        self.order[1..]
-            .iter()
-            .rev()
-            .for_each(|&label| size[self.dominator[label]] += size[label]);
+        for &label in self.order[1..].iter().rev() {
+            size[self.dominator[label]] += size[label];
+        }
         let mut order = vec![ENTRY; self.order.len()];
         let (mut next, mut last) = (SecondaryMap::<Label, u32>::new(), SecondaryMap::new());
         for &label in &self.order {

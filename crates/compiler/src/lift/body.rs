@@ -173,11 +173,9 @@ impl<'lifter, 'input> Body<'lifter, 'input> {
             stale: false,
             index: usize::MAX,
         };
-        params
-            .into_iter()
-            .enumerate()
-            .rev()
-            .for_each(|(number, param)| body.push(number, param));
+        for (number, param) in params.into_iter().enumerate().rev() {
+            body.push(number, param);
+        }
         body.run(first, true)?;
         while let Some((position, traps)) = body.pending.pop() {
             let (label, top) = body.labels[&position];

@@ -131,10 +131,9 @@ impl Body<'_, '_> {
                 ref codes,
             } => {
                 let closures = self.closures(codes, captures)?;
-                closures
-                    .iter()
-                    .enumerate()
-                    .for_each(|(number, &closure)| self.push(number, closure));
+                for (number, &closure) in closures.iter().enumerate() {
+                    self.push(number, closure);
+                }
                 closures[0]
             }
             GetGlobal(slot) => match self.lifter.global(slot)? {

@@ -141,8 +141,9 @@ impl<'input> Lifter<'input> {
             reshapes_blocks: false,
             partials: FxHashMap::default(),
         };
-        let (mut units, mut assigned, mut labels) =
-            (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        let mut units = Vec::new();
+        let mut assigned = FxHashSet::default();
+        let mut labels = FxHashSet::default();
         for (end, (_, instr)) in executable.code.iter().enumerate() {
             match instr {
                 Bytecode::SetGlobal(slot) => {

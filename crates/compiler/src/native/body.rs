@@ -148,15 +148,13 @@ impl Writer<'_, '_> {
 
     /// Takes up the arguments, the result of a call, or an exception.
     fn arrive(&mut self, block: &Block) {
-        let (
-            Piece {
-                function,
-                label,
-                start,
-                ..
-            },
-            frame,
-        ) = (self.piece, self.body.locals.frame);
+        let Piece {
+            function,
+            label,
+            start,
+            ..
+        } = self.piece;
+        let frame = self.body.locals.frame;
         if self.piece.is_entry() {
             let mut words = (0..).map(|word| {
                 if word < CARRIED {
@@ -167,10 +165,8 @@ impl Writer<'_, '_> {
             });
             for &param in &block.params {
                 let words: Vec<_> = words.by_ref().take(frame.words(param)).collect();
-                let (name, join) = (
-                    self.body.locals.define(param),
-                    if words.len() == 2 { "pair" } else { "" },
-                );
+                let name = self.body.locals.define(param);
+                let join = if words.len() == 2 { "pair" } else { "" };
                 self.line(format!("{name} = {join}({});", words.join(", ")));
             }
             return;
@@ -198,10 +194,8 @@ impl Writer<'_, '_> {
     /// Being read here keeps the operand in every mask before.
     fn keep(&mut self, instr: &Instr) {
         if self.body.locals.frame.words(instr.result) > 0 {
-            let (kept, result) = (
-                self.read(instr.args[0]),
-                self.body.locals.define(instr.result),
-            );
+            let kept = self.read(instr.args[0]);
+            let result = self.body.locals.define(instr.result);
             self.line(format!("{result} = {kept};"));
         }
     }
@@ -259,8 +253,9 @@ impl Writer<'_, '_> {
         let mut first = 0;
         if !is_tail {
             let (live, frame) = (self.live[&index].clone(), self.body.locals.frame);
-            live.iter()
-                .for_each(|&var| self.body.locals.store(var, &mut self.body.text));
+            for &var in live.iter() {
+                self.body.locals.store(var, &mut self.body.text);
+            }
             let values = live.iter().filter(|&&var| frame.reprs[var] == Repr::Value);
             let mask: Vec<_> = values.filter_map(|&var| frame.homes[var]).collect();
             first = frame.top(&live) + 1;
@@ -291,10 +286,8 @@ impl Writer<'_, '_> {
             .get(&callee)
             .filter(|frame| frame.is_native[ENTRY]);
         if frame.is_none_or(|frame| !is_tail && !frame.is_unused()) {
-            let (target, call) = (
-                self.read(Operand::Code(callee)),
-                self.chunk.go(Tail::Call(self.body.carried)),
-            );
+            let target = self.read(Operand::Code(callee));
+            let call = self.chunk.go(Tail::Call(self.body.carried));
             let leave = format!("target = {target}; {call};");
             self.line(if frame.is_some() {
                 format!("if !m.has_room() {{ rarely(); {leave} }}")
@@ -310,8 +303,9 @@ impl Writer<'_, '_> {
                 .iter()
                 .map(|&param| frame.words(param))
                 .sum();
-            (self.body.carried..all.min(CARRIED))
-                .for_each(|index| self.line(format!("a{index} = 0;")));
+            for index in self.body.carried..all.min(CARRIED) {
+                self.line(format!("a{index} = 0;"));
+            }
         }
     }
 
@@ -336,10 +330,8 @@ impl Writer<'_, '_> {
             Exit::Branch | Exit::Switch(_) if targets.len() == 1 => {}
             Exit::Branch => self.body.choice = Choice::If(format!("{args} != 1")),
             Exit::Switch(ints) => {
-                let (int, tag) = (
-                    format!("op::untag({args})"),
-                    format!("op::untag(op::block_tag(m.memory, {args}))"),
-                );
+                let int = format!("op::untag({args})");
+                let tag = format!("op::untag(op::block_tag(m.memory, {args}))");
                 let case = match ints as usize {
                     0 => tag,
                     ints if ints == end.targets.len() => int,
@@ -361,9 +353,9 @@ impl Writer<'_, '_> {
             Exit::Try => {
                 let (handler, (trap, slot)) = (end.targets[1], trap(Some(end.targets[1])));
                 self.body.locals.held.insert(trap, STORED);
-                frame
-                    .kept_for(handler)
-                    .for_each(|var| self.body.locals.store(var, &mut self.body.text));
+                for var in frame.kept_for(handler) {
+                    self.body.locals.store(var, &mut self.body.text);
+                }
                 let state = self.chunk.state(Piece {
                     label: handler,
                     start: 0,

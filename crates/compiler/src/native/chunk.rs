@@ -132,10 +132,8 @@ pub fn translate<'a>(
         sites: BTreeMap::new(),
         tails: BTreeSet::new(),
     };
-    let (mut text, mut interpreted) = (
-        String::from("let (mut state, mut target): (u32, u32);\n"),
-        Vec::new(),
-    );
+    let mut text = String::from("let (mut state, mut target): (u32, u32);\n");
+    let mut interpreted = Vec::new();
     for (&id, frame) in frames {
         interpreted.extend(chunk.begin(id, &nodes));
         let vars = frame.function.blocks.values().flat_map(Block::definitions);

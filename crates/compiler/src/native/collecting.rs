@@ -114,10 +114,8 @@ impl Writer<'_, '_> {
             self.line(take);
         }
         self.taken -= allocation(instr).unwrap_or(0);
-        let (heap, args) = (
-            format!("&mut m.taken({})", self.taken),
-            self.read_all(&instr.args),
-        );
+        let heap = format!("&mut m.taken({})", self.taken);
+        let args = self.read_all(&instr.args);
         let result = self.body.locals.define(instr.result);
         self.line(match instr.op {
             Op::Basic(operation) => format!("{result} = made(op::{operation:?}({heap}, {args}));"),
@@ -150,21 +148,17 @@ impl Writer<'_, '_> {
                 );
             }
         }
-        let (
-            Pause {
-                before,
-                after,
-                mask,
-                used,
-                ..
-            },
-            at,
-        ) = (pause, self.chunk.place(instr.at));
+        let Pause {
+            before,
+            after,
+            mask,
+            used,
+            ..
+        } = pause;
+        let at = self.chunk.place(instr.at);
         let site = self.sites().primitive(id, &slots, &mask, used.len(), at);
-        let (result, fetch) = (
-            self.body.locals.define(instr.result),
-            self.body.locals.get(instr.result, used.len()),
-        );
+        let result = self.body.locals.define(instr.result);
+        let fetch = self.body.locals.get(instr.result, used.len());
         let slowly = |method: &str| {
             format!("{before}or_leave!('enter, at = m.{method}({site}));\n{after}{fetch}")
         };

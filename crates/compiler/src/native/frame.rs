@@ -209,13 +209,14 @@ impl<'a> Frame<'a> {
         (widest <= MAX_SLOTS).then_some(())?;
         if let Some(divided) = &self.divided {
             for &label in &self.graph.order {
-                self.live[label]
-                    .iter()
-                    .for_each(|&var| self.homes[var] = Some(divided.slot(var)));
+                for &var in self.live[label].iter() {
+                    self.homes[var] = Some(divided.slot(var));
+                }
             }
             for (handler, &trap) in self.traps.iter() {
-                trap.into_iter()
-                    .for_each(|trap| self.homes[trap] = divided.trap_slot(handler));
+                if let Some(trap) = trap {
+                    self.homes[trap] = divided.trap_slot(handler);
+                }
             }
         }
         for label in self.graph.order.clone() {

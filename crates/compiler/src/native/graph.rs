@@ -265,9 +265,9 @@ impl Nodes {
             return;
         }
         let copies: FxHashMap<_, _> = stretch.iter().copied().zip(self.nodes.len()..).collect();
-        stretch
-            .iter()
-            .for_each(|&node| self.nodes.push(self.nodes[node].clone()));
+        for &node in stretch.iter() {
+            self.nodes.push(self.nodes[node].clone());
+        }
         let outside = self
             .nodes
             .iter_mut()

@@ -63,16 +63,14 @@ impl Compiled {
         let (mut blocks, mut owners) = (Vec::new(), Vec::new());
         for (index, assembled) in code.functions.iter_mut().enumerate() {
             let (id, first) = (assembled.id, firsts[&assembled.id]);
-            let (can_be_native, number) = (can_be_native(&program, id), |label: &Label| {
-                first + label.as_u32() as usize
-            });
+            let can_be_native = can_be_native(&program, id);
+            let number = |label: &Label| first + label.as_u32() as usize;
             for (label, block) in &mut program.functions[id].blocks {
                 // Instructions keep their place through selection, so a place can stand for a block.
                 block.end.at = Place::from_u32(label.as_u32());
-                block
-                    .instrs
-                    .iter_mut()
-                    .for_each(|instr| instr.at = block.end.at);
+                for instr in block.instrs.iter_mut() {
+                    instr.at = block.end.at;
+                }
                 let mut onward: Vec<_> = super::graph::targets(&block.end)
                     .iter()
                     .map(number)

@@ -82,11 +82,9 @@ impl Compiled {
         for (index, &emit::Assembled { id, .. }) in self.code.functions.iter().enumerate() {
             let function = &self.program.functions[id];
             let mut is_native = SecondaryMap::<Label, bool>::new();
-            function
-                .blocks
-                .keys()
-                .enumerate()
-                .for_each(|(block, label)| is_native[label] = is_chosen(index, block));
+            for (block, label) in function.blocks.keys().enumerate() {
+                is_native[label] = is_chosen(index, block);
+            }
             if !is_native.values().any(|&is_native| is_native) || !can_be_native(&self.program, id)
             {
                 continue;

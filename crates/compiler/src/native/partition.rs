@@ -30,10 +30,8 @@ fn references(program: &Program, reach: &Reach) -> Vec<(FunctionId, FunctionId, 
     let mut references = Vec::new();
     for id in reach.functions() {
         let function = &program.functions[id];
-        let (loops, recurses) = (
-            Graph::new(function).loops(),
-            function.callees().any(|callee| callee == id),
-        );
+        let loops = Graph::new(function).loops();
+        let recurses = function.callees().any(|callee| callee == id);
         for (label, block) in &function.blocks {
             let depth = if block.is_cold() {
                 0
@@ -102,12 +100,12 @@ pub fn chunks(
         }
     }
     let mut members = BTreeMap::<u32, Vec<FunctionId>>::new();
-    native.keys().for_each(|&id| {
+    for &id in native.keys() {
         members
             .entry(groups.find(id.as_u32()))
             .or_default()
-            .push(id)
-    });
+            .push(id);
+    }
     let mut members: Vec<_> = members
         .into_iter()
         .map(|(leader, ids)| (sizes[&leader], ids))

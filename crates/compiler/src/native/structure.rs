@@ -37,14 +37,12 @@ struct Writer<'a, 'chunk> {
 pub fn write(chunk: &mut Chunk, nodes: &Nodes) -> String {
     let (order, dispatcher) = (nodes.order(), nodes.nodes.len());
     let mut shapes: Vec<_> = (0..=dispatcher).map(|_| Shape::default()).collect();
-    order
-        .iter()
-        .zip(1..)
-        .for_each(|(&node, rank)| shapes[node].rank = rank);
-    nodes
-        .roots
-        .iter()
-        .for_each(|&root| shapes[root].from.push(dispatcher));
+    for (&node, rank) in order.iter().zip(1..) {
+        shapes[node].rank = rank;
+    }
+    for &root in nodes.roots.iter() {
+        shapes[root].from.push(dispatcher);
+    }
     for &node in &order {
         for next in nodes.successors(node) {
             match shapes[next].rank > shapes[node].rank {

@@ -93,9 +93,9 @@ fn drop_trivial_parameters(function: &mut Function, graph: &Graph) {
             break;
         }
     }
-    joins.into_iter().for_each(|label| {
-        retain_parameters(function, graph, label, |param| !values.contains_key(&param))
-    });
+    for label in joins {
+        retain_parameters(function, graph, label, |param| !values.contains_key(&param));
+    }
     function.substitute(&values);
 }
 
@@ -110,11 +110,9 @@ fn drop_dead_code(function: &mut Function, program: &Program, graph: &Graph) {
     let joins = joins(function, graph);
     let (mut sources, mut pending) = (SecondaryMap::<Var, Source>::new(), Vec::new());
     for &label in &joins {
-        function.blocks[label]
-            .params
-            .iter()
-            .enumerate()
-            .for_each(|(index, &param)| sources[param] = Source::Param(label, index));
+        for (index, &param) in function.blocks[label].params.iter().enumerate() {
+            sources[param] = Source::Param(label, index);
+        }
     }
     for (label, block) in &function.blocks {
         for (index, instr) in block.instrs.iter().enumerate() {
@@ -151,13 +149,12 @@ fn drop_dead_code(function: &mut Function, program: &Program, graph: &Graph) {
             _ => {}
         }
     }
-    function
-        .blocks
-        .values_mut()
-        .for_each(|block| block.instrs.retain(|instr| live[instr.result]));
-    joins
-        .into_iter()
-        .for_each(|label| retain_parameters(function, graph, label, |param| live[param]));
+    for block in function.blocks.values_mut() {
+        block.instrs.retain(|instr| live[instr.result]);
+    }
+    for label in joins {
+        retain_parameters(function, graph, label, |param| live[param]);
+    }
 }
 
 /// Tells whether a test has gone, which may leave more code dead.
@@ -256,11 +253,9 @@ fn renumber(function: &mut Function) {
         for operand in block.operands_mut() {
             *operand = operand.var().map_or(*operand, |var| renamed[var].into());
         }
-        block
-            .end
-            .targets
-            .iter_mut()
-            .for_each(|target| *target = Label::from_u32(graph.rank[*target]));
+        for target in block.end.targets.iter_mut() {
+            *target = Label::from_u32(graph.rank[*target]);
+        }
         blocks.push(block);
     }
     (function.blocks, function.vars) = (blocks, vars);

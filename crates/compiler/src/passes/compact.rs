@@ -16,10 +16,11 @@ pub fn run(program: &mut Program, flow: &Flow) {
     let layouts = flow.closure_layouts(&accesses);
     for_each_instr(program, flow, |instr, nodes, result| {
         match (instr.op, Access::of(instr)) {
-            (Op::Block(_), _) => layouts
-                .of(result)
-                .into_iter()
-                .for_each(|kept| instr.args = select(&instr.args, kept).collect()),
+            (Op::Block(_), _) => {
+                if let Some(kept) = layouts.of(result) {
+                    instr.args = select(&instr.args, kept).collect();
+                }
+            }
             (op, Some(access)) => {
                 let Some(index) = layouts
                     .of(nodes[0])

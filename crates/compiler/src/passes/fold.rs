@@ -153,16 +153,15 @@ impl Folder<'_> {
     }
 
     fn resolve(&self, args: &mut [Operand]) {
-        args.iter_mut()
-            .for_each(|arg| *arg = arg.var().and_then(|var| self.values[var]).unwrap_or(*arg));
+        for arg in args.iter_mut() {
+            *arg = arg.var().and_then(|var| self.values[var]).unwrap_or(*arg);
+        }
     }
 
     fn block(&mut self, label: Label) {
         let block = &mut self.algebra.function.blocks[label];
-        let (instrs, mut end) = (
-            std::mem::take(&mut block.instrs),
-            std::mem::take(&mut block.end),
-        );
+        let instrs = std::mem::take(&mut block.instrs);
+        let mut end = std::mem::take(&mut block.end);
         for mut instr in instrs {
             self.resolve(&mut instr.args);
             let result = instr.result;
@@ -237,7 +236,9 @@ impl Folder<'_> {
                     .filter(|(_, value)| **value != Operand::Undefined)
                 {
                     let key = self.key(read.into(), &[instr.result.into(), Operand::Int(index)]);
-                    key.into_iter().for_each(|key| self.remember(key, value));
+                    if let Some(key) = key {
+                        self.remember(key, value);
+                    }
                 }
             }
             (Op::Basic(operation), _) if operation.class() != Class::Write => {}

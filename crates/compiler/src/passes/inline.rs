@@ -201,9 +201,9 @@ impl Inliner<'_> {
                     self.budget -= growth;
                 }
                 if facts.calls > 1 || facts.in_closure {
-                    program.functions[callee]
-                        .callees()
-                        .for_each(|inner| self.facts[inner].calls += 1);
+                    for inner in program.functions[callee].callees() {
+                        self.facts[inner].calls += 1;
+                    }
                 }
                 self.facts[callee].calls = self.facts[callee].calls.saturating_sub(1);
                 splice(function, label, index, callee, program);
@@ -253,27 +253,22 @@ fn splice(
             inlined(locations, &mut places, at, call.at)
         }
     };
-    callee
-        .vars
-        .values()
-        .for_each(|&variable| _ = caller.vars.push(variable));
+    for &variable in callee.vars.values() {
+        caller.vars.push(variable);
+    }
     for mut block in callee.blocks.values().cloned() {
-        block
-            .params
-            .iter_mut()
-            .for_each(|param| *param = var(*param));
-        block
-            .instrs
-            .iter_mut()
-            .for_each(|instr| (instr.result, instr.at) = (var(instr.result), place(instr.at)));
-        block
-            .operands_mut()
-            .for_each(|operand| *operand = operand.var().map_or(*operand, |old| var(old).into()));
-        block
-            .end
-            .targets
-            .iter_mut()
-            .for_each(|target| *target = relabel(*target));
+        for param in block.params.iter_mut() {
+            *param = var(*param);
+        }
+        for instr in block.instrs.iter_mut() {
+            (instr.result, instr.at) = (var(instr.result), place(instr.at));
+        }
+        for operand in block.operands_mut() {
+            *operand = operand.var().map_or(*operand, |old| var(old).into());
+        }
+        for target in block.end.targets.iter_mut() {
+            *target = relabel(*target);
+        }
         block.end.at = place(block.end.at);
         if block.end.exit == Exit::Return && !is_tail {
             block.end = End::jump(after, &block.end.args, block.end.at);

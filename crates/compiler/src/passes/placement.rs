@@ -71,9 +71,9 @@ fn to_thaw(program: &Program, flow: &Flow, reach: &Reach) -> FxHashSet<ObjectId>
     }
 
     let mut parents = FxHashMap::<ObjectId, Vec<ObjectId>>::default();
-    reach.objects().for_each(|id| {
-        children(program, id).for_each(|(_, child)| parents.entry(child).or_default().push(id))
-    });
+    for id in reach.objects() {
+        children(program, id).for_each(|(_, child)| parents.entry(child).or_default().push(id));
+    }
     pending.extend(reach.objects().filter(|&id| {
         let fields = flow.fields(id).unwrap_or_default();
         // A ref that only the top level knows may well end up in a variable.
@@ -98,8 +98,9 @@ fn thaw(
     thawed: &FxHashSet<ObjectId>,
 ) {
     let at = function.blocks[ENTRY].end.at;
-    let (mut instrs, mut blocks, mut entered) =
-        (Vec::new(), FxHashMap::default(), FxHashSet::default());
+    let mut instrs = Vec::new();
+    let mut blocks = FxHashMap::default();
+    let mut entered = FxHashSet::default();
     // The fields that point to a block which is built later, or that belong to a static.
     let mut patches = Vec::new();
     for root in reach.objects() {

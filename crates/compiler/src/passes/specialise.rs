@@ -52,11 +52,9 @@ pub fn applied_parameters(
     applies: impl Fn(FunctionId, usize) -> bool,
 ) -> Vec<bool> {
     let mut roots = SecondaryMap::<Var, Option<usize>>::new();
-    function
-        .params()
-        .iter()
-        .enumerate()
-        .for_each(|(index, &param)| roots[param] = Some(index));
+    for (index, &param) in function.params().iter().enumerate() {
+        roots[param] = Some(index);
+    }
     let mut applied = vec![false; function.params().len()];
     for (label, block) in &function.blocks {
         for instr in &block.instrs {
@@ -108,15 +106,16 @@ pub fn run(program: &mut Program, enabled: Enabled) -> bool {
     let mut pending = program.live_functions();
     let mut callers = SecondaryMap::<FunctionId, usize>::new();
     for &id in &pending {
-        program.functions[id]
+        for callee in program.functions[id]
             .callees()
             .filter(|&callee| callee != id)
-            .for_each(|callee| callers[callee] += 1);
+        {
+            callers[callee] += 1;
+        }
     }
-    Reach::of(program)
-        .in_closures
-        .into_iter()
-        .for_each(|id| callers[id] += 1);
+    for id in Reach::of(program).in_closures {
+        callers[id] += 1;
+    }
     let mut budget = 600
         + pending
             .iter()
@@ -158,9 +157,9 @@ pub fn run(program: &mut Program, enabled: Enabled) -> bool {
                     }
                     (budget, counts[callee]) = (budget - cost, counts[callee] + 1);
                     let copy = copy(program, &key, enabled);
-                    program.functions[copy]
-                        .callees()
-                        .for_each(|inner| callers[inner] += 1);
+                    for inner in program.functions[copy].callees() {
+                        callers[inner] += 1;
+                    }
                     pending.push(copy);
                     copies.insert(key.clone(), copy);
                 }
@@ -182,9 +181,9 @@ fn copy(
             .blocks
             .values_mut()
             .flat_map(|block| &mut block.instrs);
-        instrs
-            .filter(|instr| instr.op == Op::Call(*original))
-            .for_each(|instr| instr.op = Op::Call(id));
+        for instr in instrs.filter(|instr| instr.op == Op::Call(*original)) {
+            instr.op = Op::Call(id);
+        }
         let constants = bindings
             .iter()
             .filter(|(_, bound)| matches!(bound, Operand::Object(_)));

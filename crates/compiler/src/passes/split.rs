@@ -37,9 +37,9 @@ pub fn run(function: &mut Function, program: &Program) -> bool {
         return false;
     }
     let mut definitions = SecondaryMap::<Var, Option<&Instr>>::new();
-    function
-        .instrs()
-        .for_each(|instr| definitions[instr.result] = Some(instr));
+    for instr in function.instrs() {
+        definitions[instr.result] = Some(instr);
+    }
     let uses = function.use_counts();
     let mut split = SecondaryMap::<Var, Option<Parts>>::new();
     let mut changed = false;

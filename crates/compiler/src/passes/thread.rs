@@ -12,9 +12,9 @@ const MAX_INSTRS: usize = 3;
 pub fn run(function: &mut Function) -> bool {
     let graph = Graph::new(function);
     let mut ops = SecondaryMap::<Var, Option<Op>>::new();
-    function
-        .instrs()
-        .for_each(|instr| ops[instr.result] = Some(instr.op));
+    for instr in function.instrs() {
+        ops[instr.result] = Some(instr.op);
+    }
 
     // No block is both copied and copied into, so each copy is of the original.
     let (mut plans, mut busy) = (Vec::new(), FxHashSet::default());
@@ -64,12 +64,12 @@ pub fn run(function: &mut Function) -> bool {
                 let fresh = function.vars.push(function.vars[instr.result]);
                 renamed.insert(std::mem::replace(&mut instr.result, fresh), fresh.into());
             }
-            copy.operands_mut().for_each(|operand| {
+            for operand in copy.operands_mut() {
                 *operand = operand
                     .var()
                     .and_then(|var| renamed.get(&var).copied())
-                    .unwrap_or(*operand)
-            });
+                    .unwrap_or(*operand);
+            }
             function.blocks[from].instrs.append(&mut copy.instrs);
             function.blocks[from].end = copy.end;
         }
@@ -126,11 +126,11 @@ fn decides(block: &Block, args: &[Operand], ops: &SecondaryMap<Var, Option<Op>>)
 /// Makes what the given blocks define reach other blocks through cells, so that it can have several definitions.
 fn pass_through_cells(function: &mut Function, copied: &FxHashSet<Label>) {
     let mut homes = SecondaryMap::<Var, Option<Label>>::new();
-    copied.iter().for_each(|&label| {
-        function.blocks[label]
-            .definitions()
-            .for_each(|var| homes[var] = Some(label))
-    });
+    for &label in copied.iter() {
+        for var in function.blocks[label].definitions() {
+            homes[var] = Some(label);
+        }
+    }
     let mut cells = SecondaryMap::<Var, Option<Var>>::new();
     for label in function.blocks.keys() {
         let (mut block, mut instrs) = (std::mem::take(&mut function.blocks[label]), Vec::new());

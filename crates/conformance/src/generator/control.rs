@@ -1,7 +1,7 @@
 //! Bindings, branches, loops and mutation: the forms that can have any type.
 
 use super::reduce::optional;
-use super::{Constructor, Generator, Type, joined};
+use super::{Generator, Type, joined};
 
 impl Generator {
     pub(super) fn control(&mut self, ty: &Type, depth: u32) -> String {

@@ -1,7 +1,6 @@
 //! Raising, and the handlers of exceptions and effects.
 
-use super::reduce::optional;
-use super::{Constructor, Generator, Type, joined};
+use super::{Constructor, Generator, Type};
 
 impl Generator {
     /// An exception whose arguments hold no code: a handler could otherwise build a loop.
@@ -23,7 +22,7 @@ impl Generator {
         }
     }
 
-    fn handled(&mut self, write: impl FnOnce(&mut Self) -> String) -> String {
+    pub(super) fn handled(&mut self, write: impl FnOnce(&mut Self) -> String) -> String {
         self.handlers += 1;
         let text = self.scoped(write);
         self.handlers -= 1;

@@ -1,7 +1,7 @@
 //! Patterns, and the `match` that tries them.
 
 use super::reduce::optional;
-use super::{Constructor, Generator, Type, joined};
+use super::{Generator, Type, joined};
 
 impl Generator {
     pub(super) fn pattern(&mut self, ty: &Type, depth: u32) -> String {

@@ -163,10 +163,8 @@ impl Generator {
                 let fields = self.records[*index].clone();
                 if depth > 0 && fields.len() > 1 && self.chance(25) {
                     let field = self.pick(&fields);
-                    let (base, value) = (
-                        self.expression(ty, inner),
-                        self.expression(&field.ty, inner),
-                    );
+                    let base = self.expression(ty, inner);
+                    let value = self.expression(&field.ty, inner);
                     return format!("{{ ({base}) with {} = {value} }}", field.name);
                 }
                 let body = joined(&fields, "; ", |field| {
@@ -246,14 +244,12 @@ impl Generator {
                 self.expression(ty, inner)
             ),
             3 | 4 => {
-                let (map, source) = (
-                    if library {
-                        self.pick(&["List.map", "List.rev_map"])
-                    } else {
-                        "map"
-                    },
-                    self.any_type(),
-                );
+                let map = if library {
+                    self.pick(&["List.map", "List.rev_map"])
+                } else {
+                    "map"
+                };
+                let source = self.any_type();
                 let function = self.callback(std::slice::from_ref(&source), item, inner);
                 format!(
                     "({map} {function} {})",
@@ -265,10 +261,8 @@ impl Generator {
                 format!("(List.filter {keep} {})", self.expression(ty, inner))
             }
             6 if library => {
-                let (key, list) = (
-                    self.callback(std::slice::from_ref(item), &Type::Int, inner),
-                    self.expression(ty, inner),
-                );
+                let key = self.callback(std::slice::from_ref(item), &Type::Int, inner);
+                let list = self.expression(ty, inner);
                 format!(
                     "(map snd (Keys.bindings (fold (fun m e -> Keys.add ({key} e) e m) Keys.empty {list})))"
                 )

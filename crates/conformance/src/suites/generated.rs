@@ -140,10 +140,8 @@ pub fn run(seeds: Range<u64>, threads: usize) -> Result<()> {
 
 /// Prints `program` with what it takes to run it.
 pub fn show(program: &Program) -> Result<()> {
-    let (stdin, source) = (
-        String::from_utf8_lossy(&program.stdin),
-        String::from_utf8_lossy(&program.sources[0].1),
-    );
+    let stdin = String::from_utf8_lossy(&program.stdin);
+    let source = String::from_utf8_lossy(&program.sources[0].1);
     println!("(* OCaml {}, input {stdin:?} *)\n{source}", program.version);
     println!("(* {} *)", program.bytecode()?.display());
     Ok(())
@@ -151,13 +149,11 @@ pub fn show(program: &Program) -> Result<()> {
 
 /// Prints a small program that fails as that of `seed` does.
 pub fn reduce(seed: u64) -> Result<()> {
-    let (generated, simulator) = (
-        Generated::new(seed),
-        Simulator {
-            seconds: 3,
-            ..simulator(seed)
-        },
-    );
+    let generated = Generated::new(seed);
+    let simulator = Simulator {
+        seconds: 3,
+        ..simulator(seed)
+    };
     // The same kind of failure, or the reducer drifts to another fault.
     let symptom = |program: &Program| match compare(program, &simulator) {
         Ok(Verdict::Different(error)) => Some(

@@ -71,13 +71,11 @@ impl Suite {
                 Some(pass) => (format!("without-{pass}/{name}"), Length::Long),
                 None => (name.to_owned(), Length::Quick),
             };
-            let (test, simulator) = (
-                test.clone(),
-                Simulator {
-                    without,
-                    ..simulator.clone()
-                },
-            );
+            let test = test.clone();
+            let simulator = Simulator {
+                without,
+                ..simulator.clone()
+            };
             self.add_skippable(name, length, move || test(&simulator));
         }
     }

@@ -87,14 +87,10 @@ pub(super) fn add(
             if stress && !(bears_stress && cpu == Cpu::CortexM4) {
                 continue;
             }
-            let (share, collector) = (
-                if half { "half" } else { "all" },
-                if stress { "-stress" } else { "" },
-            );
-            let (name, test) = (
-                format!("native/{share}{collector}/{cpu}/{name}"),
-                test.clone(),
-            );
+            let share = if half { "half" } else { "all" };
+            let collector = if stress { "-stress" } else { "" };
+            let name = format!("native/{share}{collector}/{cpu}/{name}");
+            let test = test.clone();
             let length = Length::quick_if(QUICK.contains(&name.as_str()));
             suite.add(name, length, move || test(Way { half, stress, cpu }));
         }

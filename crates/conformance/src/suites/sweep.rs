@@ -58,11 +58,9 @@ pub fn run(name: &str) -> Result<()> {
         .find(|case| case.name == name)
         .context("no such case")?;
     let image = compile(&fs::read(case.program.bytecode()?)?)?.image();
-    let (entries, mut memory, mut successes) = (
-        Vec::from_iter(prims::entries()),
-        image.least_arena_bytes(),
-        0,
-    );
+    let entries = Vec::from_iter(prims::entries());
+    let mut memory = image.least_arena_bytes();
+    let mut successes = 0;
     while successes < SUCCESSES {
         println!("{memory}");
         let board = Recorder {

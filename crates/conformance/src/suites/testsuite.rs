@@ -269,13 +269,11 @@ fn share(version: Version) -> Result<()> {
     let mut tests = selection(version)?;
     let selected = tests.len();
     tests.retain(|test| test.on_stock_runtime().is_some());
-    let (counted, excepted) = (
-        tests.len(),
-        tests
-            .iter()
-            .filter(|test| exception(version, &test.name).is_some())
-            .count(),
-    );
+    let counted = tests.len();
+    let excepted = tests
+        .iter()
+        .filter(|test| exception(version, &test.name).is_some())
+        .count();
     println!(
         "testsuite {version}: {selected} selected, {counted} pass on the stock runtime, {excepted} of those are exceptions"
     );

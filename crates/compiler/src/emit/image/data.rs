@@ -89,14 +89,11 @@ impl Writer<'_> {
         let content = &self.program.objects[placed.id].content;
         let (header, words) = encode(content);
         self.set_word(start - 4, header.0);
-        words
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, word)| self.set_word(start + 4 * index, word));
-        content
-            .fields()
-            .iter()
-            .enumerate()
-            .for_each(|(index, &field)| self.set_operand(start + 4 * index, field));
+        for (index, word) in words.into_iter().enumerate() {
+            self.set_word(start + 4 * index, word);
+        }
+        for (index, &field) in content.fields().iter().enumerate() {
+            self.set_operand(start + 4 * index, field);
+        }
     }
 }

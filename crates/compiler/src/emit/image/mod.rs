@@ -175,10 +175,9 @@ impl Code {
         self.functions
             .iter()
             .try_for_each(|assembled| writer.write_function(assembled))?;
-        layout
-            .objects
-            .iter()
-            .for_each(|placed| writer.write_object(placed, layout.statics));
+        for placed in layout.objects.iter() {
+            writer.write_object(placed, layout.statics);
+        }
 
         // A closure's frame holds all its arguments, used or not. The last word is the collector's.
         let slots = self
@@ -274,10 +273,9 @@ impl Writer<'_> {
         }
         let mut entries =
             vec![0u16; slots.last().map_or(0, |&last| usize::from(last)) / mask::SLOTS + 1];
-        slots
-            .iter()
-            .map(|&slot| usize::from(slot))
-            .for_each(|slot| entries[slot / mask::SLOTS] |= 1 << (slot % mask::SLOTS));
+        for slot in slots.iter().map(|&slot| usize::from(slot)) {
+            entries[slot / mask::SLOTS] |= 1 << (slot % mask::SLOTS);
+        }
         let mut bits = entries[0];
         if let Some((_, others @ [_, ..])) = entries.split_last_mut() {
             others.iter_mut().for_each(|entry| *entry |= mask::MORE);

@@ -179,12 +179,13 @@ impl Rewriter<'_> {
             *target = live;
         }
         if let Exit::Switch(ints) = end.exit {
-            let (ints, length) = (ints as usize, |taken: &[bool]| {
+            let ints = ints as usize;
+            let length = |taken: &[bool]| {
                 taken
                     .iter()
                     .rposition(|&taken| taken)
                     .map_or(0, |last| last + 1)
-            });
+            };
             end.targets.truncate(ints + length(&taken[ints..]));
             end.targets.drain(length(&taken[..ints])..ints);
             end.exit = Exit::Switch(length(&taken[..ints]) as u32);
