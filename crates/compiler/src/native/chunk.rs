@@ -47,7 +47,8 @@ impl Tail {
             .to_lowercase()
     }
 
-    fn code(self) -> String {
+    /// With `owns_closures`, the code of every closure is known to be in this chunk.
+    fn code(self, owns_closures: bool) -> String {
         let dispatch = |count: usize| {
             let unused: String = (count..CARRIED)
                 .map(|index| format!("a{index} = any(); "))
@@ -64,10 +65,10 @@ impl Tail {
             Self::Return => format!("state = m.state(m.link()); {}", dispatch(1)),
             Self::ReturnAnywhere => format!(
                 "if m.owns(m.link()) {{ {} }}\nreturn m.leave(a0);",
-                Self::Return.code()
+                Self::Return.code(owns_closures)
             ),
             Self::Apply(count) => format!(
-                "let closure = {};\nif let Some(code) = m.code(closure, {count}) && m.owns(code) {{ state = m.state(code); {} }}\nrarely(); {}{}",
+                "let closure = {};\nif let Some(code) = m.code(closure, {count}) {owns} {{ state = m.state(code); {} }}\nrarely(); {}{}",
                 if count < CARRIED {
                     format!("a{count}")
                 } else {
@@ -76,6 +77,7 @@ impl Tail {
                 dispatch(count + 1),
                 store(count + 1),
                 enter(&format!("m.apply(closure, {count})")),
+                owns = if owns_closures { "" } else { "&& m.owns(code)" },
             ),
             Self::Dispatch(count) => dispatch(count),
             Self::Call(count) => store(count) + &enter("m.call(target)"),
@@ -145,6 +147,8 @@ pub fn translate<'a>(
             );
         }
     }
+    let is_own = |id| frames.get(id).is_some_and(|frame| frame.is_native[ENTRY]);
+    let owns_closures = whole.reach.in_closures.iter().all(is_own);
     let nodes_text = structure::write(&mut chunk, &nodes);
     text += "'enter: loop {\nlet Some(first) = m.enter(at) else { return at };\nstate = first;\n";
     text.extend((0..CARRIED).map(|index| format!("let mut a{index} = m.get({index});\n")));
@@ -155,7 +159,7 @@ pub fn translate<'a>(
         chunk
             .tails
             .iter()
-            .map(|tail| format!("}}\n{}\n", tail.code())),
+            .map(|tail| format!("}}\n{}\n", tail.code(owns_closures))),
     );
     Translated {
         text: text + "}\n}\n",

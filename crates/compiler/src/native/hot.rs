@@ -5,123 +5,25 @@
 //! interpreted one loses time. For a given price of a byte, the best choice is a minimum cut.
 //! The price is bisected to the least such choice that exceeds the budget, which is then trimmed.
 
-use super::can_be_native;
-use crate::ir::*;
-use crate::{Compiled, Error, Image, emit};
+use super::Probe;
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The machine instructions that native code saves for each that the interpreter runs.
-const GAIN: u64 = 7;
-/// Those that one passage into or out of native code takes.
-const PASSAGE: u64 = 35;
-/// The bytes by which native code outgrows one byte of instructions.
-const GROWTH: u64 = 2;
+/// The machine instructions that one passage into or out of native code takes.
+const PASSAGE: u64 = 40;
+
 /// The bytes that a place of passage takes.
-const PASSAGE_BYTES: u64 = 16;
+const PASSAGE_BYTES: u64 = 20;
 /// The bytes that any native code takes.
 const FIXED_BYTES: u64 = 300;
-/// Without a budget, the part of the possible gain to aim for.
-const AIM: f64 = 0.85;
-
-/// The program as the simulator runs it for a profile, with each instruction traced to its block.
-pub struct Probe {
-    pub image: Image,
-    blocks: Vec<ProbedBlock>,
-    /// The position of each instruction, in order, and its block.
-    lines: Vec<(u32, usize)>,
-    /// The position of each function, and its first block.
-    entries: BTreeMap<u32, usize>,
-}
-
-struct ProbedBlock {
-    /// As [`Compiled::translate`] numbers it.
-    key: (usize, usize),
-    can_be_native: bool,
-    bytes: u64,
-    /// The blocks that it jumps to, and the entry of the function that it ends in.
-    onward: Vec<usize>,
-    handler: Option<usize>,
-}
+/// Without a budget, the least part of the possible gain. Loops go whole, so most choices exceed it.
+const AIM: f64 = 0.78;
 
 /// How often the instruction at `position` ran, in a function called from the position `caller`.
 pub struct Sample {
     pub position: u32,
     pub caller: Option<u32>,
     pub steps: u64,
-}
-
-impl Compiled {
-    pub fn probe(&self) -> Result<Probe, Error> {
-        let (mut program, mut code) = (self.program.clone(), self.code.clone());
-        let convention = emit::Convention::of(&program, &Reach::of(&program));
-        let mut firsts = BTreeMap::new();
-        code.functions.iter().fold(0, |first, assembled| {
-            firsts.insert(assembled.id, first);
-            first + program.functions[assembled.id].blocks.len()
-        });
-        let (mut blocks, mut owners) = (Vec::new(), Vec::new());
-        for (index, assembled) in code.functions.iter_mut().enumerate() {
-            let (id, first) = (assembled.id, firsts[&assembled.id]);
-            let can_be_native = can_be_native(&program, id);
-            let number = |label: &Label| first + label.as_u32() as usize;
-            for (label, block) in &mut program.functions[id].blocks {
-                // Instructions keep their place through selection, so a place can stand for a block.
-                block.end.at = Place::from_u32(label.as_u32());
-                for instr in block.instrs.iter_mut() {
-                    instr.at = block.end.at;
-                }
-                let mut onward: Vec<_> = super::graph::targets(&block.end)
-                    .iter()
-                    .map(number)
-                    .collect();
-                if let Some(&Instr {
-                    op: Op::Call(callee),
-                    ..
-                }) = block.tail_call()
-                {
-                    onward.push(firsts[&callee]);
-                }
-                let handler = (block.end.exit == Exit::Try).then(|| number(&block.end.targets[1]));
-                blocks.push(ProbedBlock {
-                    key: (index, label.as_u32() as usize),
-                    can_be_native,
-                    bytes: 0,
-                    onward,
-                    handler,
-                });
-            }
-            if can_be_native {
-                *assembled = emit::function(&program, id, &convention)?;
-            }
-            owners.push((first, can_be_native));
-        }
-        let (image, layout) = code.image(&program, emit::Vocabulary::Full)?;
-        let (mut lines, mut entries) = (Vec::new(), BTreeMap::new());
-        for ((assembled, placed), (first, is_marked)) in
-            code.functions.iter().zip(&layout.functions).zip(owners)
-        {
-            let mut position = placed.code.start - layout.functions[0].code.start;
-            entries.insert(position, first);
-            for line in &assembled.lines {
-                let block = first
-                    + if is_marked {
-                        line.at.as_u32() as usize
-                    } else {
-                        0
-                    };
-                blocks[block].bytes += line.bytes() as u64;
-                lines.push((position, block));
-                position += line.bytes() as u32;
-            }
-        }
-        Ok(Probe {
-            image,
-            blocks,
-            lines,
-            entries,
-        })
-    }
 }
 
 /// What a run says of the blocks.
@@ -195,7 +97,7 @@ impl Probe {
         let mut freed: Vec<_> = self
             .blocks
             .iter()
-            .map(|block| (GROWTH * block.bytes) as f64)
+            .map(|block| block.growth as f64)
             .collect();
         for &(a, b, count) in weights.passages.iter().filter(|(a, b, _)| a != b) {
             let added = if chosen[a] && chosen[b] { 1.0 } else { -1.0 };
@@ -212,7 +114,7 @@ impl Probe {
 
     fn weigh(&self, samples: impl IntoIterator<Item = Sample>) -> Weights {
         let line_at =
-            |position: u32| self.lines.partition_point(|&(start, _)| start <= position) - 1;
+            |position: u32| self.lines.partition_point(|line| line.position <= position) - 1;
         let (mut steps, mut calls) = (vec![0; self.lines.len()], BTreeMap::new());
         for Sample {
             position,
@@ -226,9 +128,9 @@ impl Probe {
             }
         }
         let (mut gains, mut counts) = (vec![0; self.blocks.len()], vec![None; self.blocks.len()]);
-        for (&(_, block), &steps) in self.lines.iter().zip(&steps) {
-            gains[block] += GAIN * steps;
-            counts[block] = counts[block].max(Some(steps));
+        for (line, &steps) in self.lines.iter().zip(&steps) {
+            gains[line.block] += line.gain * steps;
+            counts[line.block] = counts[line.block].max(Some(steps));
         }
         // A block without instructions runs no more often than those before it, which come earlier.
         let (mut arrivals, mut passages) = (vec![0; self.blocks.len()], Vec::new());
@@ -249,11 +151,9 @@ impl Probe {
             );
         }
         // A call passes there and back. A function may start with a loop, so the caller's count bounds it.
-        passages.extend(
-            calls.into_iter().map(|((line, entry), count)| {
-                (self.lines[line].1, entry, 2 * count.min(steps[line]))
-            }),
-        );
+        passages.extend(calls.into_iter().map(|((line, entry), count)| {
+            (self.lines[line].block, entry, 2 * count.min(steps[line]))
+        }));
         Weights { gains, passages }
     }
 
@@ -263,13 +163,13 @@ impl Probe {
             .iter()
             .zip(chosen)
             .filter(|(_, is_chosen)| **is_chosen)
-            .map(|(block, _)| block.bytes)
+            .map(|(block, _)| block.growth)
             .sum();
         let passages = weights
             .passages
             .iter()
             .filter(|&&(from, to, _)| chosen[from] != chosen[to]);
-        FIXED_BYTES + GROWTH * bytes + PASSAGE_BYTES * passages.count() as u64
+        FIXED_BYTES + bytes + PASSAGE_BYTES * passages.count() as u64
     }
 
     /// Whether each block is native in the best choice, if a byte is worth `price` instructions.
@@ -279,7 +179,7 @@ impl Probe {
         let mut edges = vec![(native, interpreted, 0)];
         for (index, (block, &gain)) in self.blocks.iter().zip(&weights.gains).enumerate() {
             let cost = if block.can_be_native {
-                worth(GROWTH * block.bytes)
+                worth(block.growth)
             } else {
                 u64::MAX >> 8
             };

@@ -3,7 +3,7 @@
 //! Functions are divided into chunks by [`partition`]. [`frame`] finds what must outlive each
 //! call, [`graph`] gives a [`chunk`] a control flow that Rust can express, [`body`] writes its
 //! statements and [`structure`] nests them. In the image, [`sites`] replace a function's code.
-//! [`hot`] chooses blocks from a profile.
+//! [`hot`] chooses blocks from the profile of a [`probe`].
 
 mod body;
 mod chunk;
@@ -13,11 +13,13 @@ mod graph;
 mod hot;
 mod locals;
 mod partition;
+mod probe;
 mod sites;
 mod source;
 mod structure;
 
-pub use hot::{Probe, Sample};
+pub use hot::Sample;
+pub use probe::Probe;
 
 use crate::ir::*;
 use crate::{Backtraces, Compiled, Error, emit, monitor};

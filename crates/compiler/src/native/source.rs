@@ -59,14 +59,15 @@ impl Translation {
                     .map(|id| constant(sites_of(*id), code[id].start - start)),
             );
             arms += &format!("{:?} => chunk_{index}(vm, at),\n", chunk.pages);
-            let (bytes, pages, body) = (end - start, &chunk.pages, &chunk.text);
+            let bytes = (index + 1 < self.chunks.len()).then_some(end - start);
+            let (pages, body) = (&chunk.pages, &chunk.text);
             text += &format!(
                 "
 struct Chunk{index};
 
 impl Chunk for Chunk{index} {{
     const START: u32 = {start};
-    const BYTES: u32 = {bytes};
+    const BYTES: Option<u32> = {bytes:?};
     const OPCODE: usize = {opcode};
     const PAGES: core::ops::Range<usize> = {pages:?};
     const MARGIN: u32 = {margin};

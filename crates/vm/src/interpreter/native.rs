@@ -36,9 +36,9 @@ pub mod handlers {
 
 /// What is known of a chunk once the image is laid out.
 pub trait Chunk {
-    /// Where its sites lie in the image, and their size.
+    /// Where its sites lie in the image, and their size unless no code follows them.
     const START: u32;
-    const BYTES: u32;
+    const BYTES: Option<u32>;
     /// The number of `Native` in this image, and the high bytes of this chunk's states.
     const OPCODE: usize;
     const PAGES: core::ops::Range<usize>;
@@ -222,7 +222,10 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     /// Whether `pc`, a return address or the code of a closure, is one of this chunk's sites.
     #[inline(always)]
     pub fn owns(&self, pc: u32) -> bool {
-        pc.wrapping_sub(self.sites) < C::BYTES
+        match C::BYTES {
+            Some(bytes) => pc.wrapping_sub(self.sites) < bytes,
+            None => pc >= self.sites,
+        }
     }
 
     /// The state of the `Native` instruction at `pc`, less the high byte unless the chunk has several.
