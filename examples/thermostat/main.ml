@@ -114,10 +114,11 @@ let () =
   Log.add "started on %s" (Board.name ());
   tick ();
   ignore (Timer.every ~ms:(period_s * 1000) tick);
-  ignore
-    (Button.on_press (Button.open_ 0) (fun () ->
-         set_mode (Control.next state.mode);
-         regulate ()));
+  if Button.count () > 0 then
+    ignore
+      (Button.on_press (Button.open_ 0) (fun () ->
+           set_mode (Control.next state.mode);
+           regulate ()));
   ignore
     (Console.on_line (fun line ->
          match Result.bind (Command.parse line) execute with
