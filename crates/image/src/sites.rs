@@ -90,7 +90,7 @@ pub struct Location<'table> {
 /// Where text goes. This keeps `core::fmt` out of firmware.
 pub type Output<'a> = &'a mut dyn FnMut(&[u8]);
 
-/// Writes `number` in a base of at most 16.
+/// Writes `number` in a base from 10 to 16.
 #[inline(never)]
 pub fn write_number(out: Output, mut number: u32, base: u32) {
     let mut digits = [0; 10];
