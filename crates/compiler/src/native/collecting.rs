@@ -172,7 +172,7 @@ impl Writer<'_, '_> {
             "word"
         };
         self.line(format!(
-            "let mut words = [{}];\nif let Some(vm) = m.lend({site}) && let Ok(word) = {}::<Board>(vm, arguments(&mut words)) {{\n\
+            "let mut words = [{}];\nif let Some(vm) = m.lend({site}) && let Ok(word) = {}::<Board>(vm, unsafe {{ arguments(&mut words) }}) {{\n\
              m.returned();\n{result} = {returned};\n}} else {{\n{}}}",
             words.join(", "),
             primitive.path,

@@ -101,7 +101,7 @@ macro_rules! or_leave {{
 #[inline(always)]
 pub fn run(vm: &mut Vm<Board>, at: Registers) -> Registers {{
 match page(at) {{
-{arms}_ => impossible(),
+{arms}_ => unsafe {{ impossible() }},
 }}
 }}
 

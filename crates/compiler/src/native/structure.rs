@@ -72,7 +72,7 @@ pub fn write(chunk: &mut Chunk, nodes: &Nodes) -> String {
         writer.jump(dispatcher, root);
         writer.text += "}\n";
     }
-    writer.text += "_ => impossible(),\n}\n";
+    writer.text += "_ => unsafe { impossible() },\n}\n";
     writer.close_joins(dispatcher);
     writer.text
 }
@@ -183,7 +183,7 @@ impl<'a> Writer<'a, '_> {
                     self.edge(node, &body, edge);
                     self.text += "}\n";
                 }
-                self.text += "_ => impossible(),\n}\n";
+                self.text += "_ => unsafe { impossible() },\n}\n";
             }
             (_, edges) => edges.iter().for_each(|&edge| self.edge(node, &body, edge)),
         }

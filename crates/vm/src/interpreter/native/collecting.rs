@@ -1,0 +1,183 @@
+//! The steps of native code at which the collector may run: primitives and allocation.
+//!
+//! Those that take a `site` need its mask's slots stored, may move what these point to, and give
+//! registers only if they raised.
+
+use super::{Chunk, Machine, pair};
+use crate::interpreter::{Registers, control, unwind};
+use crate::operations::Heap;
+use crate::{Header, Memory, Runtime, Value, Vm};
+use ocaml_riot_image::{Opcode, layout::Preamble};
+
+/// Taking this much cannot wrap around, as in `Runtime::bump_small`: the image lies below RAM, or RAM far from 0.
+const SMALL_BYTES: u32 = size_of::<Preamble>() as u32 + 96;
+
+impl<B, C: Chunk> Machine<'_, B, C> {
+    /// The VM, ready for the primitive at `site`, unless [`Self::stopped`] is to call it.
+    #[inline(always)]
+    pub fn lend(&mut self, site: u32) -> Option<&mut Vm<B>> {
+        self.strain();
+        let at = self.release(self.site(site));
+        self.vm.stand_at(at);
+        self.vm.floor = self.memory.address(self.frame);
+        self.deferred = self.vm.has_request();
+        (!self.deferred).then_some(self.vm)
+    }
+
+    /// Takes the heap back from a primitive that returned.
+    #[inline(always)]
+    pub fn returned(&mut self) {
+        self.vm.move_on();
+        self.reclaim();
+    }
+
+    /// The unboxed result of a primitive that returned `low`.
+    #[inline(always)]
+    pub fn returned_pair(&self, low: u32) -> u64 {
+        pair(low, self.vm.high)
+    }
+
+    /// Does what the primitive at `site` asked for in place of returning.
+    #[inline(always)]
+    pub fn stopped(&mut self, site: u32) -> Option<Registers> {
+        if self.deferred {
+            return self.interpret(site);
+        }
+        let after = stopped(self.vm, self.frame, C::START + site);
+        self.go_on(after)
+    }
+
+    /// Has the interpreter's handler call the primitive at `site`, as one written in C needs.
+    #[inline(always)]
+    pub fn interpret(&mut self, site: u32) -> Option<Registers> {
+        self.strain();
+        self.release(0);
+        let after = interpret(self.vm, self.frame, C::START + site);
+        self.go_on(after)
+    }
+
+    #[inline(always)]
+    fn go_on(&mut self, after: Registers) -> Option<Registers> {
+        if !after.pc.is_null() {
+            return Some(after);
+        }
+        self.reclaim();
+        None
+    }
+
+    /// Takes `bytes` for the next few blocks, and tells whether they fit. If not, [`Self::collect`] follows.
+    #[inline(always)]
+    pub fn take(&mut self, bytes: u32) -> bool {
+        self.strain();
+        self.room = self.room.wrapping_sub(bytes);
+        if bytes <= SMALL_BYTES {
+            return self.room >= self.memory.address(self.frame);
+        }
+        // An arena is smaller than 2 GB, so the sign is right wherever it lies.
+        self.room.wrapping_sub(self.memory.address(self.frame)) as i32 >= 0
+    }
+
+    /// Collects until the `bytes` that [`Self::take`] took do fit.
+    #[inline(always)]
+    pub fn collect(&mut self, site: u32, bytes: u32) -> Option<Registers> {
+        self.release(0);
+        let after = collect(self.vm, self.frame, C::START + site, bytes);
+        self.go_on(after)
+    }
+
+    /// The heap for one block, `offset` bytes into what was last taken.
+    #[inline(always)]
+    pub fn taken(&self, offset: u32) -> Taken {
+        let margin = if C::STRESS { self.vm.margin } else { C::MARGIN };
+        Taken {
+            memory: self.memory,
+            start: self.room.wrapping_add(margin.wrapping_add(offset)),
+        }
+    }
+}
+
+/// Space that is known to fit a block.
+pub struct Taken {
+    memory: Memory,
+    start: u32,
+}
+
+impl Heap for Taken {
+    #[inline(always)]
+    fn memory(&self) -> Memory {
+        self.memory
+    }
+
+    #[inline(always)]
+    fn bump(&mut self, header: Header, _words: u32) -> Option<Value> {
+        self.memory.store(self.start, header.0);
+        Some(Value(self.start.wrapping_add(4)))
+    }
+}
+
+/// A heap without room, to learn whether an operation allocates, and how much.
+impl Heap for Memory {
+    #[inline(always)]
+    fn memory(&self) -> Memory {
+        *self
+    }
+
+    #[inline(always)]
+    fn bump(&mut self, _header: Header, _words: u32) -> Option<Value> {
+        None
+    }
+}
+
+/// The slow paths take a site as an offset, which is a constant that LLVM need not keep anywhere.
+#[inline(always)]
+fn in_image(runtime: &Runtime, frame: *mut u32, offset: u32) -> Registers {
+    Registers {
+        pc: runtime.pointer::<u8>(runtime.image + offset),
+        frame,
+    }
+}
+
+/// `after`, with a null `pc` if it is just `expected`.
+#[inline(always)]
+fn unless_at(mut after: Registers, expected: *const u8) -> Registers {
+    if after.pc == expected {
+        after.pc = core::ptr::null();
+    }
+    after
+}
+
+#[cold]
+#[inline(never)]
+fn collect(runtime: &mut Runtime, frame: *mut u32, offset: u32, bytes: u32) -> Registers {
+    let site = in_image(runtime, frame, offset);
+    runtime.room = runtime.room.wrapping_add(bytes);
+    let mask = site.operand(const { Opcode::NativeSite.offset(0) as isize });
+    let after = unless_at(unwind::retry(site, runtime, mask, bytes), site.pc);
+    if after.pc.is_null() {
+        runtime.room -= bytes;
+    }
+    after
+}
+
+/// The end of the `PrimitivePair` instruction at `site`.
+#[inline(always)]
+fn after_primitive(site: Registers) -> *const u8 {
+    let fixed = const { Opcode::PrimitivePair.bytes() };
+    site.pc.wrapping_add(fixed + site.byte(fixed as isize - 1))
+}
+
+#[cold]
+#[inline(never)]
+fn stopped<B>(vm: &mut Vm<B>, frame: *mut u32, offset: u32) -> Registers {
+    let site = in_image(vm, frame, offset);
+    let after = control::primitive_stopped(site, vm, true);
+    unless_at(after, after_primitive(site))
+}
+
+#[inline(never)]
+fn interpret<B>(vm: &mut Vm<B>, frame: *mut u32, offset: u32) -> Registers {
+    let site = in_image(vm, frame, offset);
+    let mut after = site;
+    control::PrimitivePair(&mut after, vm);
+    unless_at(after, after_primitive(site))
+}
