@@ -1,8 +1,7 @@
 //! Floats. The functions come from `libm`, so the host and every board give the same results.
 
 use super::compare::{INFINITY, float_order};
-use super::number::parse;
-use super::number::print::{self, Spec};
+use super::number::{parse, print};
 use crate::{Result, Runtime, System, Value};
 use core::num::FpCategory;
 
@@ -56,8 +55,14 @@ fn compare(_: &mut Runtime, a: f64, b: f64) -> i32 {
 }
 
 fn format(runtime: &mut Runtime, format: Value, x: f64) -> Result<Value> {
-    let spec = Spec::parse(runtime.bytes(format));
-    runtime.compose(|text| print::float(&spec, x, text))
+    let mut is_known = true;
+    let string = runtime.format(format, |spec, text| {
+        is_known &= spec.is_float();
+        print::float(spec, x, text)
+    })?;
+    is_known
+        .then_some(string)
+        .ok_or_else(|| runtime.invalid_argument("format_float: bad conversion"))
 }
 
 fn format_hexadecimal(runtime: &mut Runtime, x: f64, precision: i32, sign: i32) -> Result<Value> {
@@ -110,7 +115,7 @@ crate::primitives! {
     is_negative(Float) -> Bool, Pure = "caml_signbit_float";
     classify(Float) -> Int, Pure = "caml_classify_float";
     compare(Float, Float) -> Int, Pure = "caml_float_compare";
-    format(Read, Float) -> String, Pure = "caml_format_float";
+    format(Read, Float) -> String, Local = "caml_format_float";
     format_hexadecimal(Float, Int, Int) -> String, Pure = "caml_hexstring_of_float";
     parse(Read) -> Float, Local = "caml_float_of_string";
 }

@@ -1,8 +1,7 @@
 //! Integers of every width: division, text, byte order and conversion from floats.
 //! A `nativeint` is an `int32` but for its box.
 
-use super::number::parse;
-use super::number::print::{self, Spec};
+use super::number::{parse, print};
 use crate::{Predefined, Result, Runtime, System, Value};
 
 fn to_decimal(runtime: &mut Runtime, number: i32) -> Result<Value> {
@@ -12,13 +11,14 @@ fn to_decimal(runtime: &mut Runtime, number: i32) -> Result<Value> {
 /// Formats an integer that has the bits of `mask`.
 #[inline(never)]
 fn format_word(runtime: &mut Runtime, format: Value, number: i32, mask: u32) -> Result<Value> {
-    let spec = Spec::parse(runtime.bytes(format));
-    let magnitude = if spec.is_signed() {
-        number.unsigned_abs()
-    } else {
-        number as u32 & mask
-    };
-    runtime.compose(|text| print::integer(&spec, number < 0, magnitude.into(), text))
+    runtime.format(format, |spec, text| {
+        let magnitude = if spec.is_signed() {
+            number.unsigned_abs()
+        } else {
+            number as u32 & mask
+        };
+        print::integer(spec, number < 0, magnitude.into(), text)
+    })
 }
 
 fn format_int(runtime: &mut Runtime, format: Value, number: i32) -> Result<Value> {
@@ -33,13 +33,14 @@ fn format_int32(runtime: &mut Runtime, format: Value, number: i32) -> Result<Val
 }
 
 fn format_int64(runtime: &mut Runtime, format: Value, number: i64) -> Result<Value> {
-    let spec = Spec::parse(runtime.bytes(format));
-    let magnitude = if spec.is_signed() {
-        number.unsigned_abs()
-    } else {
-        number as u64
-    };
-    runtime.compose(|text| print::integer(&spec, number < 0, magnitude, text))
+    runtime.format(format, |spec, text| {
+        let magnitude = if spec.is_signed() {
+            number.unsigned_abs()
+        } else {
+            number as u64
+        };
+        print::integer(spec, number < 0, magnitude, text)
+    })
 }
 
 fn parse(runtime: &mut Runtime, text: Value, bits: u32, name: &str) -> Result<i64> {

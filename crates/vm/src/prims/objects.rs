@@ -27,6 +27,9 @@ fn with_tag(runtime: &mut Runtime, tag: i32, block: Value) -> Result<Value> {
         return runtime.duplicate(block);
     }
     let words = runtime.size(block);
+    if (tag, words) == (0, 0) {
+        return Ok(runtime.empty_array());
+    }
     let copy = runtime.alloc(tag as u8, words)?;
     runtime.move_words(block.0, copy.0, words);
     Ok(copy)

@@ -147,7 +147,7 @@ fn standard<B: System>(board: &mut B, channel: Value, transfer: Transfer) -> u32
 
 fn route<B: System>(vm: &mut Vm<B>, channel: Value, transfer: Transfer) -> Result<u32> {
     let is_flush = matches!(transfer, Transfer::Flush);
-    if is_flush && vm.has_flag(channel, CLOSED) {
+    if matches!(transfer, Transfer::Flush | Transfer::Write([])) && vm.has_flag(channel, CLOSED) {
         return Ok(0);
     }
     vm.attempt(None, |vm| {

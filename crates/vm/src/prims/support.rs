@@ -1,6 +1,7 @@
 //! What several families of primitives share.
 
 use super::number::Text;
+use super::number::print::{Spec, formatted};
 use crate::block::{MAX_STRING, kind, tag};
 use crate::{Header, Memory, Predefined, Result, Runtime, Stop, Value};
 
@@ -148,6 +149,17 @@ impl Runtime {
         write(&mut text);
         let len = text.finish().map_or(free, |len| len as u32);
         self.string_from_gap(start, len)
+    }
+
+    /// The string for C's `format`, whose conversion `convert` carries out.
+    #[inline(always)]
+    pub(super) fn format(
+        &mut self,
+        format: Value,
+        convert: impl FnMut(&Spec, &mut Text),
+    ) -> Result<Value> {
+        let format = self.bytes(format);
+        self.compose(|text| formatted(format, text, convert))
     }
 
     /// Makes a string of bytes that lie in the gap, which need not have room for both.

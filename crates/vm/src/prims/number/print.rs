@@ -5,10 +5,8 @@ use super::expansion::{Fraction, decompose, integer_part, split_digit};
 
 /// One conversion of C's `printf`, such as `%+08.3f`.
 #[derive(Clone, Copy)]
-pub struct Spec<'format> {
-    /// What comes before the conversion.
-    label: &'format [u8],
-    /// For each flag, the bit numbered by its distance from the space character.
+pub struct Spec {
+    /// A [`flag`] for each flag, and for each length modifier, which nothing reads.
     flags: u32,
     width: usize,
     precision: Option<usize>,
@@ -16,35 +14,48 @@ pub struct Spec<'format> {
 }
 
 const fn flag(character: u8) -> u32 {
-    1 << (character - b' ')
+    1 << (character % 32)
 }
 
 /// Above the length of any string, so saturating there changes no result.
 const MAX_FIELD: usize = 1 << 24;
 
-impl<'format> Spec<'format> {
-    /// Reads a format that is one conversion, after any text. Length modifiers are ignored.
-    pub fn parse(format: &'format [u8]) -> Self {
-        let start = format.iter().position(|&byte| byte == b'%').unwrap_or(0);
-        let (label, format) = format.split_at_checked(start).unwrap_or_default();
+/// Copies C's `format` to `text`. Its conversion is left to `convert`, which gets an empty text.
+#[inline(always)]
+pub fn formatted(mut format: &[u8], text: &mut Text, mut convert: impl FnMut(&Spec, &mut Text)) {
+    while let Some(&byte) = format.split_off_first() {
+        if byte == b'%' {
+            let Some(rest) = format.strip_prefix(b"%") else {
+                let spec = Spec::parse(&mut format);
+                text.append(|part| convert(&spec, part));
+                continue;
+            };
+            format = rest;
+        }
+        text.push(byte);
+    }
+}
+
+impl Spec {
+    /// Takes what follows a `%`, up to its letter.
+    fn parse(format: &mut &[u8]) -> Self {
         let mut spec = Self {
-            label,
             flags: 0,
             width: 0,
             precision: None,
             conversion: 0,
         };
-        for &byte in format {
+        while let Some(&byte) = format.split_off_first() {
             let number = spec.precision.as_mut().unwrap_or(&mut spec.width);
-            match byte {
-                b'0'..=b'9' if byte != b'0' || *number != 0 => {
-                    *number = (*number * 10 + usize::from(byte - b'0')).min(MAX_FIELD);
-                }
-                b'.' => spec.precision = Some(0),
-                b' ' | b'#' | b'+' | b'-' | b'0' if spec.precision.is_none() => {
-                    spec.flags |= flag(byte)
-                }
-                _ => spec.conversion = byte,
+            if byte.is_ascii_digit() && (byte != b'0' || *number != 0) {
+                *number = (*number * 10 + usize::from(byte - b'0')).min(MAX_FIELD);
+            } else if byte == b'.' {
+                spec.precision = Some(0);
+            } else if byte > b'9' && !matches!(byte | 0x20, b'l' | b'n') {
+                spec.conversion = byte;
+                break;
+            } else if spec.precision.is_none() {
+                spec.flags |= flag(byte);
             }
         }
         spec
@@ -56,6 +67,11 @@ impl<'format> Spec<'format> {
 
     pub fn is_signed(&self) -> bool {
         matches!(self.conversion, b'd' | b'i')
+    }
+
+    /// Whether the conversion is one that [`float`] knows.
+    pub fn is_float(&self) -> bool {
+        matches!(self.conversion | 0x20, b'e'..=b'g')
     }
 
     /// The bits per digit, or 0 for decimal.
@@ -84,8 +100,7 @@ impl<'format> Spec<'format> {
         1
     }
 
-    /// Pads `text` to the width, and labels it. Zeros, where they are allowed, go after its first
-    /// `prefix` bytes.
+    /// Pads `text` to the width. Zeros, where they are allowed, go after its first `prefix` bytes.
     fn finish(&self, prefix: usize, allows_zeros: bool, text: &mut Text) {
         if self.width > text.len() {
             let (at, byte) = match () {
@@ -94,9 +109,6 @@ impl<'format> Spec<'format> {
                 () => (0, b' '),
             };
             text.insert(at, self.width - text.len(), byte);
-        }
-        for &byte in self.label.iter().rev() {
-            text.insert(0, 1, byte);
         }
     }
 }

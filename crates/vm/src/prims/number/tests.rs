@@ -5,7 +5,6 @@ extern crate std;
 use std::string::String;
 use std::{format, vec};
 
-use super::print::Spec;
 use super::{Text, parse, print};
 
 fn written(write: impl FnOnce(&mut Text)) -> String {
@@ -17,13 +16,17 @@ fn written(write: impl FnOnce(&mut Text)) -> String {
 }
 
 fn float(format: &str, x: f64) -> String {
-    written(|text| print::float(&Spec::parse(format.as_bytes()), x, text))
+    written(|text| {
+        print::formatted(format.as_bytes(), text, |spec, text| {
+            print::float(spec, x, text)
+        })
+    })
 }
 
 /// Finite floats of every magnitude, and as many of ordinary size with few bits set.
 fn samples() -> impl Iterator<Item = f64> {
     let mut state = 1_u64;
-    let random = (0..20_000).map(move |turn| {
+    let random = (0..if cfg!(miri) { 8 } else { 20_000 }).map(move |turn| {
         state = state
             .wrapping_mul(6_364_136_223_846_793_005)
             .wrapping_add(1_442_695_040_888_963_407);
@@ -76,6 +79,7 @@ fn float_styles_and_flags_follow_c() {
         ("%-7.1f", -1.0, "-1.0   "),
         ("%06F", f64::NEG_INFINITY, "  -INF"),
         ("% f", f64::NAN, " nan"),
+        ("%%=%6.02f%% of 5 V", 1.5, "%=  1.50% of 5 V"),
     ] {
         assert_eq!(float(format, x), expected);
     }
@@ -102,7 +106,9 @@ fn running_out_of_space_is_reported() {
     for len in 0..8 {
         let mut space = vec![0; len];
         let mut text = Text::new(&mut space);
-        print::float(&Spec::parse(b"%.3f"), -999.9999, &mut text);
+        print::formatted(b"%.3f", &mut text, |spec, text| {
+            print::float(spec, -999.9999, text)
+        });
         assert_eq!(text.finish(), None);
     }
 }
@@ -149,9 +155,10 @@ fn integers_print_as_in_c() {
         ("%.0d", 0, ""),
         ("%-10d", 100, "100       "),
     ] {
-        let spec = Spec::parse(format.as_bytes());
+        let convert =
+            |spec: &_, text: &mut Text| print::integer(spec, n < 0, n.unsigned_abs(), text);
         assert_eq!(
-            written(|text| print::integer(&spec, n < 0, n.unsigned_abs(), text)),
+            written(|text| print::formatted(format.as_bytes(), text, convert)),
             expected
         );
     }
@@ -187,7 +194,8 @@ fn integers_parse_within_their_width() {
 
 #[test]
 fn tenths_by_shifts_are_exact() {
-    for number in (0..=u32::MAX).step_by(997).chain(u32::MAX - 99..=u32::MAX) {
+    let step = if cfg!(miri) { 9_999_991 } else { 997 };
+    for number in (0..=u32::MAX).step_by(step).chain(u32::MAX - 99..=u32::MAX) {
         assert_eq!(super::expansion::tenth_by_shifts(number), number / 10);
     }
 }

@@ -47,6 +47,15 @@ impl<'a> Text<'a> {
         self.len = end;
     }
 
+    /// Adds what `write` puts in a text of its own.
+    #[inline(always)]
+    pub(super) fn append(&mut self, write: impl FnOnce(&mut Text)) {
+        let mut part = Text::new(self.space.get_mut(self.len..).unwrap_or_default());
+        write(&mut part);
+        self.overflowed |= part.overflowed;
+        self.len += part.len;
+    }
+
     /// Puts `count` copies of `byte` before position `at`.
     #[inline(never)]
     pub(super) fn insert(&mut self, at: usize, count: usize, byte: u8) {
