@@ -1,7 +1,8 @@
 //! Running images on a desktop computer.
 //!
-//! The whole 32-bit address space is reserved, so even a program that breaks OCaml's typing
-//! with `Obj.magic` reaches none of the host's own memory.
+//! The whole 32-bit address space is reserved, so a stray read or write by a program that breaks
+//! OCaml's typing stays out of the host's own memory. That is no sandbox: like the stock runtime,
+//! this trusts the program, and so the image, which must be as the compiler made it.
 
 extern crate std;
 

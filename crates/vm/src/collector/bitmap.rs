@@ -69,8 +69,10 @@ impl Bitmap {
     #[inline(never)]
     pub fn clear(self, start: u32, end: u32) {
         let (mut cell, last) = (self.cell(start), self.cell(end));
+        let zero = opaque(0);
         while cell + 12 <= last {
-            self.memory.store_words(cell, [opaque(0); 4]);
+            // Spelled out, since `[zero; 4]` becomes a loop when optimising for size.
+            self.memory.store_words(cell, [zero, zero, zero, zero]);
             cell = opaque(cell) + 16;
         }
         while cell <= last {

@@ -11,15 +11,26 @@ pub(crate) fn arena_for(capacity: u32) -> u32 {
 impl Runtime {
     /// The blocks in a part of the heap, dead or alive. They have no gaps between them.
     #[inline(always)]
-    pub(crate) fn blocks(&self, mut start: u32, end: u32) -> impl Iterator<Item = (Value, Header)> {
+    pub(crate) fn blocks(
+        &self,
+        mut start: u32,
+        end: u32,
+    ) -> impl Iterator<Item = (Value, Header)> + use<> {
+        let memory = self.memory;
         core::iter::from_fn(move || {
             let (block, header) = (
                 Value(start + 4),
-                Header((start < end).then(|| self.load(start))?),
+                Header((start < end).then(|| memory.load(start))?),
             );
             start += 4 + 4 * header.words();
             Some((block, header))
         })
+    }
+
+    /// Whether [`Self::blocks`] finds its way from the youngest block to the old ones.
+    pub(crate) fn young_blocks_adjoin(&self) -> bool {
+        let last = self.blocks(self.heap_pointer(), self.old).last();
+        last.is_none_or(|(block, header)| block.address_of(header.words()) == self.old)
     }
 }
 

@@ -100,14 +100,15 @@ impl Runtime {
         self.note_no_collector();
     }
 
-    /// A minor collection comes first, unless they have lately cost more than full ones. That
-    /// happens to a queue: a dead cell that has grown old keeps all later cells alive.
+    /// A minor collection comes first, unless the last one kept nearly as much as a full one does.
+    /// Then full ones are cheaper, since what a minor one keeps takes up room long after its death,
+    /// and keeps more alive meanwhile: the dead cell of a queue leads to all later cells.
     #[inline(never)]
     pub(crate) fn make_room(&mut self, frame: Frame, bytes: u32, mut full: bool) -> bool {
         self.note_pause();
         loop {
             let old = self.heap_end - self.old;
-            full |= old <= self.distrust;
+            full |= self.live <= self.distrust;
             self.collect(frame, full);
             self.note_collection(full);
             let free = self.room.wrapping_sub(frame.base) as i32;
@@ -115,11 +116,12 @@ impl Runtime {
             let kept = self.heap_end - self.old;
             if full {
                 self.low_water = free as u32 / 2;
-                self.distrust = self.distrust.saturating_sub(kept);
+                (self.live, self.distrust) = (kept, self.distrust.saturating_sub(kept));
                 return enough;
             }
-            if kept - old > old {
-                self.distrust = 4 * (kept - old);
+            let promoted = kept - old;
+            if promoted + promoted / 2 > self.live {
+                self.distrust = 4 * promoted;
             }
             if enough && free as u32 >= self.low_water {
                 return true;

@@ -22,7 +22,7 @@ impl Frame {
 
     /// The frame that the one at `base` returns to.
     #[inline(always)]
-    fn caller(memory: Memory, base: u32) -> Self {
+    pub fn caller(memory: Memory, base: u32) -> Self {
         let link = memory.load(base - 4);
         let slots: u8 = memory.load_unaligned(link - site::FRAME as u32);
         Self {

@@ -60,7 +60,7 @@ impl Runtime {
 /// For [`interpret!`](crate::interpret) to call before each instruction.
 #[inline(always)]
 pub fn poll(runtime: &mut Runtime, registers: Registers) -> bool {
-    // SAFETY: this is a field of a live value.
+    // SAFETY: the pointer comes from a reference. The read is volatile because GDB sets the field.
     if unsafe { (&raw const runtime.monitor.debugger.mode).read_volatile() } != 0 {
         runtime.stop_if_wanted(registers);
     }

@@ -83,16 +83,21 @@ impl Runtime {
     #[inline(always)]
     pub(crate) fn note_primitive(&mut self, registers: Registers, call: Arguments) {
         self.stand_at(registers);
-        // SAFETY: this is a field of a live value.
-        if let Some(serve) = unsafe { (&raw const self.monitor.request).read_volatile() } {
+        if let Some(serve) = self.request() {
             serve(self, call);
         }
     }
 
     #[inline(always)]
     pub(crate) fn has_request(&self) -> bool {
-        // SAFETY: this is a field of a live value.
-        unsafe { (&raw const self.monitor.request).read_volatile() }.is_some()
+        self.request().is_some()
+    }
+
+    #[inline(always)]
+    fn request(&self) -> Option<fn(&mut Runtime, Arguments)> {
+        // SAFETY: the pointer comes from a reference. The read is volatile because another thread
+        // sets the field, which `Running::request` allows only while this one cannot run.
+        unsafe { (&raw const self.monitor.request).read_volatile() }
     }
 
     fn serve_request(&mut self, call: Arguments) {

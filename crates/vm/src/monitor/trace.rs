@@ -3,8 +3,8 @@
 //! A `raise` in the program is preceded by a primitive that records it, so `raise_notrace` costs
 //! nothing. What the VM raises itself is recorded from where the monitor says that it stands.
 
+use crate::collector::Frame;
 use crate::{Runtime, Value};
-use ocaml_riot_image::layout::site;
 use ocaml_riot_image::sites::{Entry, Kind, Sites};
 
 /// The most entries. The last place is for the count of those left out.
@@ -84,8 +84,10 @@ impl Runtime {
     #[inline(always)]
     pub(super) fn caller(&self, base: u32) -> (u32, u32) {
         let link = self.load(base - 4);
-        let slots: u8 = self.load_unaligned(link - site::FRAME as u32);
-        (self.position(link - 1), base - 4 * u32::from(slots))
+        (
+            self.position(link - 1),
+            Frame::caller(self.memory, base).base,
+        )
     }
 
     /// An exception is about to go to the innermost handler.

@@ -1,0 +1,157 @@
+//! The state of a running program, and what a primitive may do with it.
+//!
+//! ```text
+//! statics | stack ->      <- young blocks | old blocks | the collector's tables
+//!         ^ stack_base    ^ heap_pointer  ^ old        ^ heap_end
+//! ```
+//!
+//! The running frame always has `margin` bytes to itself, enough for any function. So one
+//! comparison of the frame with `room`, the heap pointer less that margin, guards both a
+//! call and an allocation.
+
+mod allocate;
+mod stop;
+mod vm;
+
+pub(crate) use stop::Pending;
+pub use stop::{Result, Stop};
+pub use vm::{Placement, Vm};
+
+use crate::collector::{Frame, Statistics, WeakHook};
+use crate::{Memory, Value};
+use core::ops::Deref;
+use ocaml_riot_image::layout::{Preamble, Predefined};
+
+/// Values outside the arena that the collector traces and updates: a link in a chain.
+#[repr(C)]
+pub struct LocalRoots {
+    pub next: *mut LocalRoots,
+    /// The addresses of `count` variables.
+    pub variables: *const *mut Value,
+    pub count: usize,
+}
+
+/// The heap and the VM's registers. Reads blocks through its [`Memory`].
+#[repr(C)]
+pub struct Runtime {
+    /// The heap pointer less `margin`.
+    pub(crate) room: u32,
+    pub(crate) margin: u32,
+    /// The running primitive's frame, raised by the scratch space that it has taken.
+    pub(crate) floor: u32,
+    /// Blocks from here on have survived a collection.
+    pub(crate) old: u32,
+    /// The address that the bitmap would have if it began with the word at address 0.
+    pub(crate) bitmap: u32,
+    /// The innermost exception handler's slots.
+    pub(crate) trap: u32,
+    /// The innermost fiber's bottom frame, or 0.
+    pub(crate) fiber: u32,
+    /// The upper word of a primitive's unboxed result.
+    pub(crate) high: u32,
+    pub(crate) image: u32,
+    pub(crate) stack_base: u32,
+    pub(crate) heap_end: u32,
+    /// A minor collection that leaves fewer bytes free is followed by a full one.
+    pub(crate) low_water: u32,
+    /// The bytes that the last full collection kept.
+    pub(crate) live: u32,
+    /// The bytes that full collections may scan before a minor one is tried again.
+    pub(crate) distrust: u32,
+    pub(crate) collector: fn(&mut Self, Frame, u32, bool) -> bool,
+    pub(crate) pending: Pending,
+    pub(crate) memory: Memory,
+    /// The identity that the next object or exception gets.
+    pub next_identity: u32,
+    /// Gives weak pointers, ephemerons and finalisers their meaning, once there are any.
+    pub weak_hook: Option<WeakHook>,
+    /// The hook's own lists. The collector leaves them to the hook.
+    pub weak_lists: [Value; 3],
+    pub local_roots: *mut LocalRoots,
+    pub statistics: Statistics,
+    pub(crate) monitor: crate::monitor::Monitor,
+    /// How many more steps a bounded run may take.
+    #[cfg(feature = "host")]
+    pub(crate) fuel: u64,
+}
+
+impl Deref for Runtime {
+    type Target = Memory;
+
+    #[inline(always)]
+    fn deref(&self) -> &Memory {
+        &self.memory
+    }
+}
+
+/// The image.
+impl Runtime {
+    #[inline(always)]
+    pub(crate) fn preamble(&self) -> &Preamble {
+        // SAFETY: an image starts with its preamble, and outlives the VM.
+        unsafe { &*self.pointer::<Preamble>(self.image) }
+    }
+
+    /// `[||]`, which is physically equal to every other empty array.
+    #[inline(always)]
+    pub fn empty_array(&self) -> Value {
+        Value(self.image + size_of::<Preamble>() as u32)
+    }
+
+    /// The constructor of a predefined exception.
+    #[inline(always)]
+    pub fn predefined(&self, exception: Predefined) -> Value {
+        Value(self.image + exception.offset())
+    }
+}
+
+/// The arena.
+impl Runtime {
+    #[inline(always)]
+    pub(crate) fn heap_pointer(&self) -> u32 {
+        self.room.wrapping_add(self.margin)
+    }
+
+    /// Sets a field of any block: the one store that keeps the collector informed.
+    #[inline(always)]
+    pub fn set_field(&mut self, block: Value, index: u32, value: Value) {
+        let address = block.address_of(index);
+        self.store(address, value.0);
+        if address >= self.old && value.is_block() && value.0 <= self.old {
+            self.remember(address);
+        }
+    }
+
+    /// Whether the block is younger than the last collection, so that its fields need no barrier.
+    #[inline(always)]
+    pub fn is_young(&self, block: Value) -> bool {
+        (self.heap_pointer()..self.old).contains(&block.0.wrapping_sub(4))
+    }
+
+    /// Whether the block is in the heap, and can thus die.
+    #[inline(always)]
+    pub fn is_in_heap(&self, block: Value) -> bool {
+        (self.heap_pointer()..self.heap_end).contains(&block.0.wrapping_sub(4))
+    }
+
+    /// The gap between stack and heap.
+    #[inline(always)]
+    pub fn free_bytes(&self) -> u32 {
+        self.room.saturating_sub(self.floor)
+    }
+
+    /// What the heap's blocks take, dead or alive.
+    pub fn heap_bytes(&self) -> u32 {
+        self.heap_end - self.heap_pointer()
+    }
+
+    /// What lies on the stack below the running frame.
+    pub fn stack_bytes(&self) -> u32 {
+        self.floor - self.stack_base
+    }
+
+    /// What stack and heap share.
+    pub fn capacity_bytes(&self) -> u32 {
+        self.heap_end - self.stack_base
+    }
+}
