@@ -105,23 +105,20 @@ fn decode(runtime: &mut Runtime, message: &[u8]) -> Decoded<Value> {
 /// others. Only the predefined exceptions, whose identities are negative, keep theirs.
 #[cold]
 fn renew_identities(runtime: &mut Runtime, end: u32) {
+    let renewed = |runtime: &Runtime| {
+        let (memory, blocks) = (runtime.memory, runtime.blocks(runtime.heap_pointer(), end));
+        blocks.filter(move |&(block, header)| {
+            let identity = || memory.field(block, 1);
+            header.tag() == tag::OBJECT && (identity().is_block() || identity().as_int() >= 0)
+        })
+    };
     // The heap grows downward, so count first, to number them in the order they were read.
-    let memory = runtime.memory;
-    let first = Value(runtime.heap_pointer() + 4);
-    let blocks = core::iter::successors(Some(first), |&block| {
-        Some(Value(block.address_of(memory.size(block) + 1))).filter(|next| next.0 <= end)
-    });
-    let renewed = blocks.filter(|&block| {
-        let identity = || memory.field(block, 1);
-        memory.tag(block) == tag::OBJECT && (identity().is_block() || identity().as_int() >= 0)
-    });
-    runtime.next_identity = runtime
-        .next_identity
-        .wrapping_add(renewed.clone().count() as u32);
+    let count = renewed(runtime).count() as u32;
+    runtime.next_identity = runtime.next_identity.wrapping_add(count);
     let mut identity = runtime.next_identity as i32;
-    for block in renewed {
+    for (block, _) in renewed(runtime) {
         identity = identity.wrapping_sub(1);
-        memory.set_int(block, 1, identity);
+        runtime.set_int(block, 1, identity);
     }
 }
 

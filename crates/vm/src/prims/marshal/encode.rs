@@ -29,7 +29,7 @@ pub(super) fn message(runtime: &mut Runtime, value: Value, flags: Value) -> Resu
         }
         let len = encoder.at - start - HEADER_BYTES as u32;
         let words64 = encoder.words32.wrapping_sub(encoder.saved64);
-        for (index, word) in (0..).zip([MAGIC, len, walk.count, encoder.words32, words64]) {
+        for (index, word) in (0..).zip([MAGIC, len, walk.count(), encoder.words32, words64]) {
             runtime.set_word(Value(start), index, word.to_be());
         }
         Ok(encoder.at)

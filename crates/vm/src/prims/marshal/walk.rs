@@ -6,13 +6,14 @@
 
 use super::fields::Fields;
 use crate::block::tag;
-use crate::{Header, Result, Runtime, Value};
+use crate::memory::opaque;
+use crate::{Header, Predefined, Result, Runtime, Value};
 use core::ops::Range;
 
 /// The tag of a numbered block. No walk enters the blocks that really have it.
 const NUMBERED: u8 = tag::SEGMENT;
 /// A log entry is a block's distance from the heap's end above [`NUMBERED`], and then its header.
-/// Within this distance both that and the block's number fit.
+/// Within this distance the first of these fits a word.
 const MAX_REACH: u32 = 1 << 26;
 
 pub(super) struct Walk {
@@ -20,11 +21,11 @@ pub(super) struct Walk {
     finds_sharing: bool,
     /// Blocks nearer than this to the heap's end are numbered in place.
     reach: u32,
-    /// Pairs of a block and its number, at most three quarters full.
+    /// Pairs of a block and the header that it would have got, at most three quarters full.
     table: Value,
     tabled: u32,
-    /// How many blocks have a number.
-    pub count: u32,
+    /// The header that the next block gets. It holds the number of blocks so far, in 24 bits.
+    next_header: u32,
 }
 
 impl Walk {
@@ -48,10 +49,10 @@ impl Walk {
             &mut Self {
                 fields,
                 finds_sharing,
-                reach,
+                reach: opaque(reach),
                 table,
                 tabled: 0,
-                count: 0,
+                next_header: NUMBERED.into(),
             },
         );
         restore_headers(runtime, log_end);
@@ -96,14 +97,14 @@ impl Walk {
         // The other tags are needed again: to find a bigarray's parts, or what a lazy value holds.
         if distance < self.reach && (tag < tag::FORCING && header.0 >> 8 != 0 || tag == tag::STRING)
         {
-            let entry = runtime.alloc(0, 1)?;
-            runtime.store(entry.0 - 4, distance << 6 | u32::from(NUMBERED));
+            let first = Header(distance << 6 | u32::from(NUMBERED));
+            let entry = runtime.alloc_word(first)?;
             runtime.store(entry.0, header.0);
-            runtime.store(block.0 - 4, self.count << 8 | u32::from(NUMBERED));
+            runtime.store(block.0 - 4, self.next_header);
         } else if !self.finds_sharing {
             return Ok(None);
         } else if tag == NUMBERED {
-            return Ok(Some(self.count - (header.0 >> 8)));
+            return Ok(Some((self.next_header - header.0) >> 8));
         } else if header.0 >> 8 == 0 {
             return Ok(None);
         } else {
@@ -112,14 +113,22 @@ impl Walk {
             }
             let entry = find(runtime, self.table, block);
             if runtime.field(entry, 0) == block {
-                return Ok(Some(self.count - runtime.word(entry, 1)));
+                return Ok(Some((self.next_header - runtime.word(entry, 1)) >> 8));
             }
             runtime.init_field(entry, 0, block);
-            runtime.set_word(entry, 1, self.count);
+            runtime.set_word(entry, 1, self.next_header);
             self.tabled += 1;
         }
-        self.count += 1;
+        let next_header = self.next_header.checked_add(1 << 8);
+        self.next_header =
+            next_header.ok_or_else(|| runtime.raise_constant(Predefined::OutOfMemory))?;
         Ok(None)
+    }
+
+    /// How many blocks have a number.
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.next_header >> 8
     }
 }
 
@@ -127,16 +136,18 @@ impl Walk {
 /// become dead blocks, so that the heap can be walked again.
 #[inline(never)]
 fn restore_headers(runtime: &Runtime, end: u32) {
-    let (memory, last_header) = (runtime.memory, runtime.heap_end - 4);
+    let memory = runtime.memory;
+    // Shifting an entry leaves the top bits of its tag in the distance.
+    let origin = runtime.heap_end - 4 + u32::from(NUMBERED >> 6);
     let mut at = runtime.heap_pointer();
     while at != end {
-        let first = Header(memory.load(at));
-        if first.tag() == NUMBERED {
-            memory.store(last_header - 4 * (first.0 >> 8), memory.load(at + 4));
+        let [first, header] = memory.load_words(at);
+        if Header(first).tag() == NUMBERED {
+            memory.store(origin - (opaque(first) >> 6), header);
             memory.store(at, Header::new(tag::ABSTRACT, 1).0);
             at += 8;
         } else {
-            at += 4 + 4 * first.words();
+            at += 4 + 4 * Header(first).words();
         }
     }
 }
