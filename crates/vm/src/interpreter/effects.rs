@@ -8,7 +8,6 @@
 //! operand is the cell that holds the exception which it may raise.
 
 use super::{Registers, calls, unwind};
-
 use crate::{Header, Memory, Runtime, Value, tag};
 use ocaml_riot_image::layout::{fiber, stub};
 
@@ -100,11 +99,12 @@ fn copy_frames(memory: Memory, mut from: u32, end: u32, mut to: u32) {
     }
 }
 
-/// Copies four words, and steps past them.
+/// Copies four words, and steps past them. LLVM picks these instructions only when optimising for speed.
 #[inline(always)]
 fn copy_block(_memory: Memory, from: &mut u32, to: &mut u32) {
     #[cfg(target_arch = "arm")]
-    // SAFETY: as for `copy_four`. LLVM uses these instructions only when it optimises for speed.
+    // SAFETY: the callers checked for room, and the frame's margin or the heap's next word takes what
+    // is copied beyond the frames. All are aligned words of the arena.
     unsafe {
         core::arch::asm!(
             "ldmia r0!, {{r2-r5}}", "stmia r1!, {{r2-r5}}",
@@ -194,7 +194,7 @@ fn reperform(registers: Registers, runtime: &mut Runtime) -> Registers {
     } else {
         base.wrapping_sub(outer) + inner
     };
-    let needed = inner.wrapping_add(bytes).wrapping_add(SEGMENT_BYTES + 4);
+    let needed = inner.wrapping_add(bytes).wrapping_add(SEGMENT_BYTES);
     if runtime.lacks(base, needed) {
         return unwind::retry(registers, runtime, 0b11, needed);
     }
@@ -204,8 +204,10 @@ fn reperform(registers: Registers, runtime: &mut Runtime) -> Registers {
         runtime.stand_at(Registers::at(runtime.memory, 0, base + inner));
         return unhandled(registers, runtime, effect);
     }
-    let at = runtime.take(bytes + SEGMENT_BYTES + 4);
+    let end = runtime.heap_pointer();
+    let (neighbour, at) = (runtime.load(end), runtime.take(bytes + SEGMENT_BYTES));
     runtime.capture(outer, base + inner, at);
+    runtime.store(end, neighbour);
     runtime.set_field(Value(continuation), 0, Value(at + 4));
     handle(runtime, outer, effect, continuation)
 }

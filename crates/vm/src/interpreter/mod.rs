@@ -118,16 +118,23 @@ impl<B> Vm<B> {
     /// Under `stress`, every allocation and call finds the arena full at first, and what a
     /// collection frees is overwritten. A missing root then shows at once.
     pub fn run(&mut self, stress: bool) -> i32 {
+        self.run_while(stress, || true)
+    }
+
+    /// [`Self::run`], for as long as `goes_on` holds ahead of each instruction.
+    #[inline(always)]
+    pub fn run_while(&mut self, stress: bool, mut goes_on: impl FnMut() -> bool) -> i32 {
         if !stress {
-            return self.run_with(|_, _| true);
+            return self.run_with(|_, _| goes_on());
         }
         let (mut previous, mut heap_pointer) = (core::ptr::null(), self.heap_pointer());
         self.run_with(|vm, registers| {
             // An instruction that runs again after its collection must now succeed.
             let again = core::mem::replace(&mut previous, registers.pc) == registers.pc;
             let earlier = core::mem::replace(&mut heap_pointer, vm.heap_pointer());
+            debug_assert!(vm.young_blocks_adjoin(), "the heap has a gap");
             vm.starve(earlier, registers, again);
-            true
+            goes_on()
         })
     }
 }
