@@ -14,7 +14,7 @@ LINTERS = target/linters
 PYTHON = $(shell git ls-files '*.py')
 TYPED_PYTHON = $(shell git ls-files '*.py' ':!:*tests/*')
 
-.PHONY: help run install test test-long bench lint test-tools
+.PHONY: help run install test test-long test-miri bench lint test-tools
 
 help:
 ifdef BOARD
@@ -24,6 +24,7 @@ endif
 	@echo 'make install    install the ocaml-riot command'
 	@echo 'make test       run the tests'
 	@echo 'make test-long  run the tests that take hours'
+	@echo 'make test-miri  look for undefined behaviour in the VM (installs nightly Rust)'
 	@echo 'make bench      measure speed and size in an emulator'
 	@echo 'make lint       check formatting and warnings'
 
@@ -40,9 +41,15 @@ test: test-tools
 	cargo test --locked --no-fail-fast -- --quiet
 
 test-long: test-tools
-	cargo test --locked --no-fail-fast -- --quiet --ignored
+	cargo test --locked --no-fail-fast -- --quiet --ignored --skip miri/
 	$(CONFORMANCE) generate 20000
 	for target in reader compiler verifier marshal; do $(CONFORMANCE) fuzz $$target || exit; done
+
+test-miri: test-tools
+	cargo +nightly miri setup || rustup toolchain install nightly --profile minimal --component miri,rust-src
+	MIRIFLAGS=-Zmiri-deterministic-floats cargo +nightly miri test --locked --tests --features ocaml-riot-image/tools \
+	  --package ocaml-riot-vm --package ocaml-riot-image --package ocaml-riot-builtins
+	$(CONFORMANCE) --ignored miri/
 
 bench: test-tools
 	@scripts/require gcc-arm-linux-gnueabihf libc6-dev-armhf-cross

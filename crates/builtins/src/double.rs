@@ -276,7 +276,7 @@ pub mod tests {
             };
             random.u64(..) & SIGN | exponent << 52 | fraction & (LEADING - 1)
         };
-        (0..4_000_000).map(move |_| {
+        (0..if cfg!(miri) { 100 } else { 4_000_000 }).map(move |_| {
             let first = number(BIAS.into());
             (first, number(exponent(first).into()))
         })

@@ -2,7 +2,8 @@
 //!
 //! Rust's own routines take nearly two kilobytes of flash, and newlib-nano's move a byte at a time.
 
-/// The Arm cores that load and store words at any address are also those that have atomics.
+/// Every Arm core that loads and stores words at any address has atomics. On the Cortex-M23, which
+/// has only those, the compiler turns an unaligned word into bytes.
 const ANY_ALIGNMENT: bool = cfg!(target_has_atomic = "32");
 
 /// Copies the bytes at these offsets, in this order, with no loop around them.
@@ -138,7 +139,7 @@ mod tests {
     #[test]
     fn copies_at_every_alignment_and_overlap() {
         for (from, to) in (0..20).flat_map(|from| (0..20).map(move |to| (from, to))) {
-            for count in 0..28 {
+            for count in (0..28).step_by(if cfg!(miri) { 27 } else { 1 }) {
                 let (mut ours, mut expected) = (ramp(), ramp());
                 expected.copy_within(from..from + count, to);
                 let base = ours.as_mut_ptr();

@@ -12,7 +12,7 @@ use xtask::files;
 use xtask::firmware::Cpu;
 use xtask::toolchains::{self, Version};
 
-use super::{Length, Suite, firmware, native, sweep};
+use super::{Length, Suite, firmware, miri, native, sweep};
 use crate::outcome::Outcome;
 use crate::program::{Debug, Program};
 use crate::simulator::{SECONDS, Simulator};
@@ -33,6 +33,8 @@ pub struct Case {
     pub sweep: bool,
     /// Whether its outcome is this VM's own, which the stock runtime does not share.
     pub ours: bool,
+    /// Whether it is so short that Miri runs it to its end.
+    pub brief: bool,
 }
 
 impl Case {
@@ -48,6 +50,7 @@ impl Case {
             stress: true,
             sweep: true,
             ours: false,
+            brief: false,
         };
         let source = fs::read_to_string(path)?;
         let settings = source
@@ -65,6 +68,7 @@ impl Case {
                 None if word == "heavy" => (case.stress, case.sweep) = (false, false),
                 None if word == "no-stress" => case.stress = false,
                 None if word == "no-sweep" => case.sweep = false,
+                None if word == "brief" => case.brief = true,
                 None if word == "ours" => case.ours = true,
                 _ => bail!("{}: unknown setting `{word}`", path.display()),
             }
@@ -210,6 +214,12 @@ pub fn add(suite: &mut Suite) -> Result<()> {
                 chosen && case.name.starts_with("cases/"),
                 &sweep::check,
             );
+        }
+        if chosen && case.name.starts_with("cases/") {
+            add("miri", false, &|case| miri::check(case, false));
+            if case.stress {
+                add("miri/stress", false, &|case| miri::check(case, true));
+            }
         }
         for cpu in Cpu::ALL {
             let quick = QUICK_TRIMMED.contains(&(&case.name, cpu));

@@ -4,6 +4,7 @@ mod cases;
 mod firmware;
 pub mod generated;
 mod interface;
+mod miri;
 mod native;
 pub mod sweep;
 mod testsuite;

@@ -142,14 +142,12 @@ pub(super) fn buffered(memory: Memory, channel: Value) -> usize {
 #[inline(never)]
 pub(super) fn use_buffer(runtime: &mut Runtime, channel: Value, buffer: Value) {
     let unread = unread(runtime.memory, channel);
-    runtime.move_bytes(
-        runtime.address(unread.as_ptr()),
-        buffer.0,
-        unread.len() as u32,
-    );
+    // The move may overwrite the slice, which must not be used after it.
+    let (from, len) = (runtime.address(unread.as_ptr()), unread.len() as u32);
+    runtime.move_bytes(from, buffer.0, len);
     runtime.set_field(channel, field::BUFFER, buffer);
     runtime.set_int(channel, field::NEXT, 0);
-    runtime.set_int(channel, field::END, unread.len() as i32);
+    runtime.set_int(channel, field::END, len as i32);
 }
 
 /// Waits for more bytes. Gives false at the end of input, and when the buffer is full.

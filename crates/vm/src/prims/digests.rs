@@ -59,8 +59,18 @@ fn blake2(
 
 /// A state in a block has this machine's layout, so it is never made at build time.
 fn store_state(memory: Memory, block: Value, state: State) {
+    let place = memory.pointer::<State>(block.0);
     // SAFETY: `blake2_create` made the block large enough, and a `State` is plain data.
-    unsafe { memory.pointer::<State>(block.0).write_unaligned(state) }
+    unsafe { place.write_unaligned(state) };
+    // That leaves the state's padding undefined, and the collector reads every word that it moves.
+    // SAFETY: the assembly is a comment. The compiler must assume that it has written the padding.
+    #[cfg(not(miri))]
+    unsafe {
+        core::arch::asm!("/* {0} */", in(reg) place, options(nostack, preserves_flags))
+    };
+    // Miri runs no assembly. On x86-64 the padding follows 213 bytes of fields.
+    #[cfg(miri)]
+    (213..size_of::<State>() as u32).for_each(|at| memory.store_unaligned(block.0 + at, 0_u8));
 }
 
 fn load_state(memory: Memory, block: Value) -> State {

@@ -167,7 +167,7 @@ mod tests {
         assert_eq!(single_of_half(1), 2_f32.powi(-24));
         assert_eq!(single_of_half(0xfbff), -65504.0);
         assert_eq!(half_of_single(65520.0), 0x7c00);
-        for half in 0..0x7bff {
+        for half in (0..0x7bff).step_by(if cfg!(miri) { 331 } else { 1 }) {
             let (x, next) = (single_of_half(half), single_of_half(half + 1));
             assert_eq!(half_of_single(x), half);
             assert_eq!(half_of_single((x + next) / 2.0), half + half % 2);
