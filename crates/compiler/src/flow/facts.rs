@@ -4,7 +4,7 @@ use super::*;
 use ocaml_riot_image::block::tag;
 
 /// What all the values of a node have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Int,
     String,
@@ -52,6 +52,24 @@ impl Flow {
             Shape::Boxed(kind) => Some(Kind::Boxed(kind)),
             _ => None,
         }
+    }
+
+    /// If the nodes hold only ordinary blocks of one tag and size, the kind of each field.
+    pub fn record_fields(&self, nodes: [Node; 2]) -> Option<Vec<Option<Kind>>> {
+        let sites = self.sites(nodes[0])?.chain(self.sites(nodes[1])?);
+        let first = sites.clone().next()?;
+        let is_like_first = |site: &Site| {
+            !site.summary && site.shape == first.shape && site.fields.len() == first.fields.len()
+        };
+        let is_record = matches!(first.shape, Shape::Tag(..tag::FORCING))
+            && nodes.iter().all(|&node| self.sets[node].ints == Ints::NONE)
+            && sites.clone().all(is_like_first);
+        let kind = |index: usize| {
+            let mut kinds = sites.clone().map(|site| self.kind(site.fields[index].0));
+            let first = kinds.next()?;
+            first.filter(|_| kinds.all(|kind| kind == first))
+        };
+        is_record.then(|| (0..first.fields.len()).map(kind).collect())
     }
 
     /// Whether structural comparison with an int might look through a lazy value here.

@@ -78,22 +78,23 @@ const ROUNDS: usize = 6;
 
 /// Optimises the program, leaving only the functions that it can reach.
 pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
-    analyse_and_rewrite(program, enabled);
+    analyse_and_rewrite(program, enabled, false);
     finalisers::add_polls(program);
     if enabled.has(Pass::Initialise) {
         initialise::run(program)?;
     }
     for round in 0..ROUNDS {
-        analyse_and_rewrite(program, enabled);
+        // Growth for speed waits until constants and dead code have had their turn.
+        let may_grow = round >= 2;
+        analyse_and_rewrite(program, enabled, may_grow);
         simplify_all(program, enabled);
         let specialised = enabled.has(Pass::Specialise) && specialise::run(program, enabled);
-        // Growth for speed waits until constants and dead code have had their turn.
-        let inlined = enabled.has(Pass::Inline) && inline::run(program, enabled, round >= 2);
-        if round >= 2 && !specialised && !inlined {
+        let inlined = enabled.has(Pass::Inline) && inline::run(program, enabled, may_grow);
+        if may_grow && !specialised && !inlined {
             break;
         }
     }
-    analyse_and_rewrite(program, enabled);
+    analyse_and_rewrite(program, enabled, false);
     simplify_all(program, enabled);
     if enabled.has(Pass::DeadValues) && !program.observes_lifetimes {
         let flow = flow::analyse(program);
@@ -103,9 +104,9 @@ pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
     Ok(())
 }
 
-fn analyse_and_rewrite(program: &mut Program, enabled: Enabled) {
+fn analyse_and_rewrite(program: &mut Program, enabled: Enabled, may_grow: bool) {
     let flow = flow::analyse(program);
-    rewrite::run(program, &flow, enabled);
+    rewrite::run(program, &flow, enabled, may_grow);
     if enabled.has(Pass::DeadValues) {
         signatures::drop_unused_parameters(program);
     }

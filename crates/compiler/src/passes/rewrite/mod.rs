@@ -1,6 +1,7 @@
 //! Applies what [`flow`](crate::flow) has found: removes what cannot run, replaces constants and
 //! unused values, makes calls direct, and picks cheaper operations by their [`types`].
 
+mod records;
 mod types;
 
 use super::{Enabled, Pass, clean};
@@ -9,7 +10,9 @@ use crate::ir::{Operation::*, *};
 use ocaml_riot_image::block::tag;
 use ocaml_riot_vm::Returns;
 
-pub fn run(program: &mut Program, flow: &Flow, enabled: Enabled) {
+/// `expands` allows new code that needs a further analysis to pay.
+pub fn run(program: &mut Program, flow: &Flow, enabled: Enabled, expands: bool) {
+    let mut comparers = expands.then(records::Comparers::default);
     let functions = program.live_functions();
     // These are about to be fitted to the closures that exist now, so new ones need their own.
     program.partials.clear();
@@ -30,6 +33,7 @@ pub fn run(program: &mut Program, flow: &Flow, enabled: Enabled) {
                         flow,
                         nodes,
                         enabled,
+                        comparers: comparers.as_mut(),
                         instrs: Vec::new(),
                         at: Place::default(),
                     }
@@ -79,6 +83,7 @@ struct Rewriter<'a> {
     flow: &'a Flow,
     nodes: &'a Nodes,
     enabled: Enabled<'a>,
+    comparers: Option<&'a mut records::Comparers>,
     /// The block so far.
     instrs: Vec<Instr>,
     at: Place,

@@ -66,18 +66,7 @@ impl Rewriter<'_> {
                     name @ ("compare" | "equal" | "notequal" | "lessthan" | "lessequal"
                     | "greaterthan" | "greaterequal"),
                     &[a, b],
-                ) => {
-                    // An int equals only itself, whatever the other side is.
-                    let one_is_int = [0, 1].iter().any(|&side| {
-                        kind(side) == Some(Kind::Int) && !self.flow.may_be_lazy(nodes[1 - side])
-                    });
-                    let same = if one_is_int && matches!(name, "equal" | "notequal") {
-                        Kind::Int
-                    } else {
-                        kind(0).filter(|_| kind(0) == kind(1))?
-                    };
-                    self.comparison(name, same, a, b)
-                }
+                ) => self.compare(name, [a, b], [nodes[0], nodes[1]]),
                 ("hash", &[Operand::Int(1..), Operand::Int(1..), seed, value]) => match kind(3)? {
                     Kind::Int => self.primitive("ocaml_riot_hash_int", &[seed, value]),
                     Kind::String => self.primitive("caml_string_hash", &[seed, value]),
@@ -113,6 +102,22 @@ impl Rewriter<'_> {
                 }
                 _ => None,
             })
+    }
+
+    fn compare(&mut self, name: &str, [a, b]: [Operand; 2], nodes: [Node; 2]) -> Option<Operand> {
+        let kinds = nodes.map(|node| self.flow.kind(node));
+        // An int equals only itself, whatever the other side is.
+        let is_plain_int =
+            |side: usize| kinds[side] == Some(Kind::Int) && !self.flow.may_be_lazy(nodes[1 - side]);
+        if matches!(name, "equal" | "notequal") && (is_plain_int(0) || is_plain_int(1)) {
+            return self.comparison(name, Kind::Int, a, b);
+        }
+        if let Some(kind) = kinds[0].filter(|_| kinds[0] == kinds[1]) {
+            return self.comparison(name, kind, a, b);
+        }
+        let comparers = self.comparers.as_mut()?;
+        let comparer = comparers.get(self.program, name, self.flow.record_fields(nodes)?)?;
+        Some(self.emit(Op::Call(comparer), &[a, b]))
     }
 
     fn comparison(&mut self, name: &str, kind: Kind, a: Operand, b: Operand) -> Option<Operand> {
