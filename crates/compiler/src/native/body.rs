@@ -10,7 +10,7 @@ use super::frame::Vars;
 use super::graph::{self, Node, Piece, Role};
 use super::locals::{Locals, STORED, words};
 use super::sites::Sites;
-use super::source;
+use super::{effect, source};
 use crate::ir::*;
 use ocaml_riot_vm::interpreter::native::CARRIED;
 use std::collections::BTreeMap;
@@ -287,7 +287,12 @@ impl Writer<'_, '_> {
             .filter(|frame| frame.is_native[ENTRY]);
         if frame.is_none_or(|frame| !is_tail && !frame.is_unused()) {
             let target = self.read(Operand::Code(callee));
-            let call = self.chunk.go(Tail::Call(self.body.carried));
+            let call = self
+                .chunk
+                .go(match effect(&self.chunk.whole.program.functions[callee]) {
+                    Some(opcode) => Tail::Effect(opcode, self.body.carried),
+                    None => Tail::Call(self.body.carried),
+                });
             let leave = format!("target = {target}; {call};");
             self.line(if frame.is_some() {
                 format!("if !m.has_room() {{ rarely(); {leave} }}")

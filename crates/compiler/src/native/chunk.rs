@@ -31,6 +31,8 @@ pub enum Tail {
     Dispatch(usize),
     /// Calls `target` by way of the VM: it lies outside the chunk, or the stack must grow.
     Call(usize),
+    /// Runs the effect instruction that is the function `target`.
+    Effect(Opcode, usize),
     /// Has the interpreter go on at `target`.
     Interpret,
     Raise,
@@ -42,8 +44,8 @@ pub enum Tail {
 impl Tail {
     fn label(self) -> String {
         format!("'to_{self:?}")
-            .replace('(', "_")
-            .replace(')', "")
+            .replace(['(', ' '], "_")
+            .replace([',', ')'], "")
             .to_lowercase()
     }
 
@@ -81,6 +83,9 @@ impl Tail {
             ),
             Self::Dispatch(count) => dispatch(count),
             Self::Call(count) => store(count) + &enter("m.call(target)"),
+            Self::Effect(opcode, count) => {
+                store(count) + &enter(&format!("m.effect(target, handlers::{opcode:?})"))
+            }
             Self::Interpret => "rarely(); return m.release(target);".into(),
             Self::Raise => "rarely(); ".to_owned() + &enter("m.raise(a0)"),
             Self::OutOfBounds | Self::DivisionByZero => {

@@ -61,12 +61,17 @@ impl Whole<'_> {
     }
 }
 
-/// The entry runs once and must stay first in the image, and an effect's function is one instruction.
+/// The one instruction of a function that lowering has made for an effect.
+fn effect(function: &Function) -> Option<Opcode> {
+    match function.instrs().next()?.op {
+        Op::Effect(opcode) => Some(opcode),
+        _ => None,
+    }
+}
+
+/// The entry runs once and must stay first in the image.
 fn can_be_native(program: &Program, id: FunctionId) -> bool {
-    id != program.entry
-        && !program.functions[id]
-            .instrs()
-            .any(|instr| matches!(instr.op, Op::Effect(_)))
+    id != program.entry && effect(&program.functions[id]).is_none()
 }
 
 impl Compiled {

@@ -86,7 +86,7 @@ let mut m = Machine::<Board, Chunk{index}>::new(vm, at);
 #[allow(warnings, clippy::all)]
 mod native {{
 use super::Board;
-use ocaml_riot_vm::interpreter::{{Registers, native::{{operation as op, *}}}};
+use ocaml_riot_vm::interpreter::{{Registers, handlers, native::{{operation as op, *}}}};
 use ocaml_riot_vm::{{Vm, operations::Fault}};
 
 macro_rules! or_leave {{

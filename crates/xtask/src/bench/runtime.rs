@@ -82,18 +82,28 @@ fn old_data(bench: &Bench) -> Result<Vec<Row>> {
 }
 
 fn effects(bench: &Bench) -> Result<Vec<Row>> {
-    let firmware = Firmware::new(
-        bench,
-        &measure::compile(&["runtime/effects"], Version::V5_3)?,
-        MEMORY,
-    )?;
-    let pair = firmware.pair("", 10_000)?.checked(["10000", "20000"])?;
-    Ok(vec![Row {
-        name: "perform and continue, OCaml 5.3".into(),
-        instructions: pair.instructions() / 10_000,
-        remark: "with handler and loop".into(),
-        limit: 200,
-    }])
+    let cost = |is_native: bool| {
+        let mut compiled = measure::compile(&["runtime/effects"], Version::V5_3)?;
+        compiled.translate(|_, _| is_native, Default::default())?;
+        let firmware = Firmware::new(bench, &compiled, MEMORY)?;
+        let pair = firmware.pair("", 10_000)?.checked(["10000", "20000"])?;
+        anyhow::Ok(pair.instructions() / 10_000)
+    };
+    let interpreted = cost(false)?;
+    Ok(vec![
+        Row {
+            name: "perform and continue, OCaml 5.3".into(),
+            instructions: interpreted,
+            remark: "with handler and loop".into(),
+            limit: 200,
+        },
+        Row {
+            name: "perform and continue, native".into(),
+            instructions: cost(true)?,
+            remark: String::new(),
+            limit: interpreted,
+        },
+    ])
 }
 
 /// In an arena this small, any allocation in the loop soon shows as collections.

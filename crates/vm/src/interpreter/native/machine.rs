@@ -3,7 +3,7 @@
 use super::{Chunk, SHIFT, STATE, page, rarely};
 use crate::interpreter::{Registers, calls, unwind};
 use crate::operations::Fault;
-use crate::{Memory, Vm};
+use crate::{Memory, Runtime, Vm};
 
 /// The registers of a running chunk. A `site` counts from the chunk's start.
 pub struct Machine<'vm, B, C> {
@@ -188,6 +188,18 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     #[inline(always)]
     pub fn call(&mut self, pc: u32) -> Registers {
         calls::enter(self.release(pc), self.vm)
+    }
+
+    /// Runs the function at `pc`, which is one effect instruction and checks for its own room.
+    #[inline(always)]
+    pub fn effect(
+        &mut self,
+        pc: u32,
+        handler: fn(&mut Registers, &mut Runtime) -> bool,
+    ) -> Registers {
+        let mut registers = self.release(pc);
+        handler(&mut registers, self.vm);
+        registers
     }
 
     /// Applies the closure in slot `count` to the slots before it.
