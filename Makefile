@@ -47,7 +47,7 @@ test-long: test-tools
 
 test-miri: test-tools
 	cargo +nightly miri setup || rustup toolchain install nightly --profile minimal --component miri,rust-src
-	MIRIFLAGS=-Zmiri-deterministic-floats cargo +nightly miri test --locked --tests --features ocaml-riot-image/tools \
+	cargo +nightly miri test --locked --tests --features ocaml-riot-image/tools \
 	  --package ocaml-riot-vm --package ocaml-riot-image --package ocaml-riot-builtins
 	$(CONFORMANCE) --ignored miri/
 

@@ -65,10 +65,11 @@ mod tests {
                 from_word(word < 0, word.unsigned_abs()),
                 f64::from(word).to_bits()
             );
-            assert_eq!(
-                from_single(single),
-                f64::from(f32::from_bits(single)).to_bits()
-            );
+            // Miri, unlike the hardware, drops the payload of a NaN.
+            let widened = f64::from(f32::from_bits(single));
+            if !(cfg!(miri) && widened.is_nan()) {
+                assert_eq!(from_single(single), widened.to_bits());
+            }
         }
     }
 }

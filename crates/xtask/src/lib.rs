@@ -36,7 +36,7 @@ pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// One of Rust's tools, to run in the checkout without the flags that were meant for the host.
-pub fn command(tool: &str) -> Command {
+pub(crate) fn command(tool: &str) -> Command {
     let mut command = Command::new(tool);
     command.current_dir(root());
     command

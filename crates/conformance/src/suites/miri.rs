@@ -1,12 +1,14 @@
 //! The VM under Miri, which finds undefined behaviour. It is so slow that most programs only begin.
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use xtask::firmware::compile;
 
 use super::cases::Case;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, limited};
+use crate::simulator::SECONDS;
 
 const FLAGS: &str = "-Zmiri-disable-isolation -Zmiri-deterministic-floats \
     -Zmiri-strict-provenance -Zmiri-symbolic-alignment-check";
@@ -31,7 +33,7 @@ pub fn check(case: &Case, stress: bool) -> Result<()> {
         &file,
         [vec![0; FLASH as usize], image.link(FLASH, ram)].concat(),
     )?;
-    let mut miri = xtask::command("cargo");
+    let mut miri = limited(Path::new("cargo"), SECONDS);
     miri.args([
         "+nightly",
         "miri",
@@ -41,6 +43,7 @@ pub fn check(case: &Case, stress: bool) -> Result<()> {
         "--package=ocaml-riot-miri",
         "--",
     ])
+    .current_dir(xtask::root())
     .env("MIRIFLAGS", FLAGS)
     // Otherwise Miri warns that it ignores the level.
     .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0")

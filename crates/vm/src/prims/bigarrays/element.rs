@@ -164,7 +164,7 @@ mod tests {
 
     #[test]
     fn halves_survive_widening_and_midpoints_go_to_even() {
-        assert_eq!(single_of_half(1), 2_f32.powi(-24));
+        assert_eq!(single_of_half(1), 1.0 / (1 << 24) as f32);
         assert_eq!(single_of_half(0xfbff), -65504.0);
         assert_eq!(half_of_single(65520.0), 0x7c00);
         for half in (0..0x7bff).step_by(if cfg!(miri) { 331 } else { 1 }) {
