@@ -99,7 +99,7 @@ impl<'entries, B> Machine<'entries, B> {
     }
 
     /// Makes a write to the image fault, as it would on a device.
-    pub fn protect_flash(&mut self) -> io::Result<()> {
+    pub(crate) fn protect_flash(&mut self) -> io::Result<()> {
         let length = (FLASH + self.ram) as usize;
         // SAFETY: these pages belong to `space`, through which nothing more is written.
         unsafe { region::protect(self.space.as_ptr(), length, region::Protection::READ) }

@@ -3,7 +3,7 @@
 
 #![no_std]
 
-pub mod collector;
+mod collector;
 #[cfg(feature = "host")]
 pub mod host;
 pub mod interpreter;
@@ -17,6 +17,7 @@ mod runtime;
 mod system;
 mod value;
 
+pub use collector::Statistics;
 pub use memory::Memory;
 pub use ocaml_riot_image::MIN_ARENA_BYTES;
 pub use ocaml_riot_image::block::{self, Header, kind, tag};

@@ -33,7 +33,7 @@ pub struct Statistics {
 
 /// The step of a collection that a [`WeakHook`] is called for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
+pub(crate) enum Phase {
     /// All that the roots reach is marked. The hook may [`Collection::keep`] more, and
     /// drops its pointers to blocks that stay dead.
     Trace,
@@ -43,10 +43,10 @@ pub enum Phase {
 }
 
 /// Looks after pointers in [`Runtime::weak_lists`] and in abstract blocks, young and old.
-pub type WeakHook = fn(&mut Collection, Phase);
+pub(crate) type WeakHook = fn(&mut Collection, Phase);
 
 /// A collection in progress.
-pub struct Collection<'runtime> {
+pub(crate) struct Collection<'runtime> {
     pub runtime: &'runtime mut Runtime,
     bitmap: Bitmap,
     /// The condemned blocks lie in `low..top`.

@@ -113,7 +113,7 @@ impl Runtime {
 impl Runtime {
     /// Takes `words` of scratch space, to be used through [`Memory::word`] like a block without a header.
     #[inline]
-    pub fn scratch(&mut self, words: u32) -> Result<Value> {
+    pub(crate) fn scratch(&mut self, words: u32) -> Result<Value> {
         self.reserve(words)?;
         let start = self.scratch_top();
         self.floor += 4 * words;
@@ -122,13 +122,13 @@ impl Runtime {
 
     /// Where the next scratch space will start.
     #[inline(always)]
-    pub fn scratch_top(&self) -> Value {
+    pub(crate) fn scratch_top(&self) -> Value {
         Value(self.floor.wrapping_add(self.margin))
     }
 
     /// Gives back the last `words` of scratch space, and returns them for a last read.
     #[inline(always)]
-    pub fn release_scratch(&mut self, words: u32) -> Value {
+    pub(crate) fn release_scratch(&mut self, words: u32) -> Value {
         self.floor -= 4 * words;
         self.scratch_top()
     }

@@ -64,9 +64,9 @@ pub struct Runtime {
     /// The identity that the next object or exception gets.
     pub next_identity: u32,
     /// Gives weak pointers, ephemerons and finalisers their meaning, once there are any.
-    pub weak_hook: Option<WeakHook>,
+    pub(crate) weak_hook: Option<WeakHook>,
     /// The hook's own lists. The collector leaves them to the hook.
-    pub weak_lists: [Value; 3],
+    pub(crate) weak_lists: [Value; 3],
     pub local_roots: *mut LocalRoots,
     pub statistics: Statistics,
     pub(crate) monitor: crate::monitor::Monitor,
@@ -124,7 +124,7 @@ impl Runtime {
 
     /// Whether the block is younger than the last collection, so that its fields need no barrier.
     #[inline(always)]
-    pub fn is_young(&self, block: Value) -> bool {
+    pub(crate) fn is_young(&self, block: Value) -> bool {
         (self.heap_pointer()..self.old).contains(&block.0.wrapping_sub(4))
     }
 
@@ -136,7 +136,7 @@ impl Runtime {
 
     /// The gap between stack and heap.
     #[inline(always)]
-    pub fn free_bytes(&self) -> u32 {
+    pub(crate) fn free_bytes(&self) -> u32 {
         self.room.saturating_sub(self.floor)
     }
 
@@ -146,7 +146,7 @@ impl Runtime {
     }
 
     /// What lies on the stack below the running frame.
-    pub fn stack_bytes(&self) -> u32 {
+    pub(crate) fn stack_bytes(&self) -> u32 {
         self.floor - self.stack_base
     }
 

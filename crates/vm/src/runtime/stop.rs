@@ -70,7 +70,7 @@ impl Runtime {
 
     /// Has the interpreter collect, after which the primitive counts as having returned unit.
     #[inline(always)]
-    pub fn collect_and_return(&mut self, full: bool) -> Stop {
+    pub(crate) fn collect_and_return(&mut self, full: bool) -> Stop {
         self.stop(Pending::Collect { full })
     }
 
