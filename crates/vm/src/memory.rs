@@ -201,7 +201,7 @@ impl Memory {
     }
 
     /// Moves the words in `start..end` up by `shift` bytes.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn move_up(self, start: u32, mut end: u32, shift: u32) {
         while end >= start + 16 {
             end = opaque(end) - 16;

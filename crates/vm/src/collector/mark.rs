@@ -69,7 +69,7 @@ impl Collection<'_> {
 
     /// Scans the block at `start`, if it is plain, and goes on with the next for as long as that
     /// is live and has yet to be scanned. Gives their end. Most of a collection is spent here.
-    #[inline(never)]
+    #[inline(always)]
     fn scan_plain(&mut self, start: u32) -> u32 {
         let memory = self.runtime.memory;
         let mut at = start;
