@@ -28,29 +28,37 @@ const EXPERIMENTS: [(&str, Experiment); 4] = [
 ];
 
 const COLLECTOR: &[&str] = &["runtime/collector"];
+const SCATTERED: &[&str] = &["runtime/scattered"];
 
 /// The longest collection, with nine tenths of the arena live and changing.
 fn pauses(bench: &Bench) -> Result<Vec<Row>> {
-    let compiled = measure::compile(COLLECTOR, bench.ocaml)?;
-    let peer = Peer::ocamlrun(COLLECTOR)?;
-    let pause = |kilobytes: u32| {
+    let pause = |(shape, kilobytes): (&str, u32)| {
         let memory = kilobytes << 10;
-        let input = format!("{}\n1\n1000\n", memory / 10 * 9);
+        let (live, words) = (memory / 10 * 9, u64::from(memory / 4));
+        let (source, input, limit) = match shape {
+            "lists" => (COLLECTOR, format!("{live}\n1\n1000\n"), 25 * words),
+            _ => (SCATTERED, format!("{shape}\n{live}\n"), u64::MAX),
+        };
+        let compiled = measure::compile(source, bench.ocaml)?;
         let run = Firmware::new(bench, &compiled, memory)?.run(&input)?;
-        ensure!(
-            run.output == peer.run(&input)?.output,
-            "it printed {}",
-            run.output
-        );
+        let expected = Peer::ocamlrun(source)?.run(&input)?.output;
+        ensure!(run.output == expected, "it printed {}", run.output);
         let longest = run.collector.longest;
         Ok(Row {
-            name: format!("Longest pause, {kilobytes} KB arena, 90% live"),
+            name: format!("Longest pause, {kilobytes} KB arena, 90% live as {shape}"),
             instructions: longest,
-            remark: format!("{:.1} per word", ratio(longest, (memory / 4).into())),
-            limit: 25 * u64::from(memory / 4),
+            remark: format!("{:.1} per word", ratio(longest, words)),
+            limit,
         })
     };
-    [16, 64, 200].into_par_iter().map(pause).collect()
+    let heaps = [
+        ("lists", 16),
+        ("lists", 64),
+        ("lists", 200),
+        ("tree", 64),
+        ("scattered cells", 64),
+    ];
+    heaps.into_par_iter().map(pause).collect()
 }
 
 /// Short-lived allocation in an empty arena, and beside old data.
