@@ -6,7 +6,7 @@ use core::ffi::c_uint;
 /// Runs `f`, which does not block, while no interrupt and so no other thread can run.
 pub fn without_interrupts<R>(f: impl FnOnce() -> R) -> R {
     // RIOT's assembly for the ARM7 also restores the condition flags, and does not declare that.
-    #[cfg_attr(feature = "arm7", inline(never))]
+    #[cfg_attr(feature = "gba", inline(never))]
     fn restore(state: c_uint) {
         // SAFETY: the state is the one from before `f`.
         unsafe { riot_sys::irq_restore(state) }

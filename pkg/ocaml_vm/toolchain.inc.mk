@@ -1,18 +1,18 @@
 # What it takes for Rust, riot-sys and the C compiler to build for this board.
 
 ifeq (,$(RUST_TARGET))
-  RUST_TARGET := $(ocaml_target_$(CPU_CORE))
+  RUST_TARGET := $(ocaml_target)
   ifeq (,$(RUST_TARGET))
     $(error ocaml_vm does not support $(BOARD), because RIOT cannot build Rust for its CPU ($(CPU)))
   endif
   RUST_TARGET := $(RUST_TARGET)$(if $(filter -mfloat-abi=hard,$(CFLAGS)),hf)
 endif
 
-# rustup has no libraries for this target, so they are built from nightly Rust's sources.
-ifeq (armv4t-none-eabi,$(RUST_TARGET))
+ifeq (arm7tdmi_gba,$(CPU))
+  OCAML_FEATURES += gba
+  # rustup has no libraries for ARMv4T, so they are built from nightly Rust's sources.
   CARGO_OPTIONS += -Zbuild-std=core
   export RUSTUP_TOOLCHAIN ?= nightly
-  OCAML_FEATURES += arm7 $(if $(filter arm7tdmi_gba,$(CPU)),gba)
 endif
 
 # riot-sys reads the C headers with clang, which does not follow GCC's specs to picolibc's.

@@ -1,7 +1,7 @@
 APPLICATION = @NAME@
 BOARD ?= nrf52840-mdk
 ocaml_vm := $(shell ocaml-riot module)
-EXTERNAL_MODULE_DIRS += $(or $(ocaml_vm),$(error ocaml-riot is not on the PATH))
+EXTERNAL_MODULE_DIRS += $(or $(ocaml_vm),$(error `ocaml-riot module` failed; is that command on the PATH?))
 USEMODULE += ocaml_vm
 
 ifeq (,$(wildcard $(RIOTBASE)/Makefile.include))
