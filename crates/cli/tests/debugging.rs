@@ -314,10 +314,8 @@ fn the_hot_function_heads_the_profile() {
 #[test]
 fn printexc_gives_the_backtraces_of_the_stock_runtime() {
     for version in [Version::V4_13, Version::V5_3] {
-        let (toolchain, folder) = (
-            Toolchain::host(version).unwrap(),
-            tempfile::tempdir().unwrap(),
-        );
+        let toolchain = Toolchain::host(version).unwrap();
+        let folder = tempfile::tempdir().unwrap();
         fs::copy(faulty("backtraces.ml"), folder.path().join("main.ml")).unwrap();
         let mut ocamlc = Command::new(toolchain.tool("ocamlc"));
         ocaml_riot::tool::run(ocamlc.current_dir(&folder).args(["-g", "main.ml"])).unwrap();

@@ -46,10 +46,8 @@ fn main() -> io::Result<ExitCode> {
     });
     let ram = flash.len().next_multiple_of(4);
     // RAM ends with the allocation, so that Miri sees an overrun. As on a device, it is not cleared.
-    let (words, space) = (
-        (ram + (statics_bytes + arena_bytes) as usize) / 4,
-        &mut Vec::<u32>::new(),
-    );
+    let words = (ram + (statics_bytes + arena_bytes) as usize) / 4;
+    let space = &mut Vec::<u32>::new();
     space.reserve_exact(words);
     let base = space.as_mut_ptr().cast::<u8>();
     // SAFETY: the vector has room for `words`, which the flash is shorter than.

@@ -140,9 +140,9 @@ impl spi::SpiDevice for SpiDevice<'_, '_> {
         let replies = world.buses.spi_replies.entry(*chip_select).or_default();
         for operation in operations {
             if let spi::Operation::TransferInPlace(bytes) = operation {
-                bytes
-                    .iter_mut()
-                    .for_each(|byte| *byte = replies.pop_front().unwrap_or(*byte));
+                for byte in bytes.iter_mut() {
+                    *byte = replies.pop_front().unwrap_or(*byte);
+                }
             }
         }
         world.set_level(*chip_select, true);

@@ -65,11 +65,9 @@ pub(crate) fn fit(numbers: &[f64]) -> Option<(Reading, u32)> {
         scale,
         ..Reading::default()
     };
-    reading
-        .values
-        .iter_mut()
-        .zip(scaled(scale))
-        .for_each(|(value, n)| *value = n as i16);
+    for (value, n) in reading.values.iter_mut().zip(scaled(scale)) {
+        *value = n as i16;
+    }
     (1..=3)
         .contains(&numbers.len())
         .then_some((reading, numbers.len() as u32))

@@ -233,14 +233,12 @@ impl<'a> Profile<'a> {
             for (index, (name, cost)) in rows.into_iter().enumerate() {
                 // What allocates much is shown however quick it is.
                 if index < ROWS || cost.bytes > all.bytes / 20 {
-                    let (time, total) = (
-                        percent(cost.seconds),
-                        if total.is_empty() {
-                            String::new()
-                        } else {
-                            percent(cost.total_seconds)
-                        },
-                    );
+                    let time = percent(cost.seconds);
+                    let total = if total.is_empty() {
+                        String::new()
+                    } else {
+                        percent(cost.total_seconds)
+                    };
                     writeln!(
                         out,
                         "{time:>6} {total:>6} {:12} {:11}  {name}",

@@ -149,13 +149,11 @@ mod tests {
             format!("#define RIOT_APPLICATION \"{name}\"\n#define MODULE_{module} 1\n"),
         )
         .unwrap();
-        files
-            .iter()
-            .for_each(|file| fs::write(application.join(file), "").unwrap());
-        let (define, include) = (
-            format!("-DRIOT_APPLICATION={name}"),
-            format!("-I{}", application.display()),
-        );
+        for file in files.iter() {
+            fs::write(application.join(file), "").unwrap();
+        }
+        let define = format!("-DRIOT_APPLICATION={name}");
+        let include = format!("-I{}", application.display());
         let arguments = json!([
             "clang",
             define,
@@ -169,8 +167,10 @@ mod tests {
         let compile_commands = bin.join("commands.json");
         let commands = json!([{ "file": "/module/pkg/ocaml_vm/main.c", "arguments": arguments }]);
         fs::write(&compile_commands, commands.to_string()).unwrap();
-        let (root, target, output, cargo) =
-            ("/module".into(), String::new(), PathBuf::new(), Vec::new());
+        let root = "/module".into();
+        let target = String::new();
+        let output = PathBuf::new();
+        let cargo = Vec::new();
         let build = Staticlib {
             root,
             compile_commands,

@@ -263,10 +263,8 @@ mod tests {
         let edges = cues
             .iter()
             .map(|cue| (cue.at - 1_000_000, cue.action.clone()));
-        let (down, up) = (
-            Action::Drive(BUTTONS[0], Some(false)),
-            Action::Drive(BUTTONS[0], None),
-        );
+        let down = Action::Drive(BUTTONS[0], Some(false));
+        let up = Action::Drive(BUTTONS[0], None);
         let levels = [&down, &up, &down, &up, &down, &up].map(Clone::clone);
         assert!(
             edges.eq([0, 200, 400, 50_000, 50_200, 50_400]
