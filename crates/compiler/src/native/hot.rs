@@ -18,6 +18,8 @@ const PASSAGE_BYTES: u64 = 20;
 const FIXED_BYTES: u64 = 300;
 /// Without a budget, the least part of the possible gain. Loops go whole, so most choices exceed it.
 const AIM: f64 = 0.78;
+/// Beyond that, code is a bargain if its share of the gain is so many times its share of the growth.
+const BARGAIN: f64 = 3.0;
 
 /// How often the instruction at `position` ran, in a function called from the position `caller`.
 pub struct Sample {
@@ -83,7 +85,11 @@ impl Probe {
         }
         let best = match budget {
             Some(_) => std::cmp::max_by_key(over, under, |chosen| weights.gain(chosen)),
-            None => last_over,
+            None => {
+                let whole: u64 = self.blocks.iter().map(|block| block.growth).sum();
+                let bargains = self.cut(&weights, BARGAIN * total / whole as f64);
+                std::cmp::max_by_key(last_over, bargains, |chosen| weights.gain(chosen))
+            }
         };
         let chosen = self.blocks.iter().zip(best);
         chosen
