@@ -59,7 +59,9 @@ fn rust() -> Result<()> {
 
     let hello =
         Program::at(root().join("bench/size/hello.ml")).executable(&Ocaml::from_environment())?;
-    let hello = firmware::compile(&hello.bytes)?;
+    let mut hello = firmware::compile(&hello.bytes)?;
+    // So that the generated source has native code too.
+    hello.translate(|_, _| true, Default::default())?;
     for cpu in Cpu::ALL {
         Linker::new(cpu)?
             .lint_both(&hello)

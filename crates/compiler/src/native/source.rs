@@ -83,7 +83,8 @@ let mut m = Machine::<Board, Chunk{index}>::new(vm, at);
         }
         format!(
             "
-#[allow(warnings, clippy::all)]
+// Each `unsafe` here rests on the program's typing, and on the compiler's numbering of the states.
+#[allow(warnings, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod native {{
 use super::Board;
 use ocaml_riot_vm::interpreter::{{Registers, handlers, native::{{operation as op, *}}}};
