@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use ocaml_riot_compiler::Compiled;
 use ocaml_riot_compiler::map::Map;
 use ocaml_riot_compiler::native::{Sample, Settings};
-use ocaml_riot_sim::Options;
+use ocaml_riot_sim::{Folder, Loopback, Options};
 use ocaml_riot_vm::host;
 use ocaml_riot_vm::monitor::watch::{Spot, Watcher};
 
@@ -36,6 +36,9 @@ pub struct Native {
     /// The board's script for that run [default: the application's board.sim, if it has one]
     #[arg(long, value_name = "FILE")]
     pub native_script: Option<PathBuf>,
+    /// A folder with the files that it starts with, of which it gets a copy [default: none]
+    #[arg(long, value_name = "FOLDER")]
+    pub native_files: Option<PathBuf>,
     /// The most virtual time that it takes [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     pub native_time: Option<Duration>,
@@ -69,7 +72,8 @@ impl Native {
         Ok(compiled.translate(is_chosen, Settings::default())?)
     }
 
-    /// Runs the program on the simulated board, and chooses from what it does there.
+    /// Runs the program on the simulated board, and chooses from what it does there. The run
+    /// touches none of the host's files or sockets.
     fn hot(&self, compiled: &Compiled, program: &Path) -> Result<BTreeSet<(usize, usize)>> {
         let read = |path: &PathBuf| {
             fs::read(path).with_context(|| format!("cannot read {}", path.display()))
@@ -78,11 +82,21 @@ impl Native {
             .native_script
             .clone()
             .or(Some(program.join("board.sim")).filter(|own| own.is_file()));
+        let files = tempfile::tempdir()?;
+        if let Some(first) = &self.native_files {
+            dircpy::copy_dir(first, &files)
+                .with_context(|| format!("cannot copy {}", first.display()))?;
+        }
         let mut errors = Vec::new();
         let options = Options {
             script: script::read(script.as_deref())?,
             limit: Some(self.native_time.unwrap_or(PROFILE_TIME)),
             quiet: true,
+            files: Some(Folder::new(files.path())?),
+            loopback: Loopback {
+                unplugged: true,
+                ..Loopback::default()
+            },
             foreign: externals::for_simulator(program, compiled)?,
             input: Box::new(Cursor::new(
                 self.native_input
@@ -106,7 +120,8 @@ impl Native {
         if let Some(start) = errors.find("Fatal error: exception") {
             bail!(
                 "the program fails on the simulated board:\n{}\n\
-                 help: give it what it reads, with OCAML_NATIVE_INPUT or OCAML_NATIVE_SCRIPT (--native-input, --native-script)",
+                 help: give it what it reads, with OCAML_NATIVE_INPUT, OCAML_NATIVE_SCRIPT or OCAML_NATIVE_FILES \
+                 (--native-input, --native-script, --native-files)",
                 errors[start..].trim_end()
             );
         }

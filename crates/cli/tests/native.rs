@@ -1,6 +1,7 @@
 //! What `--native` chooses, as the generated source shows it. `conformance` runs such code.
 
 use std::fs;
+use std::net::UdpSocket;
 use std::process::Command;
 
 use ocaml_riot::tool;
@@ -16,8 +17,12 @@ let () =
 
 /// The source that `build` writes with `options`, separated by `|`, in a folder with the file `input`.
 fn build(options: &str) -> Result<String, String> {
+    build_source(SOURCE, options)
+}
+
+fn build_source(source: &str, options: &str) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("main.ml"), SOURCE).unwrap();
+    fs::write(folder.path().join("main.ml"), source).unwrap();
     fs::write(folder.path().join("input"), "300\n").unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_ocaml-riot"));
     command
@@ -96,4 +101,39 @@ fn hot_needs_a_run_that_does_not_fail() {
         error.contains("End_of_file") && error.contains("OCAML_NATIVE_INPUT"),
         "{error}"
     );
+}
+
+#[test]
+fn the_run_for_hot_leaves_the_hosts_files_and_ports_alone() {
+    let taken = UdpSocket::bind("[::1]:0").unwrap();
+    taken.set_nonblocking(true).unwrap();
+    let port = taken.local_addr().unwrap().port();
+    let files = tempfile::tempdir().unwrap();
+    fs::write(files.path().join("count"), "300\n").unwrap();
+    let source = format!(
+        r#"open Riot
+let rec collatz n = if n = 1 then 0 else 1 + collatz (if n land 1 = 0 then n / 2 else 3 * n + 1)
+let () =
+  let n = int_of_string (input_line (open_in "count")) and socket = Udp.bind ~port:{port} () in
+  close_out (open_out "count");
+  assert (Udp.send socket {{ Ipv6.address = Ipv6.loopback; port = {port} }} "hello" = Ok ());
+  (* A run on the host's clock would not get past this. *)
+  Timer.sleep_s 86_400;
+  for i = 1 to n do print_int (collatz i) done"#
+    );
+    let options = "--native=hot|--native-time=2days";
+    let error = build_source(&source, options).unwrap_err();
+    assert!(
+        error.contains("count: No such file") && error.contains("OCAML_NATIVE_FILES"),
+        "{error}"
+    );
+
+    let options = format!("{options}|--native-files={}", files.path().display());
+    assert!(
+        build_source(&source, &options)
+            .unwrap()
+            .contains("op::mul(")
+    );
+    assert_eq!(fs::read(files.path().join("count")).unwrap(), b"300\n");
+    assert!(taken.recv(&mut [0; 8]).is_err());
 }

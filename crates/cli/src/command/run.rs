@@ -88,6 +88,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         loopback: Loopback {
             coap_port: arguments.coap_port,
             virtual_time: arguments.virtual_time,
+            unplugged: false,
         },
         quiet: arguments.quiet,
         input_is_typed: io::stdin().is_terminal(),

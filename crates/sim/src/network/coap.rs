@@ -2,15 +2,13 @@
 //!
 //! The client has a socket of its own, so that it can run beside a server on the same host.
 
-use std::net::UdpSocket;
-
 use coap_lite::{CoapOption, MessageClass, MessageType, Packet, ResponseType};
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::network::coap::{Coap, Message, TOKEN_LENGTH, dtls::Dtls};
 use ocaml_riot_bindings::network::station::{Kind, LARGEST, Route, Station, is_request};
 use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
 
-use super::{arrivals, on_loopback, transmit};
+use super::port::{Port, arrivals, on_loopback};
 use crate::world::{Time, World};
 
 const CLIENT: usize = 0;
@@ -46,7 +44,7 @@ struct Repetition {
 
 #[derive(Default)]
 pub(super) struct Layer {
-    pub sockets: [Option<UdpSocket>; 2],
+    pub sockets: [Option<Port>; 2],
     station: Station,
     exchanges: Vec<Exchange>,
     last_id: u16,
@@ -55,7 +53,7 @@ pub(super) struct Layer {
 impl Layer {
     fn send(&self, socket: usize, port: u16, datagram: &[u8]) -> Sent {
         let socket = self.sockets[socket].as_ref();
-        transmit(socket.ok_or(Unsent::Unreachable)?, port, datagram)
+        socket.ok_or(Unsent::Unreachable)?.transmit(port, datagram)
     }
 
     pub fn next_repetition(&self) -> Option<Time> {
@@ -193,9 +191,9 @@ impl Coap for &mut World<'_> {
             false => (CLIENT, 0),
         };
         if self.chip.network.coap.sockets[socket].is_none() {
-            let opened = self.open_socket(port)?;
-            if let (true, Ok(address)) = (as_server, opened.local_addr()) {
-                self.log(format_args!("serving coap://{address}"));
+            let opened = self.open_port(port)?;
+            if as_server {
+                self.log(format_args!("serving coap://[::1]:{}", opened.number));
             }
             self.chip.network.coap.sockets[socket] = Some(opened);
         }
@@ -263,10 +261,10 @@ impl Coap for &mut World<'_> {
             return layer.send(socket, port, &datagram);
         }
         // The board is the only node on its link.
-        let own = |socket: usize| layer.sockets[socket].as_ref()?.local_addr().ok();
+        let own = |socket: usize| layer.sockets[socket].as_ref().map(|own| own.number);
         if let (Some(client), Some(server)) = (own(CLIENT), own(SERVER))
             && is_in_group
-            && server.port() == port
+            && server == port
         {
             let route = Route {
                 multicast: true,

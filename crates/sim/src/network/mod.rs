@@ -4,17 +4,19 @@
 //! host's clock. What arrives is taken off the host's sockets whenever time passes.
 
 mod coap;
+mod port;
 
 use std::collections::BTreeSet;
-use std::net::{Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::Ipv6Addr;
 use std::time::{Duration, Instant};
 
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::network::net::Net;
 use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
-use ocaml_riot_bindings::network::{Address, Endpoint, Sent, Unsent};
+use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use self::port::{Port, arrivals};
 use crate::world::{Time, World, micros};
 
 /// Standard input and due repetitions are looked for this often, while no datagram comes.
@@ -27,6 +29,8 @@ pub struct Loopback {
     pub coap_port: u16,
     /// Keeps to virtual time, which suits a program that talks only to itself.
     pub virtual_time: bool,
+    /// Keeps the board off the host's sockets: it hears nothing, and nobody hears it.
+    pub unplugged: bool,
 }
 
 impl Default for Loopback {
@@ -34,20 +38,21 @@ impl Default for Loopback {
         Self {
             coap_port: 5683,
             virtual_time: false,
+            unplugged: false,
         }
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Network {
-    bound: [Option<UdpSocket>; SOCKETS],
+    bound: [Option<Port>; SOCKETS],
     sockets: [Socket; SOCKETS],
     groups: BTreeSet<Ipv6Addr>,
     coap: coap::Layer,
 }
 
 impl Network {
-    fn host_sockets(&self) -> impl Iterator<Item = &UdpSocket> {
+    fn ports(&self) -> impl Iterator<Item = &Port> {
         self.bound.iter().chain(&self.coap.sockets).flatten()
     }
 
@@ -56,40 +61,19 @@ impl Network {
     }
 }
 
-fn on_loopback(address: SocketAddr) -> Endpoint {
-    Endpoint {
-        address: Address::new(Ipv6Addr::LOCALHOST, 0),
-        port: address.port(),
-    }
-}
-
-fn transmit(socket: &UdpSocket, port: u16, datagram: &[u8]) -> Sent {
-    let sent = socket.send_to(datagram, (Ipv6Addr::LOCALHOST, port));
-    sent.map(drop).map_err(|_| Unsent::Congested)
-}
-
-/// What has come to a socket, cut to `longest` bytes each. A flood is taken in portions.
-fn arrivals(socket: &Option<UdpSocket>, longest: usize) -> Vec<(Endpoint, Vec<u8>)> {
-    let mut buffer = [0; 2048];
-    let next = || {
-        let (length, from) = socket.as_ref()?.recv_from(&mut buffer).ok()?;
-        Some((on_loopback(from), buffer[..length.min(longest)].to_vec()))
-    };
-    std::iter::from_fn(next).take(64).collect()
-}
-
 impl World<'_> {
-    fn open_socket(&mut self, port: u16) -> Result<UdpSocket, Refusal> {
-        let socket = UdpSocket::bind((Ipv6Addr::LOCALHOST, port))
-            .and_then(|socket| socket.set_nonblocking(true).map(|()| socket))
-            .map_err(|error| {
-                self.log(format_args!("cannot bind [::1]:{port}: {error}"));
-                Refusal::Taken
-            })?;
+    fn open_port(&mut self, number: u16) -> Result<Port, Refusal> {
+        if self.loopback.unplugged {
+            return Ok(Port::unplugged(number));
+        }
+        let port = Port::of_host(number).map_err(|error| {
+            self.log(format_args!("cannot bind [::1]:{number}: {error}"));
+            Refusal::Taken
+        })?;
         if self.began.is_none() && !self.loopback.virtual_time {
             self.began = Instant::now().checked_sub(Duration::from_micros(self.now));
         }
-        Ok(socket)
+        Ok(port)
     }
 
     /// Tells whether anything had arrived.
@@ -107,7 +91,7 @@ impl World<'_> {
 
     /// While sockets are open, lets time pass up to `until`, and tells whether input came first.
     pub(crate) fn await_network(&mut self, until: Time) -> bool {
-        while self.chip.network.host_sockets().next().is_some() {
+        while self.chip.network.ports().next().is_some() {
             if let Some(began) = self.began {
                 self.now = micros(began.elapsed()).clamp(self.now, until);
             }
@@ -127,7 +111,7 @@ impl World<'_> {
 
     fn doze(&mut self, longest: Time) {
         self.streams.show_output();
-        let sockets = self.chip.network.host_sockets();
+        let sockets = self.chip.network.ports().flat_map(|port| &port.host);
         let mut sockets: Vec<_> = sockets.map(|it| PollFd::new(it, PollFlags::IN)).collect();
         let timeout = Timespec::try_from(GLANCE.min(Duration::from_micros(longest)));
         // The caller looks again, however this ends.
@@ -160,10 +144,8 @@ impl Udp for &mut World<'_> {
     }
 
     fn bind(&mut self, socket: usize, port: u16) -> Result<u16, Refusal> {
-        let bound = self.open_socket(port)?;
-        let address = bound.local_addr().map_err(|_| Refusal::Taken)?;
-        self.chip.network.bound[socket] = Some(bound);
-        Ok(address.port())
+        let bound = self.open_port(port)?;
+        Ok(self.chip.network.bound[socket].insert(bound).number)
     }
 
     fn unbind(&mut self, socket: usize) {
@@ -174,7 +156,7 @@ impl Udp for &mut World<'_> {
         let (network, ip) = (&self.chip.network, to.address.ip());
         match &network.bound[socket] {
             Some(bound) if ip.is_loopback() || network.is_in(ip) => {
-                transmit(bound, to.port, datagram)
+                bound.transmit(to.port, datagram)
             }
             _ if ip.is_multicast() => Ok(()),
             _ => Err(Unsent::Unreachable),
