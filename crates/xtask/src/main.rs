@@ -17,7 +17,7 @@ use xtask::{bench, lint, qemu, sysroot};
 #[command(name = "cargo xtask", about)]
 enum Task {
     /// Builds a program as a bare-metal ELF for QEMU, with its standard streams over semihosting
-    Firmware(Firmware),
+    Firmware(Box<Firmware>),
     /// Runs such firmware in QEMU
     Qemu {
         elf: PathBuf,
