@@ -1,5 +1,5 @@
 (* Each family of primitives once, on small arguments that overlap or are misaligned where they can. *)
-(* test: memory=12K brief *)
+(* test: memory=24K brief *)
 
 let one = int_of_string (input_line stdin)
 let number n = print_int n; print_char ' '

@@ -6,6 +6,7 @@ let rec run thread =
   match Lwt.state thread with
   | Return value -> value
   | Fail e -> raise e
+  | Sleep when Lwt.paused_count () = 0 -> failwith "deadlock"
   | Sleep -> Lwt.wakeup_paused (); run thread
 
 let () =

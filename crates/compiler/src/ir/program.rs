@@ -124,6 +124,14 @@ impl Program {
         }))
     }
 
+    /// A new static of one field.
+    pub fn cell(&mut self, first: Operand) -> ObjectId {
+        self.objects.push(Object {
+            content: Content::Fields(0, vec![first]),
+            constant: false,
+        })
+    }
+
     pub fn live_functions(&self) -> Vec<FunctionId> {
         self.functions
             .iter()

@@ -27,7 +27,7 @@ impl Lifter<'_> {
             .get(slot as usize)
             .ok_or_else(|| damaged("a predefined exception is missing"))?;
         let global = if self.assigned.contains(&slot) {
-            Global::Cell(self.cell(Operand::Undefined))
+            Global::Cell(self.program.cell(Operand::Undefined))
         } else {
             match self.survey(item)? {
                 Ok(new) => Global::Literal(self.literal(item, &new)),

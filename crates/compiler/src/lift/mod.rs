@@ -90,12 +90,12 @@ fn lift(
         .program
         .constant(Content::Fields(tag::OBJECT, vec![name, UNIT]));
     lifter.cells = Cells {
-        at_exit: lifter.cell(UNIT),
-        after_main: lifter.cell(UNIT),
-        uncaught_handler: lifter.cell(UNIT),
-        unhandled: lifter.cell(unhandled),
-        already_resumed: lifter.cell(Operand::Undefined),
-        domain_state: lifter.cell(UNIT),
+        at_exit: lifter.program.cell(UNIT),
+        after_main: lifter.program.cell(UNIT),
+        uncaught_handler: lifter.program.cell(UNIT),
+        unhandled: lifter.program.cell(unhandled),
+        already_resumed: lifter.program.cell(Operand::Undefined),
+        domain_state: lifter.program.cell(UNIT),
     };
     let uncaught = lifter.uncaught_function();
     lifter.uncaught = lifter.program.functions.push(uncaught);
@@ -180,13 +180,6 @@ impl<'input> Lifter<'input> {
             budget: 4 * executable.code.len(),
             uncaught: FunctionId::default(),
         }
-    }
-
-    fn cell(&mut self, first: Operand) -> ObjectId {
-        self.program.objects.push(Object {
-            content: Content::Fields(0, vec![first]),
-            constant: false,
-        })
     }
 
     /// The index of the first instruction at a word position.

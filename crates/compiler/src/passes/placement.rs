@@ -5,7 +5,7 @@
 //! the first cell of a queue would keep every later one alive. Such blocks are *thawed*: the top
 //! level builds them in the heap when it starts.
 
-use super::{Enabled, Pass, rewrite, simplify};
+use super::{Enabled, Pass, clean, rewrite, simplify};
 use crate::flow::{self, Flow};
 use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -138,6 +138,7 @@ fn thaw(
             }
         }
     }
+    let has_holes = patches.iter().any(|(id, ..)| !thawed.contains(id));
     for (id, index, child) in patches {
         let block = blocks.get(&id).copied().unwrap_or(Operand::Object(id));
         function.emit(
@@ -147,10 +148,42 @@ fn thaw(
             at,
         );
     }
+    if has_holes {
+        let is_whole = guard_exit_handlers(program);
+        let args = [is_whole, UNIT, Operand::Int(1)];
+        function.emit(&mut instrs, Operation::store_field, &args, at);
+    }
     for operand in function.blocks.values_mut().flat_map(Block::operands_mut) {
         if let Operand::Object(id) = operand {
             *operand = blocks.get(id).copied().unwrap_or(*operand);
         }
     }
     function.blocks[ENTRY].instrs.splice(..0, instrs);
+}
+
+/// The arena may be too small for the thawed blocks, and then statics lack the fields that lead to
+/// them. So until the cell that this gives is set, an exception ends the program without running any of it.
+fn guard_exit_handlers(program: &mut Program) -> Operand {
+    let is_whole = Operand::Object(program.cell(UNIT));
+    let report = Op::Primitive(program.builtin("ocaml_riot_uncaught", 1));
+    program.with_function(program.entry, |function, program| {
+        let handler = function.blocks[ENTRY].end.targets[1];
+        let mut usual = std::mem::take(&mut function.blocks[handler]);
+        let exception = Operand::Var(usual.params[0]);
+        function.blocks[handler].params = std::mem::take(&mut usual.params);
+        let usual = function.blocks.push(usual);
+        let mut builder = Builder {
+            function: std::mem::take(function),
+            current: handler,
+            at: Place::default(),
+        };
+        let tested = builder.push(Operation::field, &[is_whole, UNIT]);
+        let early = builder.block();
+        builder.end(Exit::Branch, &[tested], &[usual, early]);
+        builder.current = early;
+        builder.push(report, &[exception]);
+        *function = builder.function;
+        clean(function, program);
+    });
+    is_whole
 }
