@@ -101,6 +101,11 @@ pub fn all() -> Result<Vec<Trial>> {
             },
         );
     }
+    // Batches that apply what is no closure, and blit or index what is no array, at build time.
+    for batch in [507, 580, 598, 3063] {
+        let test = move || Target::Compiler.batch(batch).map(drop);
+        suite.add(format!("fuzz/compiler/{batch}"), Length::Quick, test);
+    }
     testsuite::add(&mut suite)?;
     Ok(suite.0)
 }

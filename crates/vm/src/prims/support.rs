@@ -60,6 +60,10 @@ impl Memory {
     /// Copies words between ranges that may overlap, without the write barrier.
     #[inline(always)]
     pub(super) fn move_words(self, from: u32, to: u32, words: u32) {
+        // The compiler runs damaged programs too, whose arrays may be ints.
+        if cfg!(feature = "host") {
+            return self.move_bytes(from, to, words.wrapping_mul(4));
+        }
         // SAFETY: as in `move_bytes`, and fields are aligned.
         unsafe {
             self.pointer::<u32>(to)

@@ -78,7 +78,10 @@ impl Bigarray {
 
     #[inline(always)]
     pub fn rank(self) -> u32 {
-        self.memory.header(self.block).fields() - DIMENSIONS
+        self.memory
+            .header(self.block)
+            .fields()
+            .saturating_sub(DIMENSIONS)
     }
 
     #[inline(always)]
