@@ -112,6 +112,11 @@ impl Program {
         matches!(op, Op::Primitive(id) if self.primitives[id].names.iter().any(|name| names.contains(name)))
     }
 
+    /// Whether a function names itself in a direct call.
+    pub fn calls_itself(&self, id: FunctionId) -> bool {
+        self.functions[id].callees().any(|callee| callee == id)
+    }
+
     /// `at`, and then each call that it was inlined for, the innermost first.
     pub fn inlinings(&self, at: Place) -> impl Iterator<Item = Place> + Clone {
         std::iter::successors(Some(at), |&inner| self.locations[inner].inlined_at)

@@ -31,7 +31,7 @@ fn references(program: &Program, reach: &Reach) -> Vec<(FunctionId, FunctionId, 
     for id in reach.functions() {
         let function = &program.functions[id];
         let loops = Graph::new(function).loops();
-        let recurses = function.callees().any(|callee| callee == id);
+        let recurses = program.calls_itself(id);
         for (label, block) in &function.blocks {
             let depth = if block.is_cold() {
                 0

@@ -99,7 +99,7 @@ pub fn run(program: &mut Program, enabled: Enabled, may_grow: bool) -> bool {
             inliner.function(id, function, program)
         });
         let function = &program.functions[id];
-        if id != program.toplevel && !function.callees().any(|callee| callee == id) {
+        if id != program.toplevel && !program.calls_itself(id) {
             inliner.ready.insert(
                 id,
                 (
@@ -126,9 +126,7 @@ fn facts(
         for &id in group {
             let function = &program.functions[id];
             facts[id].in_closure = reach.in_closures.contains(&id);
-            facts[id].is_hot |= facts[id].in_closure
-                || group.len() > 1
-                || function.callees().any(|callee| callee == id);
+            facts[id].is_hot |= facts[id].in_closure || group.len() > 1 || program.calls_itself(id);
             let loops = Graph::new(function).loops();
             for (label, block) in &function.blocks {
                 for instr in &block.instrs {
