@@ -28,8 +28,9 @@ fn blit(runtime: &mut Runtime, from: Value, from_at: i32, to: Value, to_at: i32,
 }
 
 fn fill(runtime: &mut Runtime, bytes: Value, at: i32, len: i32, byte: i32) {
+    let start = bytes.0.wrapping_add_signed(at);
     // SAFETY: the compiler puts written bytes in RAM, and this is the only slice.
-    unsafe { runtime.slice_mut(bytes.0 + at as u32, len as u32) }.fill(byte as u8);
+    unsafe { runtime.slice_mut(start, len as u32) }.fill(byte as u8);
 }
 
 /// The first words that differ among `words` at `a` and at `b`, of which there is at least one.
