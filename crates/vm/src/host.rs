@@ -2,7 +2,9 @@
 //!
 //! The whole 32-bit address space is reserved, so a stray read or write by a program that breaks
 //! OCaml's typing stays out of the host's own memory. That is no sandbox: like the stock runtime,
-//! this trusts the program, and so the image, which must be as the compiler made it.
+//! this trusts the program, and so the image, which must be as the compiler made it. A process
+//! that is short of addresses, as under `ulimit -v`, reserves only what the program uses, and a
+//! stray access then crashes it as it would the stock runtime.
 
 extern crate std;
 
@@ -21,6 +23,29 @@ pub const MAX_ARENA_BYTES: u32 = 1 << 30;
 
 /// The address of an image on the host. Also the alignment of its RAM, and the space at both ends.
 const FLASH: u32 = 1 << 16;
+
+/// What is reserved beyond the last address, so that the longest block that starts there fits.
+const OVERHANG: usize = 1 << 26;
+
+/// Reserves every 32-bit address if the process can spare them, and else the first `used`.
+fn reserve(used: usize) -> io::Result<MmapMut> {
+    const ALL: usize = 1 << 32;
+    let map = |addresses| {
+        let mut options = MmapOptions::new();
+        options.len(addresses + OVERHANG).no_reserve_swap();
+        options.map_anon()
+    };
+    // It can spare them if as many again would be left for everything else.
+    let is_roomy = map(2 * ALL).is_ok();
+    map(if is_roomy { ALL } else { used }).map_err(|cause| {
+        let message = std::format!(
+            "cannot reserve {} MB of addresses for the program's memory: {cause}\n\
+             help: give it a smaller arena, or raise `ulimit -v`",
+            (used + OVERHANG) >> 20
+        );
+        io::Error::new(cause.kind(), message)
+    })
+}
 
 /// How to run an image.
 #[derive(Clone, Copy, Debug)]
@@ -73,12 +98,9 @@ impl<'entries, B> Machine<'entries, B> {
                 "an arena of {arena_bytes} bytes will not do: this program needs from {least} to {MAX_ARENA_BYTES}"
             )));
         }
-        // The longest block that starts at the last address ends within this.
-        let mut space = MmapOptions::new()
-            .len((1 << 32) + (1 << 26))
-            .no_reserve_swap()
-            .map_anon()?;
         let ram = (FLASH + image.bytes.len() as u32).next_multiple_of(FLASH);
+        let parts = [FLASH, ram, image.statics_bytes(), arena_bytes];
+        let mut space = reserve(parts.iter().map(|&bytes| bytes as usize).sum())?;
         space[2 * FLASH as usize..][..image.bytes.len()].copy_from_slice(&image.link(FLASH, ram));
         let base = space.as_mut_ptr().wrapping_add(FLASH as usize);
         let placement = Placement {

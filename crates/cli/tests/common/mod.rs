@@ -1,5 +1,7 @@
 //! Running the command as a user would.
 
+#![allow(dead_code, reason = "each test file uses a part")]
+
 use std::fs;
 use std::process::{Command, Stdio};
 
