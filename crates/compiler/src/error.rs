@@ -60,7 +60,7 @@ pub fn check_refusals(program: &Program) -> Result<(), Error> {
     let reach = Reach::of(program);
     for id in reach.functions() {
         for instr in program.functions[id].instrs() {
-            let Op::Refuse(refusal) = instr.op else {
+            let (Op::Refuse(refusal) | Op::Wide(refusal)) = instr.op else {
                 continue;
             };
             let places = program.inlinings(instr.at).map(|at| &program.locations[at]);

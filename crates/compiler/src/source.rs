@@ -79,7 +79,7 @@ impl Compiled {
                 || primitive
                     .arguments
                     .iter()
-                    .any(|usage| matches!(usage, Use::Update | Use::Escape))
+                    .any(|usage| matches!(usage, Use::Update | Use::Escape | Use::Overwrite))
                 || primitive.names[0].starts_with("caml_gc_")
         };
         let is_harmless = |opcode: Opcode| match opcode.computes() {

@@ -142,7 +142,8 @@ impl<'entries, B> Machine<'entries, B> {
         self.vm.memory
     }
 
-    /// Runs for at most `fuel` steps, and only while no step allocates more than `largest` bytes.
+    /// Runs for at most `fuel` steps, and only while no step allocates more than `largest` bytes
+    /// or finds the arena full.
     /// A program that has broken its typing is stopped too, when it leaves its code or its stack.
     pub fn run_bounded(&mut self, fuel: u64, largest: u32) -> i32 {
         self.vm.fuel = fuel;
@@ -159,7 +160,8 @@ impl<'entries, B> Machine<'entries, B> {
                     }
                     opcode => opcode.is_some(),
                 };
-            let goes_on = in_place && allocated <= largest && vm.step().is_ok();
+            let goes_on =
+                in_place && allocated <= largest && !vm.was_exhausted && vm.step().is_ok();
             if !goes_on {
                 vm.pending = Pending::Exit(STOPPED);
             }

@@ -26,8 +26,13 @@ pub enum Use {
     Inspect,
     /// Like `Inspect`, but everything reachable may also be given new ints or bytes.
     Update,
-    /// A [`Value`] that may be changed, stored or returned, as may all that it reaches.
+    /// Like `Inspect`, but the result also shows which blocks are shared.
+    Serialise,
+    /// A [`Value`] that may be changed, stored or returned, as may all that it reaches. Only
+    /// literals are never changed.
     Escape,
+    /// Like `Escape`, but the block itself may be changed even if it is a literal.
+    Overwrite,
 }
 
 /// What a primitive returns.
@@ -158,7 +163,8 @@ pub mod convert {
             Int64(from) -> i64 { from.pair() as i64 }
             Read(from) -> Value { Value::from_bits(from.word()) }
         }
-        pub use {Read as Write, Read as Inspect, Read as Update, Read as Escape};
+        pub use {Read as Escape, Read as Overwrite};
+        pub use {Read as Write, Read as Inspect, Read as Update, Read as Serialise};
     }
 
     pub mod result {

@@ -9,7 +9,7 @@ impl Analysis<'_> {
         if a.is_empty() || b.is_empty() {
             return;
         }
-        let [left, right] = args.map(|arg| self.flow.constant(arg));
+        let [left, right] = args.map(|arg| self.flow.only_value(arg));
         let ints = match operation {
             Operation::is_int => Ints::booleans(a.has_blocks(), a.all_ints() != Ints::NONE),
             Operation::eq => {

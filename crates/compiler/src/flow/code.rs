@@ -172,7 +172,9 @@ impl Analysis<'_> {
                 );
             }
             Op::Primitive(id) => self.add_primitive(id, instr, args, to),
-            Op::Effect(_) | Op::Refuse(_) | Op::Assign(_) | Op::Fetch(_) => {
+            Op::Effect(opcode) => self.add_effect(opcode, args, to),
+            Op::Wide(_) => self.add_ints(to, Ints::Any),
+            Op::Refuse(_) | Op::Assign(_) | Op::Fetch(_) => {
                 for &arg in args.iter() {
                     self.include(arg, self.common.escape);
                 }
@@ -220,7 +222,7 @@ impl Analysis<'_> {
         self.uses(instr, args, to);
         match operation {
             field => self.watch(args[0], Rule::Load { index, to }),
-            get_any => self.add_element(args[0], to),
+            get_any => self.watch(args[0], Rule::LoadElement { to }),
             method => {
                 let table = self.node();
                 self.depend(to, table);
@@ -254,6 +256,7 @@ impl Analysis<'_> {
                 && operation.operands()[0] == Repr::Value =>
             {
                 let args = [args[0], args[args.len() - 1]];
+                self.compared.extend((operation == eq).then_some(args));
                 for arg in args {
                     self.watch(
                         arg,
@@ -267,11 +270,5 @@ impl Analysis<'_> {
             }
             _ => self.add_ints(to, Ints::Any),
         }
-    }
-
-    /// Adds the elements of arrays. A float among them may have been unboxed and changed since.
-    pub(super) fn add_element(&mut self, arrays: Node, to: Node) {
-        self.watch(arrays, Rule::LoadElement { to });
-        self.watch(to, Rule::Rebox { to });
     }
 }

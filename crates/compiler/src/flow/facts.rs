@@ -27,8 +27,13 @@ impl Flow {
         self.sets[node].is_empty()
     }
 
-    /// The one value that the node holds.
+    /// The one value that the node holds, if code may name it.
     pub fn constant(&self, node: Node) -> Option<Operand> {
+        let is_droppable = |value: &Operand| value.object().is_some_and(|id| self.is_droppable(id));
+        self.only_value(node).filter(|value| !is_droppable(value))
+    }
+
+    pub(super) fn only_value(&self, node: Node) -> Option<Operand> {
         match &self.sets[node] {
             Set { unknown: true, .. } => None,
             Set { ints, sites, .. } if sites.is_empty() => ints.single().map(Operand::Int),
@@ -79,18 +84,8 @@ impl Flow {
         })
     }
 
-    /// Whether the node may hold a block that is, or may end up, in the heap.
-    pub fn may_be_in_heap(&self, node: Node, program: &Program) -> bool {
-        let is_fixed = |site: &Site| {
-            site.object
-                .is_some_and(|object| program.objects[object].constant)
-        };
-        self.sites(node)
-            .is_none_or(|mut sites| !sites.all(is_fixed))
-    }
-
     /// Whether the node may hold a block that the program allocates.
-    pub(super) fn may_be_new(&self, node: Node) -> bool {
+    pub fn may_be_new(&self, node: Node) -> bool {
         self.sites(node)
             .is_none_or(|mut sites| sites.any(|site| site.object.is_none()))
     }
@@ -128,23 +123,11 @@ impl Flow {
             .sites(node)?
             .filter(|site| site.object != Some(program.known.empty_array));
         let mut answers = arrays.map(|site| match site.shape {
-            Shape::Array => {
-                let elements = site.fields[0].0;
-                let has_floats = self
-                    .sites(elements)?
-                    .any(|element| element.shape == Shape::Boxed(Boxed::Float));
-                (!has_floats || self.kind(elements).is_some()).then_some(has_floats)
-            }
             Shape::Tag(tag::STRING) => None,
             shape => Some(shape == Shape::Tag(tag::FLOAT_ARRAY)),
         });
         let first = answers.next().unwrap_or(Some(false))?;
         answers.all(|answer| answer == Some(first)).then_some(first)
-    }
-
-    /// Whether some instruction may change the bytes of a static object, escape aside.
-    pub fn is_touched(&self, object: ObjectId) -> bool {
-        self.statics[object].is_some_and(|site| self.sites[site].touched)
     }
 
     /// Whether anything in a static object is written.

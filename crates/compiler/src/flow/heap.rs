@@ -12,8 +12,6 @@ pub(super) enum Shape {
     Closure(FunctionId),
     /// A closure with so many arguments, which have already flowed to its parameters.
     Partial(SiteId, usize),
-    /// An array that is flat if its elements are floats.
-    Array,
     /// A block whose tag changes, such as a lazy value.
     Changing,
 }
@@ -34,7 +32,7 @@ impl Shape {
             Self::Boxed(Boxed::Float) => Some(tag::FLOAT),
             Self::Boxed(_) => Some(tag::CUSTOM),
             Self::Closure(_) | Self::Partial(..) => Some(tag::CLOSURE),
-            Self::Array | Self::Changing => None,
+            Self::Changing => None,
         }
     }
 }
@@ -46,16 +44,28 @@ pub(super) struct Site {
     /// Each field and whether it is written. One stands for all if `summary` is set.
     pub fields: Vec<(Node, bool)>,
     pub summary: bool,
+    /// Whether the VM makes its blocks, and not an instruction that lists their fields.
+    pub is_runtime: bool,
     /// Whether anything in it is written.
     pub written: bool,
-    /// Whether an instruction that is known to get it changes its bytes.
-    pub touched: bool,
     pub escaped: bool,
+    /// For a closure, whether the program may tell it from an equal one.
+    pub has_identity: bool,
+    /// For a static object, whether it still is [`Life::Droppable`] after this analysis.
+    pub is_droppable: bool,
     /// What any field holds, and what is stored in any field, once there is a need.
     any_read: Option<Node>,
     any_write: Option<Node>,
     /// The site of its copies.
-    twin: Option<SiteId>,
+    pub twin: Option<SiteId>,
+}
+
+/// A change to a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Write {
+    /// Of the field at an index, or of any field or element.
+    Field(Option<u32>),
+    Bytes,
 }
 
 impl Site {
@@ -75,9 +85,11 @@ impl Analysis<'_> {
             object: None,
             fields,
             summary: false,
+            is_runtime: false,
             written: false,
-            touched: false,
             escaped: false,
+            has_identity: false,
+            is_droppable: false,
             any_read: None,
             any_write: None,
             twin: None,
@@ -85,12 +97,18 @@ impl Analysis<'_> {
         self.flow.sites.push(site)
     }
 
-    /// Adds to `to` a new site of any size, and gives the node of its fields.
-    pub(super) fn add_summary(&mut self, to: Node, shape: Shape) -> Node {
-        let site = self.site(shape, 1);
+    /// A new site, for blocks of any size that a primitive makes. One node stands for all their fields.
+    pub(super) fn summary(&mut self, shape: Shape) -> SiteId {
+        let site = self.runtime_site(shape, 1);
         self.flow.sites[site].summary = true;
-        self.add_site(to, site);
-        self.flow.sites[site].fields[0].0
+        site
+    }
+
+    /// A new site for blocks that the VM makes.
+    pub(super) fn runtime_site(&mut self, shape: Shape, fields: usize) -> SiteId {
+        let site = self.site(shape, fields);
+        self.flow.sites[site].is_runtime = true;
+        site
     }
 
     /// Adds a new block that holds no values.
@@ -99,7 +117,7 @@ impl Analysis<'_> {
             .plain_sites
             .get(&shape)
             .copied()
-            .unwrap_or_else(|| self.site(shape, 0));
+            .unwrap_or_else(|| self.runtime_site(shape, 0));
         self.plain_sites.insert(shape, site);
         self.add_site(to, site);
     }
@@ -159,7 +177,7 @@ impl Analysis<'_> {
         ] {
             self.add_static(raised, exceptions[constant as usize]);
         }
-        let site = self.site(Shape::Tag(0), 2);
+        let site = self.runtime_site(Shape::Tag(0), 2);
         let [constructor, message] = [0, 1].map(|index| self.flow.sites[site].fields[index].0);
         for with_message in [SysError, Failure, InvalidArgument] {
             self.add_static(constructor, exceptions[with_message as usize]);
@@ -168,7 +186,7 @@ impl Analysis<'_> {
         self.add_site(raised, site);
     }
 
-    fn field_nodes(&self, site: SiteId) -> Vec<Node> {
+    pub(super) fn field_nodes(&self, site: SiteId) -> Vec<Node> {
         self.flow.sites[site]
             .fields
             .iter()
@@ -176,7 +194,7 @@ impl Analysis<'_> {
             .collect()
     }
 
-    fn load(&mut self, id: SiteId, index: Option<u32>, to: Node) {
+    pub(super) fn load(&mut self, id: SiteId, index: Option<u32>, to: Node) {
         let site = &self.flow.sites[id];
         let from = match index {
             _ if site.fields.is_empty()
@@ -201,18 +219,41 @@ impl Analysis<'_> {
         self.include(from, to);
     }
 
-    fn store(&mut self, id: SiteId, index: Option<u32>, from: Node) {
+    fn static_object(&self, id: SiteId) -> Option<&Object> {
+        Some(&self.program.objects[self.flow.sites[id].object?])
+    }
+
+    /// Whether an earlier analysis has shown that nothing writes to it.
+    fn is_constant(&self, id: SiteId) -> bool {
+        self.static_object(id).is_some_and(|object| object.constant)
+    }
+
+    /// Changes the bytes of the blocks of a site, if they are made of bytes.
+    fn touch(&mut self, id: SiteId) {
+        let is_constant = self.is_constant(id);
         let site = &mut self.flow.sites[id];
-        site.written = true;
+        site.written |= !is_constant && site.fields.is_empty();
+    }
+
+    fn store(&mut self, id: SiteId, index: Option<u32>, from: Node) {
+        if self.is_constant(id) {
+            return;
+        }
+        let site = &mut self.flow.sites[id];
         let to = match if site.summary { Some(0) } else { index } {
+            _ if site.fields.is_empty() => {
+                site.written |= site.shape != Shape::Tag(tag::STRING);
+                return;
+            }
             Some(index) => {
                 let Some((node, written)) = site.fields.get_mut(index as usize) else {
                     return;
                 };
-                *written = true;
+                (site.written, *written) = (true, true);
                 *node
             }
             None => site.any_write.unwrap_or_else(|| {
+                self.flow.sites[id].written = true;
                 for (_, written) in self.flow.sites[id].fields.iter_mut() {
                     *written = true;
                 }
@@ -225,6 +266,29 @@ impl Analysis<'_> {
             }),
         };
         self.include(from, to);
+    }
+
+    fn overwrite(&mut self, id: SiteId, write: Write) {
+        match write {
+            Write::Field(index) => self.store(id, index, self.common.unknown),
+            Write::Bytes => self.touch(id),
+        }
+    }
+
+    fn overwrite_all(&mut self, id: SiteId) {
+        self.overwrite(id, Write::Field(None));
+        self.overwrite(id, Write::Bytes);
+    }
+
+    /// Notes a write to *unknown*, which may be any literal that has escaped. Other blocks count as
+    /// written as soon as they escape.
+    pub(super) fn write_to_unknown(&mut self, write: Write) {
+        if !self.blind_writes.contains(&write) {
+            self.blind_writes.push(write);
+            for id in self.escaped_literals.clone() {
+                self.overwrite(id, write);
+            }
+        }
     }
 
     fn twin(&mut self, id: SiteId) -> SiteId {
@@ -270,11 +334,12 @@ impl Analysis<'_> {
         let Some(surplus) = args.get(callee.arity - held..) else {
             let key = (closure, held + args.len());
             let partial = self
+                .flow
                 .partials
                 .get(&key)
                 .copied()
                 .unwrap_or_else(|| self.site(Shape::Partial(key.0, key.1), 0));
-            self.partials.insert(key, partial);
+            self.flow.partials.insert(key, partial);
             return self.add_site(to, partial);
         };
         self.enter(function);
@@ -323,9 +388,7 @@ impl Analysis<'_> {
             return;
         }
         let shape = site.shape;
-        let is_constant = site
-            .object
-            .is_some_and(|object| self.program.objects[object].constant);
+        let life = self.static_object(id).map(|object| object.life);
         let remaining = |function: FunctionId, held| self.program.functions[function].arity - held;
         match shape {
             Shape::Closure(function) => {
@@ -340,9 +403,14 @@ impl Analysis<'_> {
                 }
                 return;
             }
-            _ if is_constant => {}
             Shape::Boxed(_) => {}
-            _ => self.store(id, None, unknown),
+            _ if life == Some(Life::Literal) => {
+                self.escaped_literals.push(id);
+                for write in self.blind_writes.clone() {
+                    self.overwrite(id, write);
+                }
+            }
+            _ => self.overwrite_all(id),
         }
         self.load(id, None, escape);
     }
@@ -355,11 +423,15 @@ impl Analysis<'_> {
                 self.add_plain(to, Shape::Boxed(Boxed::Float))
             }
             Rule::LoadElement { to } => self.load(id, None, to),
-            Rule::Rebox { to } if shape == Shape::Boxed(Boxed::Float) => self.add_plain(to, shape),
             Rule::Store { index, from } => self.store(id, index, from),
-            Rule::Touch => {
-                (self.flow.sites[id].written, self.flow.sites[id].touched) = (true, true)
+            Rule::Flatten { to } if shape == Shape::Boxed(Boxed::Float) => {
+                self.add_plain(to, Shape::Tag(tag::FLOAT_ARRAY))
             }
+            Rule::Touch => self.touch(id),
+            Rule::Retag if shape == Shape::Changing => self.flow.sites[id].written = true,
+            Rule::Overwrite => self.overwrite_all(id),
+            Rule::Fill { .. } | Rule::CopyArray { .. } => self.apply_to_array(rule, id),
+            Rule::Resume { outcome } => self.resume_stack(Some(id), outcome),
             Rule::Tag { to } => self.add_ints(
                 to,
                 shape.tag().map_or(Ints::Any, |tag| Ints::one(tag.into())),
@@ -376,7 +448,14 @@ impl Analysis<'_> {
             Rule::Inspect { writes: false } => self.load(id, None, self.common.inspect),
             Rule::Inspect { writes: true } => {
                 self.load(id, None, self.common.update);
-                self.store(id, None, self.common.any_int);
+                // Such a primitive keeps its state in blocks of a mutable type, which no literal has.
+                if (self.static_object(id)).is_none_or(|object| object.life != Life::Literal) {
+                    self.store(id, None, self.common.any_int);
+                    self.touch(id);
+                }
+            }
+            Rule::Serialise if shape.tag() != Some(tag::CLOSURE) => {
+                self.load(id, None, self.common.serialise)
             }
             _ => {}
         }

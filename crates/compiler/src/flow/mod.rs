@@ -10,12 +10,16 @@
 //! written and called in any way. Bounding the sets keeps the time linear in the program.
 
 mod arithmetic;
+mod arrays;
 mod branches;
 mod code;
+mod effects;
 mod facts;
 mod heap;
+mod identity;
 mod ints;
 mod layouts;
+mod lives;
 mod primitives;
 mod solver;
 
@@ -77,6 +81,8 @@ pub struct Flow {
     sites: PrimaryMap<SiteId, Site>,
     pub functions: FxHashMap<FunctionId, Nodes>,
     statics: SecondaryMap<ObjectId, Option<SiteId>>,
+    /// The site of each closure's partial applications, by the number of arguments that they hold.
+    partials: FxHashMap<(SiteId, usize), SiteId>,
 }
 
 /// Nodes with a fixed role.
@@ -93,6 +99,8 @@ struct Common {
     inspect: Node,
     /// As for `inspect`, and it may get new ints and bytes.
     update: Node,
+    /// As for `inspect`, and it shows which of its blocks are shared.
+    serialise: Node,
 }
 
 struct Analysis<'program> {
@@ -104,7 +112,6 @@ struct Analysis<'program> {
     constants: FxHashMap<Operand, Node>,
     /// One site stands for all new blocks of each kind that holds no values.
     plain_sites: FxHashMap<Shape, SiteId>,
-    partials: FxHashMap<(SiteId, usize), SiteId>,
     changed: VecDeque<Node>,
     new_blocks: Vec<(FunctionId, Label)>,
     /// Static sites whose fields have yet to get their first values.
@@ -112,6 +119,13 @@ struct Analysis<'program> {
     /// The nodes that are used whatever else is.
     needed: Vec<Node>,
     captures_escape: bool,
+    escaped_literals: Vec<SiteId>,
+    /// The ways in which *unknown* is written.
+    blind_writes: Vec<heap::Write>,
+    /// The operands of each test of physical equality.
+    compared: Vec<[Node; 2]>,
+    /// Made at the first effect.
+    fibers: Option<effects::Fibers>,
 }
 
 /// Analyses the program from its entry.
@@ -121,6 +135,7 @@ pub fn analyse(program: &Program) -> Flow {
         sites: PrimaryMap::new(),
         functions: FxHashMap::default(),
         statics: SecondaryMap::new(),
+        partials: FxHashMap::default(),
     };
     let mut analysis = Analysis {
         program,
@@ -130,17 +145,22 @@ pub fn analyse(program: &Program) -> Flow {
         edges: FxHashSet::default(),
         constants: FxHashMap::default(),
         plain_sites: FxHashMap::default(),
-        partials: FxHashMap::default(),
         changed: VecDeque::new(),
         new_blocks: Vec::new(),
         new_statics: Vec::new(),
         needed: Vec::new(),
         captures_escape: false,
+        escaped_literals: Vec::new(),
+        blind_writes: Vec::new(),
+        compared: Vec::new(),
+        fibers: None,
     };
     analysis.make_common_nodes();
     analysis.add_runtime_exceptions();
     analysis.enter(program.entry);
     analysis.solve();
+    analysis.mark_identities();
+    analysis.mark_droppable();
     analysis.mark_used();
     analysis.flow
 }

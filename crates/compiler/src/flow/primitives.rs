@@ -27,7 +27,12 @@ impl Analysis<'_> {
                 Use::Write => self.watch(arg, Rule::Touch),
                 Use::Inspect => self.include(arg, self.common.inspect),
                 Use::Update => self.include(arg, self.common.update),
+                Use::Serialise => self.include(arg, self.common.serialise),
                 Use::Escape => self.include(arg, self.common.escape),
+                Use::Overwrite => {
+                    self.include(arg, self.common.escape);
+                    self.watch(arg, Rule::Overwrite);
+                }
                 _ => {}
             }
         }
@@ -44,50 +49,38 @@ impl Analysis<'_> {
         }
     }
 
-    /// Adds a new array, and gives the node of its elements.
-    fn add_array(&mut self, to: Node) -> Node {
-        self.add_static(to, self.program.known.empty_array);
-        self.add_summary(to, Shape::Array)
-    }
-
     /// The elements of arrays, as a new node.
     fn elements(&mut self, arrays: Node) -> Node {
         let elements = self.node();
-        self.add_element(arrays, elements);
+        self.watch(arrays, Rule::LoadElement { to: elements });
         elements
     }
 
     /// Tells whether the primitive is one with rules of its own.
     fn add_modelled(&mut self, name: &str, instr: &Instr, args: &[Node], to: Node) -> bool {
         match (name.strip_prefix("caml_").unwrap_or_default(), args) {
-            ("make_vect", &[_, element]) => {
-                let elements = self.add_array(to);
-                self.include(element, elements);
+            ("make_vect", &[_, element]) => self.fill_array(to, element),
+            ("array_sub", &[array, _, _]) => self.copy_arrays(to, &[array]),
+            ("array_append", &[_, _]) => self.copy_arrays(to, args),
+            ("array_concat", &[arrays]) => {
+                let arrays = self.list_items(arrays);
+                self.copy_arrays(to, &[arrays]);
             }
-            ("array_sub", &[array, _, _])
-            | ("array_append", &[array, _])
-            | ("make_array" | "array_concat", &[array]) => {
-                let elements = self.add_array(to);
-                let sources = match name {
-                    "caml_array_append" => args.to_vec(),
-                    "caml_array_concat" => vec![self.list_items(array)],
-                    _ => vec![array],
-                };
-                for source in sources {
-                    self.add_element(source, elements);
-                }
-                if name == "caml_make_array" {
-                    // It looks at the elements, and gives its argument back unless they are floats.
-                    self.needed.push(elements);
-                    self.include(array, to);
-                }
+            ("make_array", &[array]) => {
+                // It looks at the elements, and gives its argument back unless they are floats.
+                let elements = self.elements(array);
+                self.needed.push(elements);
+                self.watch(elements, Rule::Flatten { to });
+                self.include(array, to);
             }
             ("array_blit", &[source, _, target, _, _]) => {
                 let from = self.elements(source);
                 self.watch(target, Rule::Store { index: None, from });
+                self.add_ints(to, Ints::one(0));
             }
             ("array_fill", &[array, _, _, from]) => {
-                self.watch(array, Rule::Store { index: None, from })
+                self.watch(array, Rule::Store { index: None, from });
+                self.add_ints(to, Ints::one(0));
             }
             (
                 "floatarray_create" | "floatarray_make" | "floatarray_sub" | "floatarray_append",
@@ -111,8 +104,9 @@ impl Analysis<'_> {
                     return false;
                 };
                 self.add_static(to, self.program.known.empty_array);
-                let fields = self.add_summary(to, Shape::Tag(tag as u8));
-                self.add_ints(fields, Ints::one(0));
+                let site = self.summary(Shape::Tag(tag as u8));
+                self.add_site(to, site);
+                self.add_ints(self.flow.sites[site].fields[0].0, Ints::one(0));
             }
             ("set_oo_id", &[object]) => {
                 self.watch(
@@ -124,18 +118,27 @@ impl Analysis<'_> {
                 );
                 self.include(object, to);
             }
-            ("obj_make_forward", &[lazy, from]) => self.watch(
-                lazy,
-                Rule::Store {
-                    index: Some(0),
-                    from,
-                },
-            ),
+            ("obj_make_forward", &[lazy, from]) => {
+                let index = Some(0);
+                self.watch(lazy, Rule::Store { index, from });
+                self.add_ints(to, Ints::one(0));
+            }
+            ("obj_compare_and_swap", &[block, _, seen, from]) => {
+                let present = self.elements(block);
+                self.needed.push(present);
+                self.compared.push([present, seen]);
+                self.watch(block, Rule::Store { index: None, from });
+                self.add_ints(to, Ints::booleans(true, true));
+            }
+            ("continuation_use_noexc", &[_]) => self.take_stack(to, &[]),
+            ("continuation_use_and_update_handler_noexc", [_, handlers @ ..]) => {
+                self.take_stack(to, handlers)
+            }
             (
                 "lazy_update_to_forcing" | "lazy_update_to_forward" | "lazy_reset_to_lazy",
                 &[lazy],
             ) => {
-                self.watch(lazy, Rule::Touch);
+                self.watch(lazy, Rule::Retag);
                 self.add_ints(to, Ints::Any);
             }
             ("update_dummy", &[dummy, _]) => {

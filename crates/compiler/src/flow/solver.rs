@@ -2,8 +2,11 @@
 //!
 //! Each site crosses each edge once, and meets each rule of a node once.
 
+use super::arrays::NewArray;
 use super::branches::Test;
+use super::heap::Write;
 use super::*;
+use ocaml_riot_image::block::tag;
 use std::rc::Rc;
 
 /// The most sites in a set. Any more escape.
@@ -23,8 +26,10 @@ pub(super) struct Set {
     /// Whether it is a variable, which is replaced if it is constant.
     pub is_variable: bool,
     pub used: bool,
-    supersets: SmallVec<[Node; 2]>,
-    rules: SmallVec<[u32; 2]>,
+    /// Whether its blocks may get to where the program tells them from equal ones.
+    pub has_identity: bool,
+    pub supersets: SmallVec<[Node; 2]>,
+    pub rules: SmallVec<[u32; 2]>,
     /// The nodes that are used if this one is.
     sources: SmallVec<[Node; 2]>,
 }
@@ -56,8 +61,16 @@ pub(super) enum Rule {
     LoadElement {
         to: Node,
     },
-    /// Adds a new float if there is a float.
-    Rebox {
+    /// Makes an array of this element, which is flat if the element is a float.
+    Fill {
+        array: NewArray,
+    },
+    /// Makes an array of the elements of this one, which is flat if this one is.
+    CopyArray {
+        array: NewArray,
+    },
+    /// Makes a flat array if this element is a float.
+    Flatten {
         to: Node,
     },
     Store {
@@ -66,8 +79,16 @@ pub(super) enum Rule {
     },
     /// Reads what may be a closure's captures.
     Capture,
-    /// Changes bytes, or the tag.
+    /// Changes bytes.
     Touch,
+    /// Changes the tag of a lazy value.
+    Retag,
+    /// Changes anything in the block, even if it is a literal.
+    Overwrite,
+    /// Calls a function on this stack of a fiber, which gives `outcome`.
+    Resume {
+        outcome: Node,
+    },
     Tag {
         to: Node,
     },
@@ -96,6 +117,7 @@ pub(super) enum Rule {
     Inspect {
         writes: bool,
     },
+    Serialise,
 }
 
 impl Analysis<'_> {
@@ -111,8 +133,8 @@ impl Analysis<'_> {
     }
 
     pub(super) fn make_common_nodes(&mut self) {
-        let [empty, unknown, any_int, exceptions, escape, inspect, update] =
-            [(); 7].map(|()| self.node());
+        let [empty, unknown, any_int, exceptions] = [(); 4].map(|()| self.node());
+        let [escape, inspect, update, serialise] = [(); 4].map(|()| self.node());
         self.common = Common {
             empty,
             unknown,
@@ -121,6 +143,7 @@ impl Analysis<'_> {
             escape,
             inspect,
             update,
+            serialise,
         };
         self.add_unknown(unknown);
         self.add_ints(any_int, Ints::Any);
@@ -128,6 +151,7 @@ impl Analysis<'_> {
             (escape, Rule::Escape),
             (inspect, Rule::Inspect { writes: false }),
             (update, Rule::Inspect { writes: true }),
+            (serialise, Rule::Serialise),
         ] {
             self.flow.sets[sink].unbounded = true;
             self.needed.push(sink);
@@ -254,6 +278,9 @@ impl Analysis<'_> {
             Rule::Tag { to } if self.flow.sets[node].ints != Ints::NONE => {
                 self.add_ints(to, Ints::one(1000))
             }
+            Rule::Fill { array } if self.flow.sets[node].ints != Ints::NONE => {
+                self.add_boxed(array);
+            }
             _ => {}
         }
         if self.flow.sets[node].unknown {
@@ -264,7 +291,22 @@ impl Analysis<'_> {
                 | Rule::Narrow { to, .. } => self.add_unknown(to),
                 Rule::Capture => self.let_captures_escape(),
                 Rule::Tag { to } => self.add_ints(to, Ints::Any),
-                Rule::Store { from, .. } => self.include(from, escape),
+                Rule::Store { index, from } => {
+                    self.include(from, escape);
+                    self.write_to_unknown(Write::Field(index));
+                }
+                Rule::Flatten { to } => self.add_plain(to, Shape::Tag(tag::FLOAT_ARRAY)),
+                Rule::Touch => self.write_to_unknown(Write::Bytes),
+                Rule::Overwrite => {
+                    self.write_to_unknown(Write::Field(None));
+                    self.write_to_unknown(Write::Bytes);
+                }
+                Rule::Fill { array } | Rule::CopyArray { array } => {
+                    self.add_flat(array);
+                    let elements = self.add_boxed(array);
+                    self.add_unknown(elements);
+                }
+                Rule::Resume { outcome } => self.resume_stack(None, outcome),
                 Rule::Apply { ref args, to } => {
                     args.iter().for_each(|&arg| self.include(arg, escape));
                     self.include(unknown, to);

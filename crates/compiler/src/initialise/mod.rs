@@ -2,8 +2,9 @@
 //!
 //! It stops before the first thing that depends on the device or the moment, and when it takes
 //! too long or too much memory. It can only stop at a *checkpoint*: a place in the top level
-//! outside every loop and `try`, where the whole state is the heap and some variables. One run
-//! finds the last checkpoint that is reached, and a second ends there and hands over that state.
+//! outside every loop, `try` and recursive definition, where the whole state is the heap and some
+//! variables. One run finds the last checkpoint that is reached, and a second ends there and hands
+//! over that state.
 
 mod snapshot;
 
@@ -15,7 +16,10 @@ use rustc_hash::FxHashSet;
 
 /// How many instructions may run.
 const FUEL: u64 = 5_000_000;
+/// The first run stops if it needs more, so no result depends on this.
 const ARENA_BYTES: u32 = 1 << 20;
+/// The second run also keeps the modules' values that are not used again.
+const SECOND_ARENA_BYTES: u32 = 16 << 20;
 /// A larger block is cheaper to make on the device than to store.
 const LARGEST_BLOCK_BYTES: u32 = 2100;
 /// The most live data at a checkpoint.
@@ -53,12 +57,16 @@ fn stop(vm: &mut Vm<Recorder>, _: Arguments) -> ocaml_riot_vm::Result<u32> {
     Err(vm.exit(STOPPED))
 }
 
-fn checkpoint(vm: &mut Vm<Recorder>, mut arguments: Arguments) -> ocaml_riot_vm::Result<u32> {
+fn checkpoint(vm: &mut Vm<Recorder>, arguments: Arguments) -> ocaml_riot_vm::Result<u32> {
     if vm.heap_bytes() > MAX_LIVE_BYTES
         && (!vm.collect_in_primitive(arguments, 0, true) || vm.heap_bytes() > MAX_LIVE_BYTES)
     {
         return stop(vm, arguments);
     }
+    record(vm, arguments)
+}
+
+fn record(vm: &mut Vm<Recorder>, mut arguments: Arguments) -> ocaml_riot_vm::Result<u32> {
     vm.board.0 = Some(Value::from_bits(arguments.word()));
     Ok(Value::UNIT.bits())
 }
@@ -90,13 +98,8 @@ pub fn run(program: &mut Program) -> Result<(), Error> {
             function.blocks[label].instrs.insert(index, mark);
         }
     });
-    let (_, machine) = perform(&mut marked, &entries)?;
-    let Some(&point) = machine
-        .vm
-        .board
-        .0
-        .and_then(|number| points.get(number.as_int() as usize))
-    else {
+    let reached = perform(&mut marked, &entries, ARENA_BYTES)?.1.vm.board.0;
+    let Some(&point) = reached.and_then(|number| points.get(number.as_int() as usize)) else {
         return Ok(());
     };
 
@@ -104,7 +107,8 @@ pub fn run(program: &mut Program) -> Result<(), Error> {
     let mut cut = rehearsal(program, |function, checkpoint| {
         hand_over(function, point, &live, checkpoint)
     });
-    let (layout, machine) = perform(&mut cut, &entries)?;
+    entries.splice(entries.len() - 1.., [record as Entry<Recorder>]);
+    let (layout, machine) = perform(&mut cut, &entries, SECOND_ARENA_BYTES)?;
     // A program that has broken its typing leaves a heap that makes no sense, and is left to do so on the device.
     let Some(values) = machine
         .vm
@@ -141,12 +145,15 @@ fn checkpoints(program: &Program) -> Vec<Point> {
     let function = &program.functions[program.toplevel];
     let graph = Graph::new(function);
     let loops = graph.loops();
-    let mut points = Vec::new();
-    for &label in graph
-        .order
-        .iter()
-        .filter(|&&label| loops[label].is_empty() && graph.handler[label].is_none())
-    {
+    // A recursive value starts as a placeholder, which gets its tag and its fields later.
+    let filled = |instr: &Instr| {
+        let fills = program.calls_any(instr.op, &["caml_update_dummy", "caml_update_dummy_lazy"]);
+        instr.args.first().filter(|_| fills)?.var()
+    };
+    let placeholders: FxHashSet<_> = function.instrs().filter_map(filled).collect();
+    let (mut points, mut half_made) = (Vec::new(), FxHashSet::default());
+    for &label in &graph.order {
+        let is_outermost = loops[label].is_empty() && graph.handler[label].is_none();
         let instrs = &function.blocks[label].instrs;
         for (index, instr) in instrs.iter().enumerate() {
             // Static data never dies, so a program that can tell makes all of its own at run time.
@@ -158,13 +165,20 @@ fn checkpoints(program: &Program) -> Vec<Point> {
             if program.observes_lifetimes && !lift::is_stdlib(unit) {
                 return points;
             }
-            if !matches!(instr.op, Op::Field(_) | Op::Block(_) | Op::InitField(_))
-                && program.has_effect(instr)
-            {
+            let may_stop = match instr.op {
+                Op::InitField(_) => false,
+                Op::Wide(_) => true,
+                _ => program.has_effect(instr),
+            };
+            if may_stop && is_outermost && half_made.is_empty() {
                 points.push((label, index));
             }
+            half_made.extend(placeholders.get(&instr.result).copied());
+            filled(instr).inspect(|placeholder| _ = half_made.remove(placeholder));
         }
-        points.push((label, instrs.len()));
+        if is_outermost && half_made.is_empty() {
+            points.push((label, instrs.len()));
+        }
     }
     points
 }
@@ -182,7 +196,7 @@ fn rehearsal(program: &Program, change: impl FnOnce(&mut Function, Op)) -> Progr
         // Nothing can be due before the first finaliser is registered, which ends the run.
         if program.calls_any(instr.op, &["ocaml_riot_finaliser_due"]) {
             (instr.op, instr.args) = (Operation::add.into(), [UNIT, UNIT][..].into());
-        } else if let Op::Refuse(_) | Op::Effect(_) = instr.op {
+        } else if let Op::Refuse(_) | Op::Wide(_) | Op::Effect(_) = instr.op {
             (instr.op, instr.args) = (stop, [UNIT][..].into());
         }
     }
@@ -193,9 +207,10 @@ fn rehearsal(program: &Program, change: impl FnOnce(&mut Function, Op)) -> Progr
 fn perform<'entries>(
     program: &mut Program,
     entries: &'entries [Entry<Recorder>],
+    arena_bytes: u32,
 ) -> Result<(emit::Layout, Machine<'entries, Recorder>), Error> {
     let (image, layout) = emit::Code::of(program)?.image(program, emit::Vocabulary::Full)?;
-    let mut machine = Machine::new(&image, entries, Recorder::default(), ARENA_BYTES)
+    let mut machine = Machine::new(&image, entries, Recorder::default(), arena_bytes)
         .map_err(Error::Initialise)?;
     machine.run_bounded(FUEL, LARGEST_BLOCK_BYTES);
     Ok((layout, machine))
@@ -223,11 +238,42 @@ fn rest_after(function: &Function, (label, index): Point) -> (Function, Vec<Var>
     (rest, live)
 }
 
-/// Ends the top level at `point`, with a checkpoint that gets a list of the live variables.
-fn hand_over(function: &mut Function, (label, index): Point, live: &[Var], checkpoint: Op) {
-    let mut instrs = function.blocks[label].instrs[..index].to_vec();
+/// Has the top level gather the values of its modules in a list, and gives the ref that holds it.
+fn gather_permanent(function: &mut Function) -> Operand {
     let at = Place::default();
-    let mut state = Vec::new();
+    let gathered = function.instr(Repr::Value, Op::Block(0), &[UNIT], at);
+    let list = Operand::Var(gathered.result);
+    for label in function.blocks.keys() {
+        let block = function.blocks[label].clone();
+        let mut instrs = Vec::from_iter((label == ENTRY).then(|| gathered.clone()));
+        let gather = |function: &mut Function, instrs: &mut Vec<Instr>, var: Var| {
+            if function.vars[var].is_permanent && function.vars[var].repr == Repr::Value {
+                let rest = function.emit(instrs, Operation::field, &[list, UNIT], at);
+                let longer = function.emit(instrs, Op::Block(0), &[var.into(), rest], at);
+                function.emit(instrs, Operation::set_field, &[list, UNIT, longer], at);
+            }
+        };
+        for param in block.params {
+            gather(function, &mut instrs, param);
+        }
+        for instr in block.instrs {
+            let result = instr.result;
+            instrs.push(instr);
+            gather(function, &mut instrs, result);
+        }
+        function.blocks[label].instrs = instrs;
+    }
+    list
+}
+
+/// Ends the top level at `point`, with a checkpoint that gets a list: first a list of the values of
+/// the modules, and then the live variables.
+fn hand_over(function: &mut Function, (label, index): Point, live: &[Var], checkpoint: Op) {
+    function.blocks[label].instrs.truncate(index);
+    let permanent = gather_permanent(function);
+    let mut instrs = std::mem::take(&mut function.blocks[label].instrs);
+    let at = Place::default();
+    let mut state = vec![function.emit(&mut instrs, Operation::field, &[permanent, UNIT], at)];
     for &var in live {
         let kind = match function.vars[var].repr {
             Repr::Raw => Some(Boxed::Int32),

@@ -24,7 +24,7 @@ struct Reader<'a> {
     budget: u32,
 }
 
-/// Brings the program's objects up to date, and gives the items of the list `state`.
+/// Brings the program's objects up to date, and gives the live variables from the list `state`.
 pub(super) fn read(
     program: &mut Program,
     layout: &Layout,
@@ -66,20 +66,35 @@ pub(super) fn read(
         pending,
         budget: machine.ram() + machine.vm.capacity_bytes() + layout.statics_bytes,
     };
-    let (mut values, mut list) = (Vec::new(), state);
-    while list.is_block() {
-        reader.budget = reader.budget.checked_sub(1)?;
-        values.push(reader.operand(reader.memory.field(list, 0))?);
-        list = reader.memory.field(list, 1);
-    }
+    let items = reader.items(state)?;
+    let (&permanent, live) = items.split_first()?;
+    let values = live.iter().map(|&value| reader.operand(value));
+    let values = values.collect::<Option<_>>()?;
     while let Some((block, id)) = reader.pending.pop() {
         reader.program.objects[id].content = reader.content(block)?;
+    }
+    for value in reader.items(permanent)? {
+        if let Some(&id) = reader.objects.get(&value.bits())
+            && reader.program.objects[id].life == Life::Droppable
+        {
+            reader.program.objects[id].life = Life::Permanent;
+        }
     }
     *program = reader.program;
     Some(values)
 }
 
 impl Reader<'_> {
+    fn items(&mut self, mut list: Value) -> Option<Vec<Value>> {
+        let mut items = Vec::new();
+        while list.is_block() {
+            self.budget = self.budget.checked_sub(1)?;
+            items.push(self.memory.field(list, 0));
+            list = self.memory.field(list, 1);
+        }
+        Some(items)
+    }
+
     fn operand(&mut self, value: Value) -> Option<Operand> {
         if value.is_int() {
             return Some(Operand::Int(value.as_int()));
@@ -93,6 +108,7 @@ impl Reader<'_> {
             let id = self.program.objects.push(Object {
                 content: Content::String(Vec::new()),
                 constant: is_number,
+                life: Life::Droppable,
             });
             self.objects.insert(value.bits(), id);
             self.pending.push((value, id));

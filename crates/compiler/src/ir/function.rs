@@ -7,6 +7,13 @@ pub struct Variable {
     pub repr: Repr,
     /// Set if flow analysis found that it always holds such a box.
     pub boxed: Option<Boxed>,
+    /// Set if flow analysis found that it always holds an int.
+    pub is_int: bool,
+    /// Whether the program may tell its block from an equal one, as `==` does. Until flow analysis
+    /// has ruled that out, a closure or a box here is neither copied nor shared.
+    pub has_identity: bool,
+    /// Set in the top level for a value of a module, which lives as long as the program.
+    pub is_permanent: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Default)]
@@ -20,7 +27,21 @@ pub struct Function {
 
 impl Function {
     pub fn new_var(&mut self, repr: Repr) -> Var {
-        self.vars.push(Variable { repr, boxed: None })
+        self.vars.push(Variable {
+            repr,
+            boxed: None,
+            is_int: false,
+            has_identity: true,
+            is_permanent: false,
+        })
+    }
+
+    /// Whether keeping `operand` for longer may keep more than a few words of the heap alive.
+    pub fn may_hold_heap(&self, operand: Operand) -> bool {
+        operand.var().is_some_and(|var| {
+            let variable = self.vars[var];
+            variable.repr == Repr::Value && !variable.is_int && variable.boxed.is_none()
+        })
     }
 
     pub fn params(&self) -> &[Var] {
@@ -92,6 +113,13 @@ impl Function {
     pub fn substitute(&mut self, replacements: &FxHashMap<Var, Operand>) {
         if replacements.is_empty() {
             return;
+        }
+        for &var in replacements.keys() {
+            let (mut replaced, is_permanent) = (var, self.vars[var].is_permanent);
+            while is_permanent && let Some(&Operand::Var(other)) = replacements.get(&replaced) {
+                self.vars[other].is_permanent = true;
+                replaced = other;
+            }
         }
         for operand in self.blocks.values_mut().flat_map(Block::operands_mut) {
             while let Some(&replacement) = operand.var().and_then(|var| replacements.get(&var)) {

@@ -17,12 +17,14 @@ mod function;
 mod graph;
 mod program;
 mod reach;
+mod stretches;
 
 pub use builder::Builder;
 pub use function::Function;
 pub use graph::Graph;
-pub use program::{Content, KnownObjects, Location, Object, Program};
+pub use program::{Content, KnownObjects, Life, Location, Object, Program};
 pub use reach::{Item, Reach};
+pub use stretches::Stretches;
 
 use crate::read::RaiseKind;
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -152,6 +154,8 @@ pub enum Op {
     Effect(Opcode),
     /// Something that cannot be compiled, which is an error if it is still there at the end.
     Refuse(u32),
+    /// A constant that does not fit in a word, which is an error if its value is used.
+    Wide(u32),
     /// Keeps its operand alive up to here, in a program that can tell.
     Keep,
     /// Sets a cell, a variable that [`cells`](crate::passes::cells) has yet to turn into SSA.

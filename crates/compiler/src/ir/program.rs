@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::read::Version;
-use ocaml_riot_vm::{Effect, Primitive};
+use ocaml_riot_vm::{Effect, Primitive, Returns};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
@@ -48,6 +48,19 @@ pub struct Object {
     pub content: Content,
     /// Whether it is known never to change, and so can lie in flash.
     pub constant: bool,
+    pub life: Life,
+}
+
+/// How long a static object is there for, which decides who may refer to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Life {
+    /// A literal of the bytecode. It is there for ever, and only unsafe code writes to it.
+    Literal,
+    /// It may be a root for ever: the program never drops it, or it never leads into the heap.
+    Permanent,
+    /// The program may drop it, and what it leads to must then be freed. Only the top level may
+    /// name it, so that it can still be built in the heap.
+    Droppable,
 }
 
 /// A position in the source.
@@ -70,7 +83,7 @@ pub struct Program {
     pub primitives: PrimaryMap<PrimitiveId, Primitive>,
     pub primitive_names: FxHashMap<(&'static str, usize), PrimitiveId>,
     pub locations: PrimaryMap<Place, Location>,
-    /// What is wrong with each [`Op::Refuse`].
+    /// What is wrong with each [`Op::Refuse`] and [`Op::Wide`].
     pub refusals: Vec<crate::Refusal>,
     /// Runs the top level, and deals with what that raises.
     pub entry: FunctionId,
@@ -126,15 +139,28 @@ impl Program {
         Operand::Object(self.objects.push(Object {
             content,
             constant: true,
+            life: Life::Permanent,
         }))
+    }
+
+    /// A new static that may be written, until the analysis shows otherwise.
+    pub fn object(&mut self, content: Content, life: Life) -> ObjectId {
+        self.objects.push(Object {
+            content,
+            constant: false,
+            life,
+        })
+    }
+
+    pub fn is_droppable(&self, operand: Operand) -> bool {
+        operand
+            .object()
+            .is_some_and(|id| self.objects[id].life == Life::Droppable)
     }
 
     /// A new static of one field.
     pub fn cell(&mut self, first: Operand) -> ObjectId {
-        self.objects.push(Object {
-            content: Content::Fields(0, vec![first]),
-            constant: false,
-        })
+        self.object(Content::Fields(0, vec![first]), Life::Permanent)
     }
 
     pub fn live_functions(&self) -> Vec<FunctionId> {
@@ -170,9 +196,19 @@ impl Program {
                 !matches!(instr.args[1], Operand::Int(divisor) if divisor != 0)
             }
             Op::Basic(operation) => matches!(operation.class(), Class::Check | Class::Write),
-            Op::Block(_) | Op::Field(_) | Op::Fetch(_) => false,
+            Op::Block(_) | Op::Field(_) | Op::Fetch(_) | Op::Wide(_) => false,
             Op::Primitive(id) => self.primitives[id].effect != Effect::Pure,
             _ => true,
+        }
+    }
+
+    /// Whether an instruction may take any amount of the arena.
+    pub fn may_fill_arena(&self, instr: &Instr) -> bool {
+        match instr.op {
+            Op::Primitive(id) => {
+                matches!(self.primitives[id].returns, Returns::String | Returns::Any)
+            }
+            op => op.is_call(),
         }
     }
 

@@ -7,6 +7,7 @@
 
 use super::places::readable;
 use super::stack::{Origin, Slot, Stack, Top};
+use super::wide::PastMaxInt;
 use super::{Lifter, MAX_NESTING, damaged};
 use crate::ir::*;
 use crate::read::{EventKind, Instr as Bytecode};
@@ -70,6 +71,7 @@ pub(super) struct Body<'lifter, 'input> {
     /// Whether `homes` has changed, so that the code so far is wrong.
     stale: bool,
     pub index: usize,
+    pub past_max_int: PastMaxInt,
 }
 
 impl Lifter<'_> {
@@ -172,6 +174,7 @@ impl<'lifter, 'input> Body<'lifter, 'input> {
             homes,
             stale: false,
             index: usize::MAX,
+            past_max_int: PastMaxInt::default(),
         };
         for (number, param) in params.into_iter().enumerate().rev() {
             body.push(number, param);

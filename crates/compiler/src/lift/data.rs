@@ -7,13 +7,22 @@ use crate::{Error, Refusal};
 use ocaml_riot_image::block::{MAX_STRING, MAX_WORDS, tag};
 use ocaml_riot_image::layout::Predefined;
 use ocaml_riot_vm::Value;
-use rustc_hash::FxHashSet;
+use ocaml_riot_vm::prims::sys::EXECUTABLE_NAME;
+use std::rc::Rc;
 
 #[derive(Clone)]
 pub(super) enum Global {
-    Literal(Operand),
+    /// With the fields within it whose numbers are too wide, and which are therefore left undefined.
+    Literal(Operand, Rc<[WideField]>),
     Cell(ObjectId),
-    Refused(Refusal),
+    Wide(Refusal),
+}
+
+#[derive(Clone)]
+pub(super) struct WideField {
+    pub object: ObjectId,
+    pub index: usize,
+    pub number: Refusal,
 }
 
 impl Lifter<'_> {
@@ -28,89 +37,102 @@ impl Lifter<'_> {
             .ok_or_else(|| damaged("a predefined exception is missing"))?;
         let global = if self.assigned.contains(&slot) {
             Global::Cell(self.program.cell(Operand::Undefined))
+        } else if let Some(number) = self.too_wide(item) {
+            Global::Wide(number)
         } else {
-            match self.survey(item)? {
-                Ok(new) => Global::Literal(self.literal(item, &new)),
-                Err(refusal) => Global::Refused(refusal),
-            }
+            self.literal(item)?
         };
         self.globals.insert(slot, global.clone());
         Ok(global)
     }
 
-    /// The data under `root` that have no object yet, unless a number among them is too wide.
-    fn survey(&self, root: Item) -> Result<Result<Vec<u32>, Refusal>, Error> {
-        let (mut pending, mut new, mut seen) = (vec![root], Vec::new(), FxHashSet::default());
-        while let Some(item) = pending.pop() {
-            let index = match item {
-                Item::Int(int)
-                    if (Value::MIN_INT.into()..=Value::MAX_INT.into()).contains(&int) =>
-                {
-                    continue;
+    fn too_wide(&self, item: Item) -> Option<Refusal> {
+        match item {
+            Item::Int(int) => (!(Value::MIN_INT.into()..=Value::MAX_INT.into()).contains(&int))
+                .then_some(Refusal::WideInt(int)),
+            Item::Datum(index) => match self.executable.data[index as usize] {
+                Datum::Nativeint(int) if i32::try_from(int).is_err() => {
+                    Some(Refusal::WideNativeint(int))
                 }
-                Item::Int(int) => return Ok(Err(Refusal::WideInt(int))),
-                Item::Datum(index) if self.literals.contains_key(&index) || !seen.insert(index) => {
-                    continue;
-                }
-                Item::Datum(index) => index,
-            };
-            match &self.executable.data[index as usize] {
-                Datum::Nativeint(int) if i32::try_from(*int).is_err() => {
-                    return Ok(Err(Refusal::WideNativeint(*int)));
-                }
+                _ => None,
+            },
+        }
+    }
+
+    /// The operand for an item that is not too wide. A datum that gets a new object joins `unfilled`.
+    fn item(&mut self, item: Item, unfilled: &mut Vec<(u32, ObjectId)>) -> Operand {
+        let index = match item {
+            Item::Int(int) => return Operand::Int(int as i32),
+            Item::Datum(index) => index,
+        };
+        match &self.executable.data[index as usize] {
+            Datum::Block { tag, fields } if fields.is_empty() && *tag < tag::CLOSURE => {
+                self.atom(*tag)
+            }
+            _ => Operand::Object(*self.literals.entry(index).or_insert_with(|| {
+                let object = self
+                    .program
+                    .object(Content::String(Vec::new()), Life::Literal);
+                unfilled.push((index, object));
+                object
+            })),
+        }
+    }
+
+    /// Makes objects of the data under `root` that have none yet.
+    fn literal(&mut self, root: Item) -> Result<Global, Error> {
+        let (mut unfilled, mut wide) = (Vec::new(), Vec::new());
+        let literal = self.item(root, &mut unfilled);
+        while let Some((index, object)) = unfilled.pop() {
+            let content = match &self.executable.data[index as usize] {
                 Datum::Block { tag, .. }
                     if *tag >= tag::CLOSURE && *tag != tag::OBJECT && *tag != tag::FORWARD =>
                 {
                     return Err(damaged("a literal has a tag of the runtime's"));
                 }
-                Datum::Block { fields, .. } if fields.len() <= MAX_WORDS as usize => {
-                    pending.extend(fields)
+                Datum::Block { tag, fields } if fields.len() <= MAX_WORDS as usize => {
+                    let field = |(index, &item)| match self.too_wide(item) {
+                        Some(number) => {
+                            wide.push(WideField {
+                                object,
+                                index,
+                                number,
+                            });
+                            Operand::Undefined
+                        }
+                        None => self.item(item, &mut unfilled),
+                    };
+                    Content::Fields(*tag, fields.iter().enumerate().map(field).collect())
                 }
-                Datum::String(bytes) if bytes.len() <= MAX_STRING as usize => {}
-                Datum::FloatArray(floats) if floats.len() <= MAX_WORDS as usize / 2 => {}
+                Datum::String(bytes) if bytes.len() <= MAX_STRING as usize => {
+                    Content::String(bytes.clone())
+                }
+                Datum::FloatArray(floats) if floats.len() <= MAX_WORDS as usize / 2 => {
+                    Content::floats(floats.iter().map(|float| float.to_bits()))
+                }
                 Datum::Block { .. } | Datum::String(_) | Datum::FloatArray(_) => {
                     return Err(Error::TooLarge("a literal is too long for 32-bit OCaml"));
                 }
-                _ => {}
-            }
-            new.push(index);
-        }
-        Ok(Ok(new))
-    }
-
-    /// Makes objects of the `new` data, and gives the operand for `root`.
-    fn literal(&mut self, root: Item, new: &[u32]) -> Operand {
-        let mut fresh = Vec::new();
-        for &index in new {
-            let object = match &self.executable.data[index as usize] {
-                Datum::Block { tag, fields } if fields.is_empty() => self.atom(*tag),
-                _ => self.program.constant(Content::String(Vec::new())),
-            };
-            if let Operand::Object(object) = object {
-                self.literals.insert(index, object);
-                fresh.push((index, object));
-            }
-        }
-        let operand = |item: Item| match item {
-            Item::Int(int) => Operand::Int(int as i32),
-            Item::Datum(index) => Operand::Object(self.literals[&index]),
-        };
-        for (index, object) in fresh {
-            self.program.objects[object].content = match &self.executable.data[index as usize] {
-                Datum::Block { tag, fields } => {
-                    Content::Fields(*tag, fields.iter().copied().map(operand).collect())
-                }
-                Datum::String(bytes) => Content::String(bytes.clone()),
                 Datum::Float(float) => Content::Boxed(Boxed::Float, float.to_bits()),
-                Datum::FloatArray(floats) => {
-                    Content::floats(floats.iter().map(|float| float.to_bits()))
-                }
                 Datum::Int32(int) => Content::Boxed(Boxed::Int32, u64::from(*int as u32)),
                 Datum::Nativeint(int) => Content::Boxed(Boxed::Nativeint, u64::from(*int as u32)),
                 Datum::Int64(int) => Content::Boxed(Boxed::Int64, *int as u64),
             };
+            let object = &mut self.program.objects[object];
+            object.constant = matches!(content, Content::Boxed(..));
+            object.content = content;
         }
-        operand(root)
+        Ok(Global::Literal(literal, wide.into()))
+    }
+
+    /// `Sys.argv`, which is one array however often it is asked for.
+    pub(super) fn command_line(&mut self) -> Operand {
+        let program = &mut self.program;
+        Operand::Object(*self.command_line.get_or_insert_with(|| {
+            let name = program.object(Content::String(EXECUTABLE_NAME.into()), Life::Literal);
+            let items = vec![Operand::Object(name)];
+            program.object(Content::Fields(0, items), Life::Permanent)
+        }))
     }
 
     /// The one empty block with this tag.
@@ -126,7 +148,7 @@ impl Lifter<'_> {
         let object = |operand: Operand| operand.object().ok_or_else(no_constructor);
         let mut exceptions = [ObjectId::default(); 8];
         for (index, slot) in Predefined::GLOBALS.into_iter().enumerate() {
-            let Global::Literal(Operand::Object(constructor)) = self.global(slot)? else {
+            let Global::Literal(Operand::Object(constructor), _) = self.global(slot)? else {
                 return Err(no_constructor());
             };
             let is_sound = matches!(&self.program.objects[constructor].content, Content::Fields(tag::OBJECT, fields) if fields.len() == 2);
@@ -134,6 +156,11 @@ impl Lifter<'_> {
                 return Err(no_constructor());
             }
             exceptions[index] = constructor;
+            // The VM finds them in flash.
+            let name = self.program.objects[constructor].content.fields()[0].object();
+            for object in name.into_iter().chain([constructor]) {
+                self.program.objects[object].constant = true;
+            }
         }
         let constructor = Operand::Object(exceptions[Predefined::InvalidArgument as usize]);
         let message = self

@@ -37,13 +37,13 @@ impl Body<'_, '_> {
             .or_else(|| self.foreign(name, args.len()));
         Ok(match primitive {
             Some(id) => self.builder.primitive(&self.lifter.program, id, args),
-            None => self.refuse(
-                Refusal::Primitive {
+            None => {
+                let refusal = self.refusal(Refusal::Primitive {
                     name: name.to_owned(),
                     arity: args.len(),
-                },
-                args,
-            ),
+                });
+                self.builder.push(Op::Refuse(refusal), args)
+            }
         })
     }
 
@@ -314,6 +314,7 @@ impl Body<'_, '_> {
                 self.forwarding_closure()
             }
             ("register_named_value", &[name, value]) => self.register(name, value),
+            ("sys_argv", _) => self.lifter.command_line(),
             ("sys_const_word_size", _) => Operand::Int(32),
             ("sys_const_int_size", _) => Operand::Int(31),
             ("sys_const_max_wosize", _) => Operand::Int(MAX_WORDS as i32),

@@ -27,7 +27,10 @@ impl Body<'_, '_> {
             Gt | Le => (Operation::lt, [b, a]),
             Ult | Uge => (Operation::below, [a, b]),
         };
-        let result = self.builder.push(operation, &args);
+        let result = match operation {
+            Operation::lt if self.is_past_max_int(args[1]) => Operand::Int(1),
+            _ => self.builder.push(operation, &args),
+        };
         if matches!(comparison, Ne | Ge | Le | Uge) {
             self.builder.push(Operation::not, &[result])
         } else {
@@ -35,12 +38,10 @@ impl Body<'_, '_> {
         }
     }
 
-    pub fn refuse(&mut self, refusal: Refusal, args: &[Operand]) -> Operand {
+    /// Records what is wrong, and gives its number.
+    pub fn refusal(&mut self, refusal: Refusal) -> u32 {
         self.lifter.program.refusals.push(refusal);
-        self.builder.push(
-            Op::Refuse(self.lifter.program.refusals.len() as u32 - 1),
-            args,
-        )
+        self.lifter.program.refusals.len() as u32 - 1
     }
 
     pub fn store(&mut self, operation: Operation, args: &[Operand]) -> Operand {
@@ -74,14 +75,8 @@ impl Body<'_, '_> {
         }
         if self.surroundings.functions == 0 {
             self.builder.at = self.lifter.place_in_unit(self.index + 1);
-            let is_last = self
-                .lifter
-                .units
-                .iter()
-                .rev()
-                .nth(1)
-                .is_some_and(|unit| unit.end == self.index);
-            if is_last {
+            self.make_permanent(self.accumulator);
+            if self.lifter.ends_application(self.index) {
                 entry::apply_registered(
                     &mut self.builder,
                     self.lifter.cells.after_main,
@@ -91,6 +86,12 @@ impl Body<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn make_permanent(&mut self, value: Operand) {
+        if let Some(var) = value.var() {
+            self.builder.function.vars[var].is_permanent = true;
+        }
     }
 
     /// Lifts one instruction, and tells whether control goes on to the next.
@@ -137,9 +138,12 @@ impl Body<'_, '_> {
                 closures[0]
             }
             GetGlobal(slot) => match self.lifter.global(slot)? {
-                Global::Literal(literal) => literal,
+                Global::Literal(literal, wide) => {
+                    self.fill_wide_fields(&wide);
+                    literal
+                }
                 Global::Cell(cell) => self.read_cell(cell),
-                Global::Refused(refusal) => self.refuse(refusal, &[]),
+                Global::Wide(number) => self.wide(number),
             },
             SetGlobal(slot) => {
                 self.set_global(slot)?;
@@ -196,6 +200,7 @@ impl Body<'_, '_> {
             SetBytesChar => self.basic(Operation::set8)?,
             BoolNot => self.basic(Operation::not)?,
             IsInt => self.basic(Operation::is_int)?,
+            Arith(crate::read::Arith::Add) => self.add()?,
             Arith(arith) => self.basic(operation(arith))?,
             CCall { primitive, args } => {
                 let args = self.operands(args)?;
@@ -264,6 +269,12 @@ impl Body<'_, '_> {
             Push => self.push(0, accumulator),
             Pop(count) => {
                 self.keep(count as usize)?;
+                if self.lifter.ends_application(self.index + 1) {
+                    // These are the application's values, whether or not it exports them.
+                    for depth in 0..count {
+                        self.make_permanent(self.stack.peek(depth)?.operand);
+                    }
+                }
                 self.stack.drop(count)?;
             }
             PushRetAddr(_) => self.push_frame(3),
@@ -319,11 +330,9 @@ impl Body<'_, '_> {
                     edges.insert(position, edge);
                     targets.push(edge);
                 }
-                self.builder.end(
-                    Exit::Switch(ints.len() as u32),
-                    &[self.accumulator],
-                    &targets,
-                );
+                let case = self.switched(self.accumulator);
+                self.builder
+                    .end(Exit::Switch(ints.len() as u32), &[case], &targets);
                 return Ok(());
             }
             Stop => {

@@ -7,6 +7,7 @@ mod externals;
 mod instructions;
 mod places;
 mod stack;
+mod wide;
 
 use crate::ir::*;
 use crate::read::{self, Executable, Instr as Bytecode};
@@ -46,6 +47,7 @@ struct Lifter<'input> {
     globals: FxHashMap<u32, data::Global>,
     literals: FxHashMap<u32, ObjectId>,
     atoms: FxHashMap<u8, Operand>,
+    command_line: Option<ObjectId>,
     /// The slots that code sets.
     assigned: FxHashSet<u32>,
     /// The positions that control can jump to.
@@ -171,6 +173,7 @@ impl<'input> Lifter<'input> {
             globals: FxHashMap::default(),
             literals: FxHashMap::default(),
             atoms: FxHashMap::default(),
+            command_line: None,
             assigned,
             labels,
             lifted: FxHashMap::default(),
@@ -195,6 +198,12 @@ impl<'input> Lifter<'input> {
             .units
             .get(self.units.partition_point(|unit| unit.end < index));
         unit.map_or_else(|| "Std_exit".into(), |unit| unit.name.clone())
+    }
+
+    /// Whether the instruction of this index ends the application, which only `Std_exit` follows.
+    fn ends_application(&self, index: usize) -> bool {
+        let application = self.units.iter().rev().nth(1);
+        application.is_some_and(|unit| unit.end == index)
     }
 
     /// Whether this is OCaml 4.12's code for recursive modules. It makes blank closures, and later

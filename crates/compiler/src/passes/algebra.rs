@@ -140,7 +140,7 @@ impl<'a> Algebra<'a> {
             Op::Basic(operation) => self
                 .arithmetic(operation, args)
                 .or_else(|| self.access(operation, args))
-                .or_else(|| self.boxes(operation, args)),
+                .or_else(|| self.boxes(operation, args, instr.result)),
             Op::Field(index) => {
                 let (tag, fields) = self.block(args[0])?;
                 value(
@@ -149,7 +149,7 @@ impl<'a> Algebra<'a> {
                         .filter(|&&first| tag != tag::FLOAT_ARRAY && first != Operand::Undefined)?,
                 )
             }
-            Op::Block(tag) => self.promote(tag, args),
+            Op::Block(tag) => self.promote(tag, args, instr.result),
             Op::InitField(index) => {
                 let (Operand::Object(object), true) =
                     (args[0], self.runs_once && args[1].is_constant())
@@ -182,7 +182,7 @@ impl<'a> Algebra<'a> {
                             .var()
                             .is_some_and(|var| self.function.vars[var].boxed == Some(Boxed::Float))
                 };
-                items.iter().any(|&item| is_float(item)).then_some(())?;
+                is_float(*items.first()?).then_some(())?;
                 let floats = items.iter().map(|&item| {
                     self.function
                         .emit(&mut self.instrs, unbox_float, &[item], instr.at)
@@ -196,9 +196,14 @@ impl<'a> Algebra<'a> {
         }
     }
 
-    /// A closure has no identity to keep. Other blocks do, unless they are made once.
-    fn promote(&mut self, tag: u8, fields: &[Operand]) -> Option<Simpler> {
-        if tag == tag::CLOSURE && fields.iter().all(|item| item.is_constant()) {
+    /// Makes a static object of a block that is made once, or of a closure whose copies all pass for one.
+    fn promote(&mut self, tag: u8, fields: &[Operand], result: Var) -> Option<Simpler> {
+        let variable = self.function.vars[result];
+        let is_fixed = |&item: &Operand| item.is_constant() && !self.program.is_droppable(item);
+        if tag == tag::CLOSURE
+            && (self.runs_once || !variable.has_identity)
+            && fields.iter().all(is_fixed)
+        {
             return value(self.program.constant(Content::Fields(tag, fields.to_vec())));
         }
         (self.runs_once && fields.iter().all(|item| item.var().is_none())).then_some(())?;
@@ -206,10 +211,11 @@ impl<'a> Algebra<'a> {
             tag::FLOAT_ARRAY => Content::floats(fields.iter().filter_map(|float| float.bits())),
             _ => Content::Fields(tag, fields.to_vec()),
         };
-        value(Operand::Object(self.program.objects.push(Object {
-            content,
-            constant: false,
-        })))
+        let life = match variable.is_permanent {
+            true => Life::Permanent,
+            false => Life::Droppable,
+        };
+        value(Operand::Object(self.program.object(content, life)))
     }
 
     fn arithmetic(&self, operation: Operation, args: &[Operand]) -> Option<Simpler> {
@@ -271,7 +277,7 @@ impl<'a> Algebra<'a> {
         }
     }
 
-    /// Whether `b` is another block than `a`. Boxes may be shared or copied, so this is not said of them.
+    /// Whether `b`, which is another operand than `a`, is another block too.
     fn is_distinct_block(&self, a: Operand, b: Operand) -> bool {
         let has_identity = |operand| {
             self.content(operand).is_some()
@@ -331,12 +337,16 @@ impl<'a> Algebra<'a> {
         }
     }
 
-    fn boxes(&mut self, operation: Operation, args: &[Operand]) -> Option<Simpler> {
+    fn boxes(&mut self, operation: Operation, args: &[Operand], result: Var) -> Option<Simpler> {
         if let Some((kind, number)) = Boxed::made_by(operation.into(), args) {
+            let may_share = !self.function.vars[result].has_identity;
             return match number.bits() {
-                Some(bits) => value(self.program.constant(Content::Boxed(kind, bits))),
+                Some(bits) if may_share || self.runs_once => {
+                    value(self.program.constant(Content::Boxed(kind, bits)))
+                }
+                _ if !may_share => None,
                 // `unbox32` does not say which of two kinds it read.
-                None => value(
+                _ => value(
                     self.made_by(kind.unbox(), number)
                         .filter(|_| operation != box32)?[0],
                 ),
@@ -354,7 +364,8 @@ impl<'a> Algebra<'a> {
         (kind.unbox() == operation).then_some(Simpler::Value(number))
     }
 
-    pub fn end(&mut self, end: &End) -> Option<End> {
+    /// `is_recent` tells whether little can have been allocated since a variable was defined.
+    pub fn end(&mut self, end: &End, is_recent: impl Fn(Var) -> bool) -> Option<End> {
         let &tested = end.args.first()?;
         let jump = |case: usize| {
             Some(
@@ -377,6 +388,12 @@ impl<'a> Algebra<'a> {
                     );
                     self.keep(equal);
                     Some(branch)
+                }
+                // Testing the value itself would keep it alive until here.
+                (Op::Basic(eq), &[inner, _])
+                    if self.function.may_hold_heap(inner) && !is_recent(tested.var()?) =>
+                {
+                    None
                 }
                 (Op::Basic(not), &[inner]) | (Op::Basic(eq), &[inner, UNIT]) => Some(End::new(
                     Exit::Branch,

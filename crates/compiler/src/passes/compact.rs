@@ -54,7 +54,7 @@ fn select(fields: &[Operand], kept: &[usize]) -> impl Iterator<Item = Operand> {
 }
 
 /// Visits the instructions that can run, with the nodes of their operands and result.
-fn for_each_instr(
+pub(super) fn for_each_instr(
     program: &mut Program,
     flow: &Flow,
     mut visit: impl FnMut(&mut Instr, &[Node], Node),

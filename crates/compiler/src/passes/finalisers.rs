@@ -80,23 +80,32 @@ fn insert(function: &mut Function, program: &Program, poll: Op) {
     }
 }
 
-/// Runs the finalisers that are due. An exception from one interrupts the program where it polled.
+/// Runs the finalisers that are due. An exception from one interrupts the program where it polled,
+/// but the handlers of effects around that place are hidden from it.
 fn poll_function(program: &Program) -> Function {
-    let [due, done] = ["ocaml_riot_finaliser_due", "ocaml_riot_finaliser_done"]
-        .map(|name| Op::Primitive(program.builtin(name, 1)));
+    let [due, done, hide, reveal] = [
+        "ocaml_riot_finaliser_due",
+        "ocaml_riot_finaliser_done",
+        "ocaml_riot_hide_fibers",
+        "ocaml_riot_reveal_fibers",
+    ]
+    .map(|name| Op::Primitive(program.builtin(name, 1)));
     let (mut builder, _) = Builder::new("<finalisers>".into(), 0);
     let (finished, (handler, exception)) = (builder.block(), builder.block_with(1));
     builder.end_and_continue(Exit::Jump, &[], &[]);
     let again = builder.current;
     let next = builder.push(due, &[UNIT]);
     builder.end_and_continue(Exit::Branch, &[next], &[finished]);
+    let fibers = builder.push(hide, &[UNIT]);
     builder.end_and_continue(Exit::Try, &[], &[handler]);
     let args = [1, 0].map(|index| builder.push(Op::Field(index), &[next]));
     builder.push(Op::Apply, &args);
     builder.end_and_continue(Exit::EndTry, &[], &[]);
+    builder.push(reveal, &[fibers]);
     builder.push(done, &[UNIT]);
     builder.end(Exit::Jump, &[], &[again]);
     builder.current = handler;
+    builder.push(reveal, &[fibers]);
     builder.push(done, &[UNIT]);
     builder.end(
         Exit::Raise(crate::read::RaiseKind::Reraise),

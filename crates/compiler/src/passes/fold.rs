@@ -20,6 +20,7 @@ type Key = (Op, Operands, u32);
 
 struct Folder<'a> {
     algebra: Algebra<'a>,
+    stretches: Stretches,
     /// For each computation, its results, with the last position in the order at which each holds.
     known: FxHashMap<Key, Vec<(u32, Operand)>>,
     values: SecondaryMap<Var, Option<Operand>>,
@@ -36,6 +37,7 @@ pub fn run(function: &mut Function, program: &mut Program, promotes: bool) -> bo
     let (labels, last) = graph.dominator_order();
     let loops = promotes.then(|| graph.loops());
     let mut folder = Folder {
+        stretches: Stretches::of_arena(function, &graph, program),
         algebra: Algebra::new(function, program),
         known: FxHashMap::default(),
         values: SecondaryMap::new(),
@@ -166,10 +168,18 @@ impl Folder<'_> {
             self.resolve(&mut instr.args);
             let result = instr.result;
             self.values[result] = self.instr(instr);
+            if let Some(Operand::Var(same)) = self.values[result] {
+                let vars = &mut self.algebra.function.vars;
+                vars[same].has_identity |= vars[result].has_identity;
+                vars[same].is_permanent |= vars[result].is_permanent;
+            }
             self.changed |= self.values[result].is_some();
         }
         self.resolve(&mut end.args);
-        while let Some(simpler) = self.decide(&end).or_else(|| self.algebra.end(&end)) {
+        while let Some(simpler) = self.decide(&end).or_else(|| {
+            let is_recent = |var| self.stretches.reaches_end(var, label);
+            self.algebra.end(&end, is_recent)
+        }) {
             end = simpler;
             self.changed = true;
         }

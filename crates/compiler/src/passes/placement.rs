@@ -5,6 +5,7 @@
 //! the first cell of a queue would keep every later one alive. Such blocks are *thawed*: the top
 //! level builds them in the heap when it starts.
 
+use super::compact::for_each_instr;
 use super::{Enabled, Pass, clean, rewrite, simplify};
 use crate::flow::{self, Flow};
 use crate::ir::*;
@@ -12,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn run(program: &mut Program, enabled: Enabled) {
     rewrite::prune(program);
-    let flow = flow::analyse(program);
+    let mut flow = flow::analyse(program);
     let reach = Reach::of(program);
     // A module's values live for ever, and a program that can tell has no other data yet.
     let thawed = if program.observes_lifetimes {
@@ -21,21 +22,32 @@ pub fn run(program: &mut Program, enabled: Enabled) {
         to_thaw(program, &flow, &reach)
     };
     if !thawed.is_empty() {
-        program.with_function(program.toplevel, |function, program| {
-            thaw(function, program, &reach, &thawed)
-        });
-    }
-    for id in reach.objects().filter(|_| enabled.has(Pass::Flash)) {
-        let object = &mut program.objects[id];
-        // An object that the analysis did not get to is not written either.
-        object.constant |= !flow.is_written(id);
-    }
-    if !thawed.is_empty() {
         let id = program.toplevel;
         program.with_function(id, |function, program| {
-            simplify(function, id, program, enabled, false)
+            thaw(function, program, &reach, &thawed);
+            simplify(function, id, program, enabled, false);
         });
+        flow = flow::analyse(program);
     }
+    if enabled.has(Pass::Flash) {
+        for (id, object) in &mut program.objects {
+            // An object that the analysis did not get to is not written either.
+            object.constant |= !flow.is_written(id);
+        }
+    }
+    if enabled.has(Pass::Types) {
+        drop_barriers(program, &flow);
+    }
+}
+
+/// A store of a static object needs no barrier. This comes last, since until now a pass could put
+/// a block of the heap in its place.
+fn drop_barriers(program: &mut Program, flow: &Flow) {
+    for_each_instr(program, flow, |instr, nodes, _| {
+        if instr.op == Operation::set_field.into() && !flow.may_be_new(nodes[2]) {
+            instr.op = Operation::store_field.into();
+        }
+    });
 }
 
 fn children(program: &Program, id: ObjectId) -> impl Iterator<Item = (usize, ObjectId)> {
@@ -78,9 +90,8 @@ fn to_thaw(program: &Program, flow: &Flow, reach: &Reach) -> FxHashSet<ObjectId>
         let fields = flow.fields(id).unwrap_or_default();
         // A ref that only the top level knows may well end up in a variable.
         let is_local_ref = fields.len() == 1 && !parents.contains_key(&id);
-        fields
-            .iter()
-            .any(|&(node, written)| written && (is_local_ref || flow.may_be_in_heap(node, program)))
+        let is_changed = |&(node, written): &_| written && (is_local_ref || flow.may_be_new(node));
+        flow.is_droppable(id) || fields.iter().any(is_changed)
     }));
     let mut thawed = FxHashSet::default();
     while let Some(id) = pending.pop() {

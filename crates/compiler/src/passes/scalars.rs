@@ -43,6 +43,8 @@ struct Candidate {
     accesses: u32,
     reads: Vec<Label>,
     writes: Vec<Label>,
+    /// The fields whose values the program may tell from equal ones.
+    with_identity: FxHashSet<usize>,
 }
 
 pub fn run(function: &mut Function) -> bool {
@@ -60,6 +62,7 @@ pub fn run(function: &mut Function) -> bool {
                         accesses: 0,
                         reads: Vec::new(),
                         writes: Vec::new(),
+                        with_identity: FxHashSet::default(),
                     },
                 );
             } else if let Some(access) = Access::of(instr)
@@ -68,6 +71,9 @@ pub fn run(function: &mut Function) -> bool {
                 && access.fits(candidate.tag, candidate.size)
             {
                 candidate.accesses += 1;
+                if access.stored.is_none() && function.vars[instr.result].has_identity {
+                    candidate.with_identity.insert(access.index);
+                }
                 if access.stored.is_some() {
                     &mut candidate.writes
                 } else {
@@ -95,8 +101,9 @@ pub fn run(function: &mut Function) -> bool {
                 } else {
                     Repr::Value
                 };
-                for &first in &instr.args {
+                for (index, &first) in instr.args.iter().enumerate() {
                     let cell = function.new_var(repr);
+                    function.vars[cell].has_identity = candidate.with_identity.contains(&index);
                     cells.entry(instr.result).or_default().push(cell);
                     function.emit(
                         &mut instrs,

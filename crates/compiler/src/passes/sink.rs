@@ -1,10 +1,14 @@
 //! Moves an instruction that depends on no memory which can change down toward its uses. Then
 //! it runs only on the paths that need it, its result takes a slot for less time, and it can
 //! fuse with its user. It never enters a loop, so it runs no more often than it did.
+//!
+//! The program must not be able to tell by running out of memory. So an allocation stays under its
+//! handler and before the next effect, and no block is kept alive while much may be allocated.
 
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Freedom {
@@ -34,8 +38,79 @@ fn freedom(instr: &Instr, program: &Program) -> Freedom {
     }
 }
 
+/// Whether moving an instruction down keeps a block alive that its result would not.
+fn holds_heap(instr: &Instr, function: &Function) -> bool {
+    use Operation::*;
+    let takes_blocks = matches!(
+        instr.op,
+        Op::Basic(eq | is_int | size | array_length | string_length) | Op::Field(_)
+    );
+    takes_blocks && instr.args.iter().any(|&arg| function.may_hold_heap(arg))
+}
+
+/// What limits the moves in one function.
+struct Limits {
+    graph: Graph,
+    loops: SecondaryMap<Label, SmallVec<[Label; 2]>>,
+    /// Divided by what may allocate much.
+    arena: Stretches,
+    /// Divided by what the program could see to have happened before an allocation failed.
+    effects: Stretches,
+}
+
+impl Limits {
+    fn new(function: &Function, program: &Program) -> Self {
+        let graph = Graph::new(function);
+        let is_check = |op| matches!(op, Op::Basic(operation) if operation.class() == Class::Check);
+        Self {
+            arena: Stretches::of_arena(function, &graph, program),
+            effects: Stretches::new(function, &graph, |instr| {
+                program.has_effect(instr) && !is_check(instr.op)
+            }),
+            loops: graph.loops(),
+            graph,
+        }
+    }
+
+    /// The lowest block on the way from `home` down to `target` that an instruction may move to.
+    fn destination(
+        &self,
+        function: &Function,
+        instr: &Instr,
+        freedom: Freedom,
+        [home, target]: [Label; 2],
+    ) -> Label {
+        let graph = &self.graph;
+        let upward = std::iter::successors(Some(target), |&label| Some(graph.dominator[label]));
+        let way: Vec<_> = upward.take_while(|&label| label != home).collect();
+        let (mut best, mut effects) = (home, self.effects.of(instr.result));
+        // Unboxing leaves a box at the head of a loop, which is meant to be made after it.
+        let is_box = Boxed::made_by(instr.op, &instr.args).is_some();
+        for &label in way.iter().rev() {
+            if graph.is_loop_header(label)
+                || freedom == Freedom::Branch && graph.only_predecessor(label).is_none()
+                || holds_heap(instr, function)
+                    && self.arena.at_start(label) != self.arena.of(instr.result)
+            {
+                break;
+            }
+            if is_box && self.loops[label].len() < self.loops[best].len() {
+                effects = self.effects.at_start(label);
+            }
+            if freedom != Freedom::Block
+                || graph.handler[label] == graph.handler[home]
+                    && self.effects.at_start(label) == effects
+            {
+                best = label;
+            }
+        }
+        best
+    }
+}
+
 pub fn run(function: &mut Function, program: &Program) -> bool {
-    let graph = Graph::new(function);
+    let limits = Limits::new(function, program);
+    let graph = &limits.graph;
     // The nearest block that dominates the uses seen so far.
     let mut needed_in = SecondaryMap::<Var, Option<Label>>::new();
     let note = |needed_in: &mut SecondaryMap<Var, Option<Label>>,
@@ -56,36 +131,31 @@ pub fn run(function: &mut Function, program: &Program) -> bool {
         {
             let freedom = freedom(&instr, program);
             let target = needed_in[instr.result].filter(|_| freedom != Freedom::None);
-            let target = target.map_or(label, |target| destination(&graph, label, target, freedom));
+            let target = target.map_or(label, |target| {
+                limits.destination(function, &instr, freedom, [label, target])
+            });
             changed |= target != label;
             note(&mut needed_in, &instr.args, target);
             arrivals[target].push(instr);
         }
     }
     for &label in &graph.order {
-        let block = &mut function.blocks[label];
-        block.instrs = schedule(arrivals[label].drain(..).rev(), &block.end, program);
+        let instrs = arrivals[label].drain(..).rev();
+        function.blocks[label].instrs = schedule(instrs, function, label, program);
     }
     changed
 }
 
-/// The lowest block on the way from `home` down to `target` that an instruction may move to.
-fn destination(graph: &Graph, home: Label, target: Label, freedom: Freedom) -> Label {
-    let (mut best, mut label) = (target, target);
-    while label != home {
-        let above = graph.dominator[label];
-        if graph.is_loop_header(label)
-            || freedom == Freedom::Branch && graph.only_predecessor(label).is_none()
-        {
-            best = above;
-        }
-        label = above;
-    }
-    best
-}
-
 /// Orders a block's instructions so that the freest come just before their first use.
-fn schedule(instrs: impl Iterator<Item = Instr>, end: &End, program: &Program) -> Vec<Instr> {
+fn schedule(
+    instrs: impl Iterator<Item = Instr>,
+    function: &Function,
+    label: Label,
+    program: &Program,
+) -> Vec<Instr> {
+    let end = &function.blocks[label].end;
+    // The waiting instructions that keep a block alive.
+    let mut holding = Vec::new();
     let (mut order, mut waiting, mut delayed) = (Vec::new(), FxHashMap::default(), Vec::new());
     let release =
         |order: &mut Vec<Instr>, waiting: &mut FxHashMap<Var, Instr>, args: &[Operand]| {
@@ -103,8 +173,12 @@ fn schedule(instrs: impl Iterator<Item = Instr>, end: &End, program: &Program) -
     for instr in instrs {
         if freedom(&instr, program) == Freedom::Instr {
             delayed.push(Operand::Var(instr.result));
+            holding.extend(holds_heap(&instr, function).then_some(Operand::Var(instr.result)));
             waiting.insert(instr.result, instr);
         } else {
+            if program.may_fill_arena(&instr) {
+                release(&mut order, &mut waiting, &std::mem::take(&mut holding));
+            }
             release(&mut order, &mut waiting, &instr.args);
             order.push(instr);
         }

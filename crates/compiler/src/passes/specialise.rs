@@ -134,7 +134,8 @@ pub fn run(program: &mut Program, enabled: Enabled) -> bool {
                 let bind = |(position, &arg): (usize, &Operand)| {
                     let code = closure_code(program, &closures, arg)
                         .filter(|_| callbacks[callee].get(position) == Some(&true))?;
-                    Some((position, if arg.is_constant() { arg } else { code }))
+                    let may_be_named = arg.is_constant() && !program.is_droppable(arg);
+                    Some((position, if may_be_named { arg } else { code }))
                 };
                 let key = (
                     callee,

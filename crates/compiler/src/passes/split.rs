@@ -1,7 +1,8 @@
 //! Passes the contents of boxes and tuples through joins, in place of the blocks.
 //!
 //! Parameters that are passed to each other form a web, which is split as a whole. Each jump takes
-//! its block apart and each target builds it again, for other passes to cancel out.
+//! its block apart and each target builds it again, for other passes to cancel out. A box that is
+//! still needed after that is a new one, made elsewhere, and the program must not be able to tell.
 
 use super::scalars::Access;
 use crate::ir::*;
@@ -31,6 +32,14 @@ struct Web {
     passes: u32,
 }
 
+impl Web {
+    /// Whether its parameters have no use but to be read and passed to each other.
+    fn is_only_read(&self, uses: &SecondaryMap<Var, u32>) -> bool {
+        let all: u32 = self.params.iter().map(|&param| uses[param]).sum();
+        all == self.passes + (self.reads.len() + self.unboxings.len()) as u32
+    }
+}
+
 pub fn run(function: &mut Function, program: &Program) -> bool {
     let webs = webs(function);
     if webs.is_empty() {
@@ -41,12 +50,23 @@ pub fn run(function: &mut Function, program: &Program) -> bool {
         definitions[instr.result] = Some(instr);
     }
     let uses = function.use_counts();
+    let graph = Graph::new(function);
+    let mut handlers = SecondaryMap::<Var, Option<Label>>::new();
+    for (label, block) in &function.blocks {
+        for var in block.definitions() {
+            handlers[var] = graph.handler[label];
+        }
+    }
     let mut split = SecondaryMap::<Var, Option<Parts>>::new();
     let mut changed = false;
     for web in webs.values() {
         let fresh = |input: &Operand| definitions[input.var()?];
         let parts = web.inputs.iter().find_map(fresh).and_then(|_| {
-            number(web, function, program, &fresh).or_else(|| fields(web, program, &uses, &fresh))
+            number(web, function, program, &fresh)
+                .filter(|_| {
+                    web.is_only_read(&uses) || may_box_anew(web, function, &handlers, &fresh)
+                })
+                .or_else(|| fields(web, program, &uses, &fresh))
         });
         changed |= parts.is_some();
         web.params.iter().for_each(|&param| split[param] = parts);
@@ -137,6 +157,21 @@ fn number<'a>(
         .then_some(Parts::Number(kind))
 }
 
+/// Whether the program cannot tell new boxes at the parameters from those that came in: it does not
+/// compare them physically, and the same handler would get their `Out_of_memory`.
+fn may_box_anew<'a>(
+    web: &Web,
+    function: &Function,
+    handlers: &SecondaryMap<Var, Option<Label>>,
+    fresh: &impl Fn(&Operand) -> Option<&'a Instr>,
+) -> bool {
+    let inputs = web.inputs.iter().filter_map(fresh);
+    let boxes = inputs.filter(|instr| Boxed::made_by(instr.op, &instr.args).is_some());
+    let mut vars = boxes.map(|instr| instr.result).chain(web.params.clone());
+    vars.all(|var| handlers[var] == handlers[web.params[0]])
+        && (web.params.iter()).all(|&param| !function.vars[param].has_identity)
+}
+
 /// A web of other blocks is split if they are only read, and nothing else can reach them to write.
 fn fields<'a>(
     web: &Web,
@@ -157,18 +192,19 @@ fn fields<'a>(
             Object {
                 content: Content::Fields(tag, fields),
                 constant: true,
+                ..
             } => Some((*tag, fields.len())),
             Object {
                 content: Content::Words(tag::FLOAT_ARRAY, words),
                 constant: true,
+                ..
             } => Some((tag::FLOAT_ARRAY, words.len() / 2)),
             _ => None,
         },
         _ => None,
     };
     let (tag, size) = shape(web.inputs.first()?).filter(|&(_, size)| size <= MAX_FIELDS)?;
-    let only_read = web.params.iter().map(|&param| uses[param]).sum::<u32>()
-        == web.passes + web.reads.len() as u32;
+    let only_read = web.is_only_read(uses) && web.unboxings.is_empty();
     let alike = web
         .inputs
         .iter()

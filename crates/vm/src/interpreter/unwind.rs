@@ -86,6 +86,10 @@ pub(super) fn retry(
 /// Stack and heap have met. Blames the larger.
 #[inline(always)]
 pub(super) fn exhausted(runtime: &mut Runtime, frame: u32, wanted: u32) -> Registers {
+    #[cfg(feature = "host")]
+    {
+        runtime.was_exhausted = true;
+    }
     let stack_is_larger = frame - runtime.stack_base > runtime.heap_bytes().saturating_add(wanted);
     let exception = if stack_is_larger {
         Predefined::StackOverflow

@@ -1,4 +1,5 @@
-//! Taking the stack out of a continuation, so that it is resumed at most once.
+//! Taking the stack out of a continuation, so that it is resumed at most once, and hiding the
+//! handlers of effects from a finaliser.
 
 use crate::{Runtime, System, Value};
 use ocaml_riot_image::layout::fiber;
@@ -27,8 +28,19 @@ fn take_with_handler(
     segment
 }
 
+/// Leaves every effect unhandled, and gives what [`reveal_fibers`] needs to undo that.
+fn hide_fibers(runtime: &mut Runtime, (): ()) -> i32 {
+    (core::mem::take(&mut runtime.fiber) / 4) as i32
+}
+
+fn reveal_fibers(runtime: &mut Runtime, hidden: i32) {
+    runtime.fiber = 4 * hidden as u32;
+}
+
 crate::primitives! {
     for System;
+    hide_fibers(Unit) -> Int, World = "ocaml_riot_hide_fibers";
+    reveal_fibers(Int) -> Unit, World = "ocaml_riot_reveal_fibers";
     take(Escape) -> Any, World = "caml_continuation_use_noexc";
     take_with_handler(Escape, Escape, Escape, Escape) -> Any, World
         = "caml_continuation_use_and_update_handler_noexc";

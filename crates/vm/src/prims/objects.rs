@@ -164,11 +164,11 @@ crate::primitives! {
     new_block(Int, Int) -> Any, Local = "caml_obj_block";
     duplicate(Escape) -> Any, Pure = "caml_obj_dup";
     with_tag(Int, Escape) -> Any, Pure = "caml_obj_with_tag";
-    set_tag(Escape, Int) -> Unit, Local = "caml_obj_set_tag";
-    truncate(Escape, Int) -> Unit, Local = "caml_obj_truncate";
+    set_tag(Overwrite, Int) -> Unit, Local = "caml_obj_set_tag";
+    truncate(Overwrite, Int) -> Unit, Local = "caml_obj_truncate";
     raw_field(Escape, Int) -> Nativeint, World = "caml_obj_raw_field";
-    set_raw_field(Escape, Int, Int32) -> Unit, World = "caml_obj_set_raw_field";
-    compare_and_swap(Escape, Int, Escape, Escape) -> Bool, Local = "caml_obj_compare_and_swap";
+    set_raw_field(Overwrite, Int, Int32) -> Unit, World = "caml_obj_set_raw_field";
+    compare_and_swap(Overwrite, Int, Escape, Escape) -> Bool, Local = "caml_obj_compare_and_swap";
     is_shared(Inspect) -> Bool, World = "caml_obj_is_shared";
     fresh_identity(Unit) -> Int, Local = "caml_fresh_oo_id";
     set_identity(Escape) -> Any, Local = "caml_set_oo_id";

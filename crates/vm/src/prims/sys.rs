@@ -5,13 +5,11 @@ use super::number::print;
 use crate::block::tag;
 use crate::{Predefined, Result, Runtime, Stop, Stream, System, Value, Vm};
 
-fn executable_name(runtime: &mut Runtime, (): ()) -> Result<Value> {
-    runtime.string(b"main")
-}
+/// `Sys.executable_name`, and the one item of `Sys.argv`.
+pub const EXECUTABLE_NAME: &[u8] = b"main";
 
-fn arguments(runtime: &mut Runtime, (): ()) -> Result<Value> {
-    let name = executable_name(runtime, ())?;
-    runtime.block(0, [name])
+fn executable_name(runtime: &mut Runtime, (): ()) -> Result<Value> {
+    runtime.string(EXECUTABLE_NAME)
 }
 
 /// The kind of system, the word size, and whether it is big-endian.
@@ -131,7 +129,6 @@ pub(crate) fn describe_exception<B: System>(vm: &mut Vm<B>, exception: Value) {
 crate::primitives! {
     for System;
     executable_name(Unit) -> String, Pure = "caml_sys_executable_name";
-    arguments(Unit) -> Any, Pure = "caml_sys_argv";
     configuration(Unit) -> Any, Pure = "caml_sys_get_config";
     getenv(Unit) -> Never, Local = "caml_sys_getenv" | "caml_sys_unsafe_getenv";
     command(Unit) -> Never, Local = "caml_sys_system_command";

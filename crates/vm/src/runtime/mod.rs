@@ -73,6 +73,9 @@ pub struct Runtime {
     /// How many more steps a bounded run may take.
     #[cfg(feature = "host")]
     pub(crate) fuel: u64,
+    /// Whether the program has ever been told that the arena is full.
+    #[cfg(feature = "host")]
+    pub(crate) was_exhausted: bool,
 }
 
 impl Deref for Runtime {

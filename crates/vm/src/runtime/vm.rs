@@ -78,6 +78,8 @@ impl<B> Vm<B> {
             monitor: Default::default(),
             #[cfg(feature = "host")]
             fuel: u64::MAX,
+            #[cfg(feature = "host")]
+            was_exhausted: false,
         };
         Self {
             runtime,

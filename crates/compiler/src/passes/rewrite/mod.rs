@@ -16,10 +16,14 @@ pub fn run(program: &mut Program, flow: &Flow, enabled: Enabled, expands: bool) 
     let functions = program.live_functions();
     // These are about to be fitted to the closures that exist now, so new ones need their own.
     program.partials.clear();
-    // `Bytes.unsafe_of_string` lets a program write to a literal, which then cannot be in flash.
     for (id, object) in &mut program.objects {
-        object.constant &= !(matches!(object.content, Content::String(_)) && flow.is_touched(id));
+        match object.life {
+            Life::Literal => object.constant |= !flow.is_written(id),
+            Life::Droppable if !flow.is_droppable(id) => object.life = Life::Permanent,
+            _ => {}
+        }
     }
+    spread_permanence(program, flow);
     if enabled.has(Pass::DeadValues) {
         clear_unused_fields(program, flow);
     }
@@ -48,6 +52,29 @@ pub fn run(program: &mut Program, flow: &Flow, enabled: Enabled, expands: bool) 
         }
     }
     prune(program);
+}
+
+/// What a permanent value of the top level is made of is permanent too, unless it is replaced.
+fn spread_permanence(program: &mut Program, flow: &Flow) {
+    let Some(nodes) = flow.functions.get(&program.toplevel) else {
+        return;
+    };
+    let Function { blocks, vars, .. } = &mut program.functions[program.toplevel];
+    let instrs = blocks.values().flat_map(|block| &block.instrs);
+    for instr in instrs.rev() {
+        if matches!(instr.op, Op::Block(_)) && vars[instr.result].is_permanent {
+            let is_stable = |&(index, _): &_| flow.is_stable(nodes.var(instr.result), index);
+            for (_, &part) in instr.args.iter().enumerate().filter(is_stable) {
+                match part {
+                    Operand::Var(var) => vars[var].is_permanent = true,
+                    Operand::Object(id) if program.objects[id].life == Life::Droppable => {
+                        program.objects[id].life = Life::Permanent
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
 }
 
 fn clear_unused_fields(program: &mut Program, flow: &Flow) {
@@ -92,9 +119,17 @@ struct Rewriter<'a> {
 impl Rewriter<'_> {
     fn run(&mut self) {
         for (var, variable) in &mut self.function.vars {
-            if let Some(Kind::Boxed(kind)) = self.flow.kind(self.nodes.var(var)) {
-                variable.boxed = Some(kind);
+            let node = self.nodes.var(var);
+            match self.flow.kind(node).filter(|_| !self.flow.is_empty(node)) {
+                Some(Kind::Boxed(kind)) => variable.boxed = Some(kind),
+                Some(Kind::Int) => variable.is_int = true,
+                _ => {}
             }
+            variable.has_identity = self.flow.has_identity(node);
+        }
+        for call in self.function.blocks.values().filter_map(Block::tail_call) {
+            self.function.vars[call.result].has_identity =
+                self.flow.has_identity(self.nodes.result);
         }
         let mut replaced = rustc_hash::FxHashMap::default();
         for label in self.function.blocks.keys() {
@@ -226,6 +261,7 @@ impl Rewriter<'_> {
                     .apply_known(self.function, &mut self.instrs, target, instr);
                 Some(self.emit(last.op, &last.args))
             }
+            Op::Wide(_) if !self.flow.is_used(self.nodes.var(instr.result)) => Some(UNIT),
             Op::Keep
                 if args[0].is_constant()
                     || matches!(

@@ -14,7 +14,8 @@ impl Rewriter<'_> {
         nodes: &[Node],
     ) -> Option<Operand> {
         let is_flat = || self.flow.is_flat(nodes[0], self.program);
-        let needs_barrier = || self.flow.may_be_in_heap(nodes[2], self.program);
+        // Later passes may yet put a block elsewhere, so only an int is certain to need no barrier.
+        let needs_barrier = || self.flow.kind(nodes[2]) != Some(Kind::Int);
         let better = match operation {
             field => {
                 let index = args[1]
@@ -76,6 +77,7 @@ impl Rewriter<'_> {
                     let Object {
                         content: Content::String(format),
                         constant: true,
+                        ..
                     } = &self.program.objects[format]
                     else {
                         return None;

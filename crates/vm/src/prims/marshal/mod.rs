@@ -187,11 +187,11 @@ fn reachable_words(runtime: &mut Runtime, root: Value) -> Result<i32> {
 
 crate::primitives! {
     for System;
-    to_string(Inspect, Inspect) -> String, Local = "caml_output_value_to_string" | "caml_output_value_to_bytes";
-    to_buffer(Write, Int, Int, Inspect, Inspect) -> Int, Local = "caml_output_value_to_buffer";
-    to_channel(Inspect, Inspect, Inspect) -> Unit, World = "caml_output_value";
+    to_string(Serialise, Inspect) -> String, Local = "caml_output_value_to_string" | "caml_output_value_to_bytes";
+    to_buffer(Write, Int, Int, Serialise, Inspect) -> Int, Local = "caml_output_value_to_buffer";
+    to_channel(Inspect, Serialise, Inspect) -> Unit, World = "caml_output_value";
     data_size(Read, Int) -> Int, Local = "caml_marshal_data_size";
     from_bytes(Read, Int) -> Any, Local = "caml_input_value_from_bytes" | "caml_input_value_from_string";
     from_channel(Update) -> Any, World = "caml_input_value";
-    reachable_words(Inspect) -> Int, Local = "caml_obj_reachable_words";
+    reachable_words(Serialise) -> Int, Local = "caml_obj_reachable_words";
 }
