@@ -14,6 +14,8 @@ pub enum Error {
     Malformed(String),
     #[error("the program exceeds a limit of the compiler: {0}")]
     TooLarge(&'static str),
+    #[error("{place} exceeds a limit of the compiler: {limit}")]
+    TooLargeAt { place: String, limit: &'static str },
     #[error("{user} {refusal}")]
     Refused { user: String, refusal: Refusal },
     #[error("an arena of {given} bytes will not do: this program needs from {least} bytes to 1 GB")]
@@ -22,6 +24,32 @@ pub enum Error {
     Initialise(std::io::Error),
     #[error("the compiler wrote a faulty image, which is a bug in it: {0}")]
     Faulty(#[from] ocaml_riot_image::Violation),
+}
+
+impl Error {
+    /// The error for code at `at` that exceeds `limit`. Where the source has no line for it, this
+    /// names `function`.
+    pub(crate) fn too_large(
+        program: &Program,
+        at: crate::ir::Place,
+        function: &str,
+        limit: &'static str,
+    ) -> Self {
+        let locations = program.inlinings(at).map(|at| &program.locations[at]);
+        let mut names = locations
+            .filter(|location| location.line != 0)
+            .map(|location| {
+                format!(
+                    "{} ({}:{})",
+                    location.function, location.file, location.line
+                )
+            });
+        let place = match (names.next(), names.last()) {
+            (Some(inner), Some(outer)) => format!("{inner}, inlined in {outer},"),
+            (only, _) => only.unwrap_or_else(|| function.into()),
+        };
+        Self::TooLargeAt { place, limit }
+    }
 }
 
 /// Something that is an error only if the program can reach it.

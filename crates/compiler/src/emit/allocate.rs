@@ -9,7 +9,8 @@ use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use ocaml_riot_image::Field;
 use petgraph::unionfind::UnionFind;
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 type Span = (u32, u32);
 
@@ -198,9 +199,8 @@ fn spans(selected: &Selected, slots: &Slots, most: usize) -> Option<SecondaryMap
     Some(spans)
 }
 
-/// Sorts spans, and joins those that overlap. Gives whether any did.
-fn merge(spans: &mut Vec<Span>) -> bool {
-    let count = spans.len();
+/// Sorts spans, and joins those that overlap.
+fn merge(spans: &mut Vec<Span>) {
     spans.sort();
     spans.dedup_by(|later, earlier| {
         let overlaps = later.0 < earlier.1;
@@ -209,7 +209,6 @@ fn merge(spans: &mut Vec<Span>) -> bool {
         }
         overlaps
     });
-    spans.len() != count
 }
 
 /// Groups the variables that can share a slot, those in the deepest loops first. A group's spans go to its leader.
@@ -222,6 +221,9 @@ fn coalesce(selected: &Selected, spans: &mut SecondaryMap<Var, Vec<Span>>) -> Un
         .collect();
     jumps.sort_by_key(|&(label, _)| std::cmp::Reverse(loops[label].len()));
     let mut groups = UnionFind::new(selected.reprs.len());
+    // The spans of the groups that have been looked at. As trees, they are joined in the time
+    // that the smaller takes, however many variables a long function gives the larger.
+    let mut trees = FxHashMap::<u32, BTreeSet<Span>>::default();
     for (_, block) in jumps {
         for (arg, param) in block
             .moves
@@ -229,14 +231,32 @@ fn coalesce(selected: &Selected, spans: &mut SecondaryMap<Var, Vec<Span>>) -> Un
             .zip(&selected.blocks[block.targets[0]].params)
         {
             let Some(arg) = arg.var() else { continue };
-            let [a, b] = [arg, *param].map(|var| Var::from_u32(groups.find_mut(var.as_u32())));
-            let mut both = [spans[a].as_slice(), &spans[b]].concat();
-            if !merge(&mut both) {
-                groups.union(a.as_u32(), b.as_u32());
-                (spans[a], spans[b]) = (Vec::new(), Vec::new());
-                spans[Var::from_u32(groups.find(a.as_u32()))] = both;
+            let [a, b] = [arg, *param].map(|var| groups.find_mut(var.as_u32()));
+            if a == b {
+                continue;
+            }
+            let mut pair = [a, b].map(|leader| {
+                let mut first = || std::mem::take(&mut spans[Var::from_u32(leader)]);
+                let tree = trees.remove(&leader);
+                (leader, tree.unwrap_or_else(|| BTreeSet::from_iter(first())))
+            });
+            pair.sort_by_key(|(_, tree)| tree.len());
+            let [smaller, mut larger] = pair;
+            let overlaps = |&(start, end): &Span| {
+                let before = larger.1.range(..(end, 0)).next_back();
+                before.is_some_and(|&(_, other_end)| other_end > start)
+            };
+            if smaller.1.iter().any(overlaps) {
+                trees.extend([smaller, larger]);
+            } else {
+                groups.union(a, b);
+                larger.1.extend(smaller.1);
+                trees.insert(groups.find(a), larger.1);
             }
         }
+    }
+    for (leader, tree) in trees {
+        spans[Var::from_u32(leader)] = Vec::from_iter(tree);
     }
     groups
 }

@@ -4,6 +4,7 @@ use super::assemble::{Argument, Line};
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use ocaml_riot_image::{Field, Form};
+use rustc_hash::FxHashMap;
 
 /// A block's instructions: straight lines, then perhaps a branch, then on to `next`.
 #[derive(Clone)]
@@ -225,7 +226,8 @@ fn order(runs: &Runs, depth: impl Fn(Label) -> usize) -> Vec<Label> {
     order
 }
 
-/// Sends each branch that cannot reach its target through a far jump just after it.
+/// Sends each branch that cannot reach its target through a far jump just after it. That ends,
+/// since [`switch`](super::switch) leaves no table too long to reach its own far jumps.
 fn reach_far_targets(mut lines: Vec<Line>) -> Vec<Line> {
     loop {
         let offsets = Line::offsets(&lines, 0);
@@ -233,15 +235,18 @@ fn reach_far_targets(mut lines: Vec<Line>) -> Vec<Line> {
         for (index, mut line) in lines.into_iter().enumerate() {
             moved.push(result.len());
             let first_island = result.len() + 1 + usize::from(line.opcode.falls_through());
-            let mut islands = Vec::new();
+            let (mut islands, mut island_of) = (Vec::new(), FxHashMap::default());
+            // What stands as a target of `Native` is never encoded.
+            let is_encoded = line.opcode != Opcode::Native;
             for (position, (field, argument)) in line.operands.iter_mut().enumerate() {
                 if let (Field::Target, Argument::Line(target)) = (*field, argument)
+                    && is_encoded
                     && offsets[*target].abs_diff(offsets[index]) > i16::MAX as usize
                 {
-                    let island = islands
-                        .iter()
-                        .position(|far| far == target)
-                        .unwrap_or_else(|| (islands.len(), islands.push(*target)).0);
+                    let island = *island_of.entry(*target).or_insert_with(|| {
+                        islands.push(*target);
+                        islands.len() - 1
+                    });
                     *target = first_island + island;
                     local.push((result.len(), position));
                 }
@@ -257,8 +262,7 @@ fn reach_far_targets(mut lines: Vec<Line>) -> Vec<Line> {
                     .map(|target| Line::new(Opcode::JumpFar, [Argument::Line(target)], at)),
             );
         }
-        // A table so long that it cannot reach its own far jumps is left for the encoder to refuse.
-        if local.is_empty() || result.len() > 4 * moved.len() + (1 << 16) {
+        if local.is_empty() {
             return result;
         }
         for (index, line) in result.iter_mut().enumerate() {

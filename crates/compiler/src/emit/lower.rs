@@ -83,13 +83,12 @@ impl Lowering<'_> {
             self.instr(instr);
         }
         self.at = end.at;
-        if let Exit::Switch(ints) = end.exit {
-            self.switch(&mut end, ints as usize);
-        } else if end.exit == Exit::Branch {
+        if end.exit == Exit::Branch {
             self.branch(&mut end);
         }
         let block = &mut self.function.blocks[label];
         (block.instrs, block.end) = (std::mem::take(&mut self.instrs), end);
+        super::switch::lower(self.function, label);
     }
 
     fn instr(&mut self, instr: Instr) {
@@ -204,30 +203,6 @@ impl Lowering<'_> {
             break;
         }
         end.args[0] = tested;
-    }
-
-    /// Makes a branch of a switch with two outcomes that one test tells apart.
-    fn switch(&mut self, end: &mut End, ints: usize) {
-        let value = end.args[0];
-        let mut runs = end.targets.chunk_by(|a, b| a == b);
-        let (Some(first), Some(second), None) = (runs.next(), runs.next(), runs.next()) else {
-            return;
-        };
-        let (boundary, mut targets) = (first.len(), [first[0], second[0]]);
-        let condition = match () {
-            () if boundary == 1 && ints >= 1 => {
-                targets.swap(0, 1);
-                value
-            }
-            () if boundary == ints => self.emit(is_int, &[value]),
-            () if ints == end.targets.len() => self.emit(lt, &[value, Int(boundary as i32)]),
-            () if ints == 0 => {
-                let tag = self.emit(block_tag, &[value]);
-                self.emit(lt, &[tag, Int(boundary as i32)])
-            }
-            () => return,
-        };
-        *end = End::new(Exit::Branch, &[condition], &targets, end.at);
     }
 }
 

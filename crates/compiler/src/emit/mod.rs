@@ -2,6 +2,7 @@
 //!
 //! Each function is [`lower`]ed to what the VM can do, covered with instructions by [`select`],
 //! given slots by [`allocate`], and laid out by [`assemble`]. [`image`] then adds the data.
+//! [`spill`] and [`outline`] are for the few that would not fit a frame.
 
 mod allocate;
 mod arrange;
@@ -11,8 +12,10 @@ mod cover;
 mod divide;
 mod image;
 mod lower;
+mod outline;
 mod select;
 mod spill;
+mod switch;
 
 pub use assemble::{Argument, Line};
 pub use convention::Convention;
@@ -44,6 +47,7 @@ impl Code {
     /// Leaves the program lowered.
     pub fn of(program: &mut Program) -> Result<Self, Error> {
         let intrinsics = lower::program(program);
+        outline::program(program);
         let reach = Reach::of(program);
         let convention = Convention::of(program, &reach);
         let mut functions = Vec::new();
@@ -76,12 +80,17 @@ pub fn function(
         (Some(spill::Extent::Everywhere), 240),
     ];
     let assembled = attempts.into_iter().find_map(|(extent, most_slots)| {
-        let spilled = extent.map(|extent| spill::spill(original, extent));
+        let spilled = extent.map(|extent| spill::spill(original, extent).function);
         let selected = select::function(spilled.as_ref().unwrap_or(original), program, convention);
         let slots = allocate::slots(&selected, most_slots)?;
         Some(assemble::function(id, &selected, &slots, |_| None))
     });
-    assembled.ok_or(Error::TooLarge(
-        "a function needs more than 240 temporary values at once",
-    ))
+    assembled.ok_or_else(|| {
+        // Spilling leaves only the operands of one instruction in slots, so blame the widest.
+        let widest = original.instrs().max_by_key(|instr| instr.args.len());
+        let limit = "it needs more than 240 temporary values at once\n\
+                     help: pass fewer arguments, as a record or a tuple";
+        let at = widest.map_or(Place::default(), |instr| instr.at);
+        Error::too_large(program, at, &original.name, limit)
+    })
 }

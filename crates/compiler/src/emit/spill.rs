@@ -32,8 +32,15 @@ struct Spiller {
     at: Place,
 }
 
+pub struct Spilled {
+    pub function: Function,
+    /// The blocks that it makes on entry. After [`Extent::Everywhere`], they are the only
+    /// variables that one basic block has from another.
+    pub stores: Vec<Var>,
+}
+
 /// `original` is lowered, so its blocks are in order.
-pub fn spill(original: &Function, extent: Extent) -> Function {
+pub fn spill(original: &Function, extent: Extent) -> Spilled {
     let loops = Graph::new(original).loops();
     let lives = lives(original, |label| !loops[label].is_empty());
     let mut function = original.clone();
@@ -118,6 +125,7 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
     }
 
     let [(_, values), (_, numbers)] = spiller.stores;
+    let mut stores = Vec::new();
     for (result, tag, words) in [
         (blocks[0], 0, values),
         (blocks[1], tag::FLOAT_ARRAY, 2 * numbers),
@@ -125,6 +133,7 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
     .into_iter()
     .filter(|&(.., words)| words > 0)
     {
+        stores.push(result);
         let args = [tag.into(), words].map(Operand::Int)[..].into();
         spiller.function.blocks[ENTRY].instrs.insert(
             0,
@@ -136,7 +145,10 @@ pub fn spill(original: &Function, extent: Extent) -> Function {
             },
         );
     }
-    spiller.function
+    Spilled {
+        function: spiller.function,
+        stores,
+    }
 }
 
 fn lives(function: &Function, is_in_loop: impl Fn(Label) -> bool) -> SecondaryMap<Var, Life> {

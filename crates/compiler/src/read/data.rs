@@ -33,21 +33,20 @@ const PREDEFINED_SLOTS: usize = 12;
 
 /// Reads DATA into its objects and the initial value of each slot.
 pub(super) fn globals(body: &[u8]) -> Result<(Vec<Datum>, Vec<Item>), Flaw> {
-    let mut graph = Graph::default();
-    let root = graph.load(&mut Input(body))?;
-    let slots = graph
-        .fields(root)
-        .filter(|slots| slots.len() >= PREDEFINED_SLOTS);
+    let (graph, root) = Graph::load(&mut Input(body))?;
+    let slots = graph.open(root).map(|(_, slots)| Vec::from_iter(slots));
+    let slots = slots.filter(|slots| slots.len() >= PREDEFINED_SLOTS);
     let slots = slots.ok_or_else(|| Flaw::new("the table of globals is missing"))?;
-    let data = graph.nodes.iter().map(|node| datum(&graph, node)).collect();
-    Ok((data, slots.to_vec()))
+    let nodes = graph.data().filter_map(|item| graph.open(item));
+    let data = nodes.map(|(node, fields)| datum(node, fields)).collect();
+    Ok((data, slots))
 }
 
-fn datum(graph: &Graph, node: &Node) -> Datum {
-    match *node {
-        Node::Block { tag, ref fields } => Datum::Block {
+fn datum(node: Node, fields: impl Iterator<Item = Item>) -> Datum {
+    match node {
+        Node::Block { tag, .. } => Datum::Block {
             tag,
-            fields: graph.slice(fields).to_vec(),
+            fields: fields.collect(),
         },
         Node::String(bytes) => Datum::String(bytes.to_vec()),
         Node::Float(x) => Datum::Float(x),
@@ -63,22 +62,23 @@ fn datum(graph: &Graph, node: &Node) -> Datum {
 
 /// Reads SYMB, a `Map` from identifiers to slots.
 pub(super) fn global_names(body: &[u8], slots: usize) -> Result<Vec<Option<String>>, Flaw> {
-    let mut graph = Graph::default();
-    let root = graph.load(&mut Input(body))?;
+    let (graph, root) = Graph::load(&mut Input(body))?;
     names_in_map(&graph, root, slots).ok_or_else(|| Flaw::new("the symbol table is malformed"))
 }
 
 fn names_in_map(graph: &Graph, root: Item, slots: usize) -> Option<Vec<Option<String>>> {
     let mut names = vec![None; slots];
-    let mut trees = vec![*graph.fields(root)?.get(1)?];
+    let [_count, tree] = graph.fields(root)?;
+    let mut trees = vec![tree];
     while let Some(tree) = trees.pop() {
-        let Some(fields) = graph.fields(tree) else {
+        if let Item::Int(_) = tree {
             continue;
-        };
-        let &[left, key, Item::Int(slot), right, _height] = fields else {
+        }
+        let [left, key, Item::Int(slot), right, _height] = graph.fields(tree)? else {
             return None;
         };
-        let name = String::from_utf8_lossy(graph.name(*graph.fields(key)?.first()?)?);
+        let [name] = graph.fields(key)?;
+        let name = String::from_utf8_lossy(graph.name(name)?);
         // No slot is named twice, which also ends the walk of a cyclic tree.
         if names
             .get_mut(usize::try_from(slot).ok()?)?

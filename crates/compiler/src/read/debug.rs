@@ -38,12 +38,15 @@ pub struct Event {
 
 pub(super) fn events(body: &[u8]) -> Result<Vec<Event>, Flaw> {
     let mut input = Input(body);
-    let mut unit = Unit::default();
     let mut events = Vec::new();
     for _ in 0..input.unsigned::<4>()? {
-        unit.offset = input.unsigned::<4>()? as i64;
-        unit.names.clear();
-        let list = unit.graph.load(&mut input)?;
+        let offset = input.unsigned::<4>()? as i64;
+        let (graph, list) = Graph::load(&mut input)?;
+        let mut unit = Unit {
+            graph,
+            offset,
+            names: HashMap::new(),
+        };
         unit.append_events(list, &mut events)
             .ok_or_else(|| Flaw::new("an event is malformed"))?;
         let _directories = input.value()?;
@@ -53,7 +56,6 @@ pub(super) fn events(body: &[u8]) -> Result<Vec<Event>, Flaw> {
 }
 
 /// The events of one compilation unit.
-#[derive(Default)]
 struct Unit<'a> {
     graph: Graph<'a>,
     /// Where its code starts, in bytes.
@@ -64,8 +66,8 @@ struct Unit<'a> {
 impl Unit<'_> {
     fn append_events(&mut self, mut list: Item, events: &mut Vec<Event>) -> Option<()> {
         // A list with more cells than the graph has nodes is cyclic.
-        for _ in 0..=self.graph.nodes.len() {
-            let Some(&[head, tail]) = self.graph.fields(list) else {
+        for _ in 0..=self.graph.data().len() {
+            let Some([head, tail]) = self.graph.fields(list) else {
                 return (list == Item::Int(0)).then_some(());
             };
             events.push(self.event(head)?);
@@ -76,22 +78,19 @@ impl Unit<'_> {
 
     fn event(&mut self, event: Item) -> Option<Event> {
         let graph = &self.graph;
-        let &[
+        let [
             Item::Int(position),
             module,
             location,
             kind,
             definition,
             info,
-            ..,
         ] = graph.fields(event)?
         else {
             return None;
         };
-        let &[start, end, _ghost] = graph.fields(location)? else {
-            return None;
-        };
-        let &[
+        let [start, end, _ghost] = graph.fields(location)?;
+        let [
             file,
             Item::Int(line),
             Item::Int(line_start),
@@ -100,7 +99,7 @@ impl Unit<'_> {
         else {
             return None;
         };
-        let &[_, _, _, Item::Int(end)] = graph.fields(end)? else {
+        let [_, _, _, Item::Int(end)] = graph.fields(end)? else {
             return None;
         };
         // Made-up locations have negative offsets.

@@ -1,16 +1,16 @@
 //! The `Marshal` format, in which `ocamlc` writes every section but code and primitives.
 //!
-//! Each field takes at least one byte of input, so a block is refused unless the input left can
-//! fill it and all the fields still owed to earlier blocks. That bounds allocation by input size.
+//! A value is checked once, and then read where it lies: DBUG can be tens of megabytes, of which
+//! little is needed. All that is kept is where each object starts and ends.
 
 use std::ops::Range;
 
 use super::{Flaw, Item};
 
-/// A heap object. Contents stay in the input until they are needed: most of DBUG never is.
-#[derive(Clone, Debug)]
+/// A heap object, without the fields that follow a block in the input.
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Node<'a> {
-    Block { tag: u8, fields: Range<u32> },
+    Block { tag: u8, size: usize },
     String(&'a [u8]),
     Float(f64),
     FloatArray { bytes: &'a [u8], big_endian: bool },
@@ -19,13 +19,23 @@ pub(super) enum Node<'a> {
     Nativeint(i64),
 }
 
-/// One decoded value, in which [`Item::Datum`] indexes `nodes`. It may be cyclic.
-#[derive(Default)]
+/// What stands in the input for one item.
+enum Token<'a> {
+    Int(i64),
+    /// An earlier object, so many objects back.
+    Shared(usize),
+    /// The empty block of this tag, which does not count as an object.
+    Atom(u8),
+    Object(Node<'a>),
+}
+
+/// One checked value. [`Item::Datum`] counts its objects, and then its atoms. It may be cyclic.
 pub(super) struct Graph<'a> {
-    pub nodes: Vec<Node<'a>>,
-    fields: Vec<Item>,
-    /// The nodes that back-references count, which leaves out empty blocks.
-    shareable: Vec<u32>,
+    body: &'a [u8],
+    /// The bytes of each object, with those of the objects that first appear in its fields.
+    objects: Vec<Range<u32>>,
+    /// The tags of the empty blocks.
+    atoms: Vec<u8>,
 }
 
 /// What is left to read of a section.
@@ -76,142 +86,183 @@ pub(super) fn float(bytes: [u8; 8], big_endian: bool) -> f64 {
     }
 }
 
-impl<'a> Graph<'a> {
-    /// Replaces the graph with the next value of `section`, and returns its root.
-    pub fn load(&mut self, section: &mut Input<'a>) -> Result<Item, Flaw> {
-        let mut input = section.value()?;
-        self.nodes.clear();
-        self.shareable.clear();
-        self.fields.clear();
-        self.fields.push(Item::Int(0));
-        let mut unfilled = Vec::new();
-        let mut current = 0..1;
-        let mut filled = 0;
-        loop {
-            let Some(slot) = current.next() else {
-                let Some(outer) = unfilled.pop() else {
-                    return Ok(self.fields[0]);
-                };
-                current = outer;
-                continue;
+/// Reads one token.
+fn token<'a>(input: &mut Input<'a>) -> Result<Token<'a>, Flaw> {
+    let [code] = input.array()?;
+    let node = match code {
+        0x80.. => return block(code & 15, usize::from(code >> 4 & 7)),
+        0x40.. => return Ok(Token::Int((code & 0x3f).into())),
+        0x20.. => Node::String(input.take((code & 0x1f).into())?),
+        0x00 => return Ok(Token::Int(i8::from_be_bytes(input.array()?).into())),
+        0x01 => return Ok(Token::Int(i16::from_be_bytes(input.array()?).into())),
+        0x02 => return Ok(Token::Int(i32::from_be_bytes(input.array()?).into())),
+        0x03 => return Ok(Token::Int(i64::from_be_bytes(input.array()?))),
+        0x04 => return input.unsigned::<1>().map(Token::Shared),
+        0x05 => return input.unsigned::<2>().map(Token::Shared),
+        0x06 => return input.unsigned::<4>().map(Token::Shared),
+        0x08 | 0x13 => {
+            let header = if code == 0x08 {
+                input.unsigned::<4>()?
+            } else {
+                input.unsigned::<8>()?
             };
-            filled += 1;
-            let first_new = self.fields.len();
-            self.fields[slot] = self.item(&mut input, first_new - filled)?;
-            if self.fields.len() > first_new {
-                unfilled.push(current);
-                current = first_new..self.fields.len();
+            return block(header as u8, header >> 10);
+        }
+        0x09 | 0x0a => {
+            let len = if code == 0x09 {
+                input.unsigned::<1>()?
+            } else {
+                input.unsigned::<4>()?
+            };
+            Node::String(input.take(len)?)
+        }
+        0x0b | 0x0c => Node::Float(float(input.array()?, code == 0x0b)),
+        0x0d | 0x0e | 0x0f | 0x07 => {
+            let is_short = matches!(code, 0x0d | 0x0e);
+            let len = if is_short {
+                input.unsigned::<1>()?
+            } else {
+                input.unsigned::<4>()?
+            };
+            Node::FloatArray {
+                bytes: input.take(len.saturating_mul(8))?,
+                big_endian: matches!(code, 0x0d | 0x0f),
             }
         }
+        0x12 | 0x19 => boxed_integer(input)?,
+        _ => {
+            return Err(Flaw::new(format!(
+                "a value has the unknown code {code:#04x}"
+            )));
+        }
+    };
+    Ok(Token::Object(node))
+}
+
+fn block<'a>(tag: u8, size: usize) -> Result<Token<'a>, Flaw> {
+    match (tag, size) {
+        (_, 0) => Ok(Token::Atom(tag)),
+        // Closures and raw data cannot be spelled as a list of fields.
+        (247 | 249 | 251.., _) => Err(Flaw::new(format!("a block has the reserved tag {tag}"))),
+        _ => Ok(Token::Object(Node::Block { tag, size })),
+    }
+}
+
+impl<'a> Graph<'a> {
+    /// Checks the next value of `section`, and gives it with its root.
+    pub fn load(section: &mut Input<'a>) -> Result<(Self, Item), Flaw> {
+        let mut input = section.value()?;
+        let mut graph = Self {
+            body: input.0,
+            objects: Vec::new(),
+            atoms: Vec::new(),
+        };
+        // The blocks that are being read, and how many fields each still lacks.
+        let mut open = Vec::<(usize, usize)>::new();
+        loop {
+            let start = graph.offset(&input);
+            match token(&mut input)? {
+                Token::Shared(distance) if !(1..=graph.objects.len()).contains(&distance) => {
+                    return Err(Flaw::new("a value refers to an object that does not exist"));
+                }
+                Token::Atom(tag) if !graph.atoms.contains(&tag) => graph.atoms.push(tag),
+                Token::Object(node) => {
+                    graph.objects.push(start..graph.offset(&input));
+                    if let Node::Block { size, .. } = node {
+                        open.push((graph.objects.len() - 1, size));
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            // An item is complete, and with it each block whose last field it ends.
+            while let Some((index, _)) = open.pop_if(|&mut (_, lacking)| lacking == 1) {
+                graph.objects[index].end = graph.offset(&input);
+            }
+            match open.last_mut() {
+                Some((_, lacking)) => *lacking -= 1,
+                None => break,
+            }
+        }
+        let root = graph.next_item(&mut Input(graph.body), &mut 0);
+        Ok((graph, root.ok_or_else(ends_early)?))
     }
 
-    /// Reads one item, reserving a block's fields. `owed` fields of earlier blocks are unread.
-    fn item(&mut self, input: &mut Input<'a>, owed: usize) -> Result<Item, Flaw> {
-        let [code] = input.array()?;
-        let node = match code {
-            0x80.. => return self.block(code & 15, usize::from(code >> 4 & 7), input, owed),
-            0x40.. => return Ok(Item::Int((code & 0x3f).into())),
-            0x20.. => Node::String(input.take((code & 0x1f).into())?),
-            0x00 => return Ok(Item::Int(i8::from_be_bytes(input.array()?).into())),
-            0x01 => return Ok(Item::Int(i16::from_be_bytes(input.array()?).into())),
-            0x02 => return Ok(Item::Int(i32::from_be_bytes(input.array()?).into())),
-            0x03 => return Ok(Item::Int(i64::from_be_bytes(input.array()?))),
-            0x04 => return self.shared(input.unsigned::<1>()?),
-            0x05 => return self.shared(input.unsigned::<2>()?),
-            0x06 => return self.shared(input.unsigned::<4>()?),
-            0x08 | 0x13 => {
-                let header = if code == 0x08 {
-                    input.unsigned::<4>()?
-                } else {
-                    input.unsigned::<8>()?
-                };
-                return self.block(header as u8, header >> 10, input, owed);
-            }
-            0x09 | 0x0a => {
-                let len = if code == 0x09 {
-                    input.unsigned::<1>()?
-                } else {
-                    input.unsigned::<4>()?
-                };
-                Node::String(input.take(len)?)
-            }
-            0x0b | 0x0c => Node::Float(float(input.array()?, code == 0x0b)),
-            0x0d | 0x0e | 0x0f | 0x07 => {
-                let is_short = matches!(code, 0x0d | 0x0e);
-                let len = if is_short {
-                    input.unsigned::<1>()?
-                } else {
-                    input.unsigned::<4>()?
-                };
-                Node::FloatArray {
-                    bytes: input.take(len.saturating_mul(8))?,
-                    big_endian: matches!(code, 0x0d | 0x0f),
-                }
-            }
-            0x12 | 0x19 => boxed_integer(input)?,
-            _ => {
-                return Err(Flaw::new(format!(
-                    "a value has the unknown code {code:#04x}"
-                )));
+    fn offset(&self, input: &Input) -> u32 {
+        (self.body.len() - input.0.len()) as u32
+    }
+
+    fn input_at(&self, offset: u32) -> Input<'a> {
+        Input(&self.body[offset as usize..])
+    }
+
+    /// Steps over one whole item. `seen` counts the objects that come before `input`.
+    fn next_item(&self, input: &mut Input<'a>, seen: &mut usize) -> Option<Item> {
+        let index = match token(input).ok()? {
+            Token::Int(int) => return Some(Item::Int(int)),
+            Token::Shared(distance) => *seen - distance,
+            Token::Atom(tag) => self.objects.len() + self.atoms.iter().position(|&t| t == tag)?,
+            Token::Object(_) => {
+                let (index, bytes) = (*seen, &self.objects[*seen]);
+                *input = self.input_at(bytes.end);
+                // Each object within it takes a byte at least.
+                let within = &self.objects[index..self.objects.len().min(index + bytes.len())];
+                *seen += within.partition_point(|object| object.start < bytes.end);
+                index
             }
         };
-        self.shareable.push(self.nodes.len() as u32);
-        Ok(self.add(node))
+        Some(Item::Datum(index as u32))
     }
 
-    fn block(&mut self, tag: u8, size: usize, input: &Input, owed: usize) -> Result<Item, Flaw> {
-        if size.saturating_add(owed) > input.0.len() {
-            return Err(ends_early());
+    /// Every object and atom, in the order of their numbers.
+    pub fn data(&self) -> impl ExactSizeIterator<Item = Item> + use<> {
+        (0..(self.objects.len() + self.atoms.len()) as u32).map(Item::Datum)
+    }
+
+    /// What `item` is unless it is an int, and its fields.
+    pub fn open(&self, item: Item) -> Option<(Node<'a>, impl Iterator<Item = Item>)> {
+        let Item::Datum(index) = item else {
+            return None;
+        };
+        let (index, mut input) = (index as usize, Input(&[]));
+        let node = match index.checked_sub(self.objects.len()) {
+            Some(atom) => Node::Block {
+                tag: self.atoms[atom],
+                size: 0,
+            },
+            None => {
+                input = self.input_at(self.objects[index].start);
+                match token(&mut input) {
+                    Ok(Token::Object(node)) => node,
+                    _ => return None,
+                }
+            }
+        };
+        let size = match node {
+            Node::Block { size, .. } => size,
+            _ => 0,
+        };
+        let mut seen = index + 1;
+        let fields = (0..size).map_while(move |_| self.next_item(&mut input, &mut seen));
+        Some((node, fields))
+    }
+
+    /// The first `N` fields of `item`, if it has so many.
+    pub fn fields<const N: usize>(&self, item: Item) -> Option<[Item; N]> {
+        let (_, mut fields) = self.open(item)?;
+        let mut first = [Item::Int(0); N];
+        for field in &mut first {
+            *field = fields.next()?;
         }
-        // Closures and raw data cannot be spelled as a list of fields.
-        if matches!(tag, 247 | 249 | 251..) && size > 0 {
-            return Err(Flaw::new(format!("a block has the reserved tag {tag}")));
-        }
-        if size > 0 {
-            self.shareable.push(self.nodes.len() as u32);
-        }
-        let start = self.fields.len();
-        self.fields.resize(start + size, Item::Int(0));
-        let fields = start as u32..self.fields.len() as u32;
-        Ok(self.add(Node::Block { tag, fields }))
-    }
-
-    fn add(&mut self, node: Node<'a>) -> Item {
-        self.nodes.push(node);
-        Item::Datum(self.nodes.len() as u32 - 1)
-    }
-
-    fn shared(&self, distance: usize) -> Result<Item, Flaw> {
-        let index = self.shareable.len().wrapping_sub(distance);
-        let node = self.shareable.get(index).copied().map(Item::Datum);
-        node.ok_or_else(|| Flaw::new("a value refers to an object that does not exist"))
-    }
-
-    pub fn slice(&self, fields: &Range<u32>) -> &[Item] {
-        &self.fields[fields.start as usize..fields.end as usize]
-    }
-
-    /// The fields of `item`, if it is a block.
-    pub fn fields(&self, item: Item) -> Option<&[Item]> {
-        match self.node(item)? {
-            Node::Block { fields, .. } => Some(self.slice(fields)),
-            _ => None,
-        }
+        Some(first)
     }
 
     /// `item`, if it is a string, cut to the longest plausible name or path. That keeps copies of a
     /// shared string from multiplying it.
     pub fn name(&self, item: Item) -> Option<&'a [u8]> {
-        match self.node(item)? {
+        match self.open(item)?.0 {
             Node::String(bytes) => Some(&bytes[..bytes.len().min(1024)]),
             _ => None,
-        }
-    }
-
-    fn node(&self, item: Item) -> Option<&Node<'a>> {
-        match item {
-            Item::Datum(index) => self.nodes.get(index as usize),
-            Item::Int(_) => None,
         }
     }
 }

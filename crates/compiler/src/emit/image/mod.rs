@@ -2,7 +2,7 @@
 
 mod data;
 
-use super::{Argument, Code, Line};
+use super::{Argument, Assembled, Code, Line};
 use crate::Error;
 use crate::ir::*;
 
@@ -13,6 +13,11 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::mem::offset_of;
 use std::ops::Range;
+
+const TOO_MANY_MASKS: &str = "the program's table of the live slots in large frames is over 64 KB\n\
+    help: keep fewer local values alive across calls, by grouping them in a record";
+const TOO_MUCH_CODE: &str = "the program's code is over 8 MB, which is more than a call can cross\n\
+    help: turn generated code into tables of data";
 
 /// Which VM an image is numbered for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,20 +147,22 @@ impl Code {
                 .any(|&id| program.primitives[id].effect == Effect::Local);
         writer.place_objects(&mut layout, checks_bounds);
         let masks_start = writer.image.bytes.len() as u32;
-        let masks = self
-            .lines()
-            .flat_map(Line::arguments)
-            .filter_map(|argument| match argument {
-                Argument::Live(slots) => Some(slots),
-                _ => None,
-            });
-        masks
-            .chain(
-                self.functions
-                    .iter()
-                    .map(|function| &function.live_on_entry),
-            )
-            .try_for_each(|slots| writer.add_mask(slots, masks_start))?;
+        for assembled in &self.functions {
+            for line in &assembled.lines {
+                for argument in line.arguments() {
+                    if let Argument::Live(slots) = argument {
+                        writer
+                            .add_mask(slots, masks_start)
+                            .ok_or_else(|| writer.too_large(assembled, line, TOO_MANY_MASKS))?;
+                    }
+                }
+            }
+        }
+        for assembled in &self.functions {
+            writer
+                .add_mask(&assembled.live_on_entry, masks_start)
+                .ok_or_else(|| writer.too_large(assembled, &assembled.lines[0], TOO_MANY_MASKS))?;
+        }
         layout.stubs = writer.image.bytes.len() as u32;
         writer.image.bytes.extend(writer.image.numbering.stubs());
 
@@ -267,9 +274,15 @@ impl Writer<'_> {
         }
     }
 
-    fn add_mask(&mut self, slots: &[u8], table: u32) -> Result<(), Error> {
+    fn too_large(&self, assembled: &Assembled, line: &Line, limit: &'static str) -> Error {
+        let function = &self.program.functions[assembled.id].name;
+        Error::too_large(self.program, line.at, function, limit)
+    }
+
+    /// Gives `None` if the table that starts at `table` is full.
+    fn add_mask(&mut self, slots: &[u8], table: u32) -> Option<()> {
         if self.masks.contains_key(slots) {
-            return Ok(());
+            return Some(());
         }
         let mut entries =
             vec![0u16; slots.last().map_or(0, |&last| usize::from(last)) / mask::SLOTS + 1];
@@ -279,20 +292,17 @@ impl Writer<'_> {
         let mut bits = entries[0];
         if let Some((_, others @ [_, ..])) = entries.split_last_mut() {
             others.iter_mut().for_each(|entry| *entry |= mask::MORE);
-            let index =
-                i16::try_from((self.image.bytes.len() as u32 - table) / 2).map_err(|_| {
-                    Error::TooLarge("the program has too many calls with many live values")
-                })?;
+            let index = i16::try_from((self.image.bytes.len() as u32 - table) / 2).ok()?;
             bits = mask::MORE | index as u16;
             self.image
                 .bytes
                 .extend(entries.into_iter().flat_map(u16::to_le_bytes));
         }
         self.masks.insert(slots.to_vec(), bits);
-        Ok(())
+        Some(())
     }
 
-    fn write_function(&mut self, assembled: &super::Assembled) -> Result<(), Error> {
+    fn write_function(&mut self, assembled: &Assembled) -> Result<(), Error> {
         self.image
             .bytes
             .extend(self.masks[&assembled.live_on_entry].to_le_bytes());
@@ -331,9 +341,7 @@ impl Writer<'_> {
                 },
                 &mut self.image.bytes,
             );
-            encoded.ok_or(Error::TooLarge(
-                "the code exceeds 8 MB, or a match has over 4,000 cases",
-            ))?;
+            encoded.ok_or_else(|| self.too_large(assembled, line, TOO_MUCH_CODE))?;
         }
         Ok(())
     }
