@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ocaml_riot_compiler::{Backtraces, Compiled, Options, Pass};
+use ocaml_riot_compiler::{Backtraces, Compiled, Error, Options, Pass, Refusal};
 
-use crate::externals;
-use crate::ocaml::Ocaml;
+use crate::ocaml::{Executable, Ocaml};
 use crate::program::Program;
+use crate::{externals, literals};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Compilation {
@@ -44,18 +44,18 @@ impl Compilation {
     /// The same without OCaml's warnings, for a build that compiles more than once.
     pub(crate) fn compile_quietly(&self) -> Result<Compiled> {
         let executable = self.program.executable(&Ocaml::from_environment())?;
-        self.translate(&executable.bytes, board_options())
+        self.translate(&executable, board_options())
     }
 
     /// Compiles, and shows OCaml's warnings. Also gives the folders that the sources are in.
     pub fn compile_with(&self, options: Options) -> Result<(Compiled, Vec<PathBuf>)> {
         let executable = self.program.executable(&Ocaml::from_environment())?;
         eprint!("{}", executable.warnings);
-        let compiled = self.translate(&executable.bytes, options)?;
+        let compiled = self.translate(&executable, options)?;
         Ok((compiled, executable.source_folders))
     }
 
-    fn translate(&self, executable: &[u8], mut options: Options) -> Result<Compiled> {
+    fn translate(&self, executable: &Executable, mut options: Options) -> Result<Compiled> {
         options.disabled.extend(&self.disable);
         options.backtraces = self.backtrace.unwrap_or(options.backtraces);
         options.foreign |= self.foreign
@@ -64,8 +64,15 @@ impl Compilation {
                 .paths
                 .iter()
                 .any(|path| externals::are_possible(path));
-        ocaml_riot_compiler::compile(executable, &options)
-            .with_context(|| format!("cannot compile {}", self.program))
+        let mut compiled = ocaml_riot_compiler::compile(&executable.bytes, &options);
+        if let Err(Error::Refused {
+            user,
+            refusal: Refusal::WideInt(number) | Refusal::WideNativeint(number),
+        }) = &mut compiled
+        {
+            literals::locate(*number, &mut user.location, &executable.source_folders);
+        }
+        compiled.with_context(|| format!("cannot compile {}", self.program))
     }
 }
 

@@ -7,6 +7,8 @@ mod command;
 pub mod compilation;
 pub mod elf;
 mod externals;
+mod facts;
+mod literals;
 mod lookup;
 pub mod memory;
 pub mod module;

@@ -115,7 +115,7 @@ impl Native {
             memory: PROFILE_MEMORY,
             stress: false,
         };
-        ocaml_riot_sim::run_watched(&probe.image, &settings, options, Some(&mut watcher))?;
+        ocaml_riot_sim::run_with(&probe.image, &settings, options, &mut watcher)?;
         let errors = String::from_utf8_lossy(&errors);
         if let Some(start) = errors.find("Fatal error: exception") {
             bail!(

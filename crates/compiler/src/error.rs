@@ -1,6 +1,6 @@
 //! Why a program cannot be compiled, in words for its author.
 
-use crate::ir::{Item, Op, Program, Reach};
+use crate::ir::{Item, Location, Op, Program, Reach};
 use crate::{lift, read};
 use std::fmt;
 
@@ -17,7 +17,7 @@ pub enum Error {
     #[error("{place} exceeds a limit of the compiler: {limit}")]
     TooLargeAt { place: String, limit: &'static str },
     #[error("{user} {refusal}")]
-    Refused { user: String, refusal: Refusal },
+    Refused { user: Box<User>, refusal: Refusal },
     #[error("an arena of {given} bytes will not do: this program needs from {least} bytes to 1 GB")]
     Arena { given: u32, least: u32 },
     #[error("cannot set up the memory for build-time initialisation: {0}")]
@@ -49,6 +49,22 @@ impl Error {
             (only, _) => only.unwrap_or_else(|| function.into()),
         };
         Self::TooLargeAt { place, limit }
+    }
+}
+
+/// The code that has what is refused.
+#[derive(Clone, Debug)]
+pub struct User {
+    /// Bytecode has positions only at calls and branches, so this may be of an earlier line.
+    pub location: Location,
+    /// The nearest of the program's own functions that leads there, if that is another.
+    reached_from: Option<String>,
+}
+
+impl fmt::Display for User {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.location.name().unwrap_or_default())?;
+        (self.reached_from.iter()).try_for_each(|own| write!(out, ", reached from {own},"))
     }
 }
 
@@ -92,25 +108,23 @@ pub fn check_refusals(program: &Program) -> Result<(), Error> {
                 continue;
             };
             let places = program.inlinings(instr.at).map(|at| &program.locations[at]);
-            let mut names: Vec<_> = places
-                .filter(|place| !place.function.is_empty())
-                .map(|place| match place.line {
-                    0 => place.function.to_string(),
-                    line => format!("{} ({}:{line})", place.function, place.file),
-                })
-                .collect();
+            let mut names: Vec<_> = places.filter_map(Location::name).collect();
             let holders = reach.chain(Item::Function(id)).filter_map(Item::function);
             names.extend(holders.map(|holder| program.functions[holder].name.to_string()));
             let is_own = |name: &&String| {
                 !name.starts_with('<')
                     && !lift::is_stdlib(name.split(['.', ' ']).next().unwrap_or_default())
             };
-            let user = match names.iter().find(is_own).filter(|&own| *own != names[0]) {
-                Some(own) => format!("{}, reached from {own},", names[0]),
-                None => names[0].clone(),
-            };
+            let mut location = program.locations[instr.at].clone();
+            if location.function.is_empty() {
+                location.function = program.functions[id].name.clone();
+            }
+            let reached_from = names.iter().find(is_own).filter(|&own| *own != names[0]);
             return Err(Error::Refused {
-                user,
+                user: Box::new(User {
+                    location,
+                    reached_from: reached_from.cloned(),
+                }),
                 refusal: program.refusals[refusal as usize].clone(),
             });
         }

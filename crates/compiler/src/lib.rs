@@ -8,6 +8,7 @@
 
 mod emit;
 mod error;
+pub mod facts;
 mod flow;
 mod initialise;
 mod ir;
@@ -19,13 +20,15 @@ mod passes;
 pub mod read;
 mod source;
 
-pub use error::{Error, Refusal};
+pub use error::{Error, Refusal, User};
+pub use ir::Location;
 pub use monitor::Backtraces;
 pub use ocaml_riot_image::Image;
 pub use passes::Pass;
 pub use source::untrimmed_source;
 
 use ocaml_riot_vm::Primitive;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -35,6 +38,8 @@ pub struct Options {
     pub foreign: bool,
     pub disabled: Vec<Pass>,
     pub backtraces: Backtraces,
+    /// Whether to keep what [`Compiled::facts`] gives.
+    pub keeps_facts: bool,
 }
 
 impl Options {
@@ -62,28 +67,38 @@ pub struct Compiled {
     /// The string that holds the device's part of them.
     table: Option<ir::Operand>,
     native: Option<native::Translation>,
+    analyses: Vec<facts::Facts>,
 }
 
 /// Compiles the bytes of an executable. The same bytes always give the same images.
 pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> {
-    let mut program = lift::program(&read::executable(executable)?, options)?;
-    passes::optimise(
-        &mut program,
-        passes::Enabled {
-            disabled: &options.disabled,
-        },
-    )?;
-    error::check_refusals(&program)?;
-    if options.backtraces != Backtraces::Readable && monitor::reads_backtraces(&program) {
-        let backtraces = Backtraces::Readable;
-        return compile(
-            executable,
-            &Options {
-                backtraces,
-                ..options.clone()
-            },
-        );
+    let executable = read::executable(executable)?;
+    let mut options = options.clone();
+    let enabled = passes::Enabled {
+        disabled: &options.disabled.clone(),
+    };
+    let (mut program, analyses) = loop {
+        let mut program = lift::program(&executable, &options)?;
+        let mut analyses = Vec::new();
+        passes::optimise(&mut program, enabled, &mut |program| {
+            let flow = Arc::new(flow::analyse(program));
+            let kept = || facts::Facts::new(program.clone(), flow.clone());
+            analyses.extend(options.keeps_facts.then(kept));
+            flow
+        })?;
+        error::check_refusals(&program)?;
+        // Only now is it known whether the program asks for backtraces, which takes other primitives.
+        if options.backtraces == Backtraces::Readable || !monitor::reads_backtraces(&program) {
+            break (program, analyses);
+        }
+        options.backtraces = Backtraces::Readable;
+    };
+    if !enabled.has(Pass::Analysis) {
+        // The optimised program has served only to find errors.
+        program = lift::program(&executable, &options)?;
+        passes::leave_unoptimised(&mut program);
     }
+    drop(executable);
     let table = monitor::instrument(&mut program, options.backtraces);
     let code = emit::Code::of(&mut program)?;
     let sites = monitor::fill_table(&mut program, &code, table, options.backtraces)?;
@@ -99,6 +114,7 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         sites,
         table,
         native: None,
+        analyses,
     })
 }
 
@@ -106,6 +122,11 @@ impl Compiled {
     /// The image for a VM with every opcode, the VM's primitives and then the externals.
     pub fn image(&self) -> Image {
         self.full.clone()
+    }
+
+    /// What each run of the flow analysis found, if the options asked to keep that.
+    pub fn facts(&self) -> &[facts::Facts] {
+        &self.analyses
     }
 
     /// The image that [`Self::rust_source`] holds.

@@ -13,6 +13,9 @@ use crate::program::{Program, file_system};
 /// The processor time in which a test must be compiled and run.
 pub const SECONDS: u32 = 60;
 
+/// How many values of a run are compared with what each analysis claims.
+const CHECKED_VALUES: u32 = 1_000_000;
+
 /// This program again, with `subcommand`.
 pub fn child(subcommand: &str, seconds: u32) -> Result<Command> {
     let mut command = limited(&env::current_exe()?, seconds);
@@ -53,6 +56,7 @@ impl Simulator {
             .arg("run")
             .arg(executable)
             .arg("--backtrace=none")
+            .arg(format!("--check-facts={CHECKED_VALUES}"))
             .arg(format!("--memory={}", self.memory));
         command.args(self.stress.then_some("--gc-stress"));
         command.args(self.without.map(|pass| format!("--disable={pass}")));

@@ -23,8 +23,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 use ocaml_riot_image::Image;
-use ocaml_riot_vm::host::{self, Settings};
-use ocaml_riot_vm::monitor::watch::Watcher;
+use ocaml_riot_vm::host::{self, Runner, Settings};
 use ocaml_riot_vm::{Primitive, prims};
 
 pub use files::Folder;
@@ -81,15 +80,15 @@ pub fn externals() -> Vec<Primitive> {
 
 /// Runs an image that was compiled with [`externals`], and gives its exit status.
 pub fn run(image: &Image, settings: &Settings, options: Options<'_>) -> io::Result<i32> {
-    run_watched(image, settings, options, None)
+    run_with(image, settings, options, &mut host::Plain)
 }
 
-/// [`run`], perhaps with a `watcher` that follows every instruction.
-pub fn run_watched(
+/// [`run`], with a `runner` that may look on.
+pub fn run_with(
     image: &Image,
     settings: &Settings,
     options: Options<'_>,
-    mut watcher: Option<&mut Watcher>,
+    runner: &mut impl Runner,
 ) -> io::Result<i32> {
     let mut world = World::new(options);
     let status = loop {
@@ -100,10 +99,7 @@ pub fn run_watched(
                 .chain(ocaml_riot_bindings::entries())
                 .chain(world.foreign.entries())
                 .collect();
-            match &mut watcher {
-                Some(watcher) => watcher.run(image, &entries, &mut world, settings),
-                None => host::run(image, &entries, &mut world, settings).map(|(status, _)| status),
-            }
+            runner.run(image, &entries, &mut world, settings)
         }));
         match boot.map_err(|payload| payload.downcast::<Halt>()) {
             Ok(status) => break status,

@@ -8,11 +8,11 @@
 
 extern crate std;
 
-use crate::interpreter::Registers;
+use crate::interpreter::{Registers, arguments};
 use crate::runtime::Pending;
-use crate::{Entry, Memory, Placement, Vm};
+use crate::{Arguments, Entry, Memory, Placement, Runtime, Vm};
 use memmap2::{MmapMut, MmapOptions};
-use ocaml_riot_image::{Image, Opcode};
+use ocaml_riot_image::{Image, Opcode, Region};
 use std::io;
 
 /// The status of a bounded run that was stopped.
@@ -67,6 +67,33 @@ pub fn run<B>(
     machine.protect_flash()?;
     let status = machine.vm.run(settings.stress);
     Ok((status, machine.vm.board))
+}
+
+/// A way to do what [`run`] does, while looking on.
+pub trait Runner {
+    /// Gives the exit status. The board may end the run by unwinding.
+    fn run<B>(
+        &mut self,
+        image: &Image,
+        entries: &[Entry<B>],
+        board: B,
+        settings: &Settings,
+    ) -> io::Result<i32>;
+}
+
+/// The [`Runner`] that only runs.
+pub struct Plain;
+
+impl Runner for Plain {
+    fn run<B>(
+        &mut self,
+        image: &Image,
+        entries: &[Entry<B>],
+        board: B,
+        settings: &Settings,
+    ) -> io::Result<i32> {
+        run(image, entries, board, settings).map(|(status, _)| status)
+    }
 }
 
 /// A VM with its memory.
@@ -136,6 +163,31 @@ impl<'entries, B> Machine<'entries, B> {
     /// The address of the statics.
     pub fn ram(&self) -> u32 {
         self.ram
+    }
+
+    pub fn address(&self, region: Region, offset: u32) -> u32 {
+        offset
+            + if region == Region::Flash {
+                FLASH
+            } else {
+                self.ram
+            }
+    }
+
+    /// Runs with its flash read-only, and shows `look` each call of the primitive numbered `probe`,
+    /// until that gives false. The blocks of the heap can be [labelled](Runtime::set_label) meanwhile.
+    pub fn run_probed(
+        &mut self,
+        probe: u16,
+        mut look: impl FnMut(&mut Runtime, Arguments) -> bool,
+    ) -> io::Result<i32> {
+        self.protect_flash()?;
+        self.vm.keep_labels();
+        Ok(self.vm.run_with(|vm, registers: Registers| {
+            let is_probe = registers.opcode() == Opcode::Primitive as usize
+                && registers.operand::<u16>(1) == probe;
+            !is_probe || look(vm, arguments(registers))
+        }))
     }
 
     pub fn memory(&self) -> Memory {

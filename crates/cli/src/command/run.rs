@@ -1,7 +1,7 @@
 //! `ocaml-riot run`. The standard streams and the exit status are the program's.
 
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io::{self, Cursor, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -11,7 +11,8 @@ use ocaml_riot_compiler::Backtraces;
 use ocaml_riot_sim::{Folder, Loopback, Options};
 use ocaml_riot_vm::host::Settings;
 
-use crate::compilation::Compilation;
+use crate::compilation::{Compilation, board_options};
+use crate::facts::{self, Surroundings};
 use crate::profile::Profile;
 use crate::{externals, memory, script};
 
@@ -28,6 +29,9 @@ pub struct Arguments {
     /// Collects at every allocation, to test the VM
     #[arg(long)]
     gc_stress: bool,
+    /// First tests what the optimiser assumes against runs of the program, up to so many values each
+    #[arg(long, value_name = "VALUES", num_args = 0..=1, require_equals = true, default_missing_value = "10000000", value_parser = clap::value_parser!(u64).range(1..))]
+    check_facts: Option<u64>,
     /// What happens around the board: button presses, sensor values, I2C devices, input
     #[arg(long, value_name = "FILE")]
     script: Option<PathBuf>,
@@ -71,7 +75,12 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         .compilation
         .backtrace
         .get_or_insert(Backtraces::Names);
-    let compiled = arguments.compilation.compile()?;
+    let (compiled, _) = arguments
+        .compilation
+        .compile_with(ocaml_riot_compiler::Options {
+            keeps_facts: arguments.check_facts.is_some(),
+            ..board_options()
+        })?;
     let settings = Settings {
         memory: arguments.memory,
         stress: arguments.gc_stress,
@@ -81,9 +90,15 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     };
     let is_watched =
         arguments.script.is_none() && arguments.limit.is_none() && io::stdout().is_terminal();
-    let options = Options {
-        script: script::read(arguments.script.as_deref())?,
-        limit: arguments.limit,
+    let board = || {
+        Ok(Options {
+            script: script::read(arguments.script.as_deref())?,
+            limit: arguments.limit,
+            foreign: externals::for_simulator(&arguments.compilation.program.paths[0], &compiled)?,
+            ..Options::default()
+        })
+    };
+    let mut options = Options {
         real_time: arguments.real_time || is_watched && !arguments.virtual_time,
         loopback: Loopback {
             coap_port: arguments.coap_port,
@@ -92,11 +107,24 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         },
         quiet: arguments.quiet,
         input_is_typed: io::stdin().is_terminal(),
-        foreign: externals::for_simulator(&arguments.compilation.program.paths[0], &compiled)?,
         waveform: arguments.vcd.as_deref().map(create).transpose()?,
-        files: arguments.files.map(folder).transpose()?,
-        ..Options::default()
+        files: arguments.files.clone().map(folder).transpose()?,
+        ..board()?
     };
+    if let Some(budget) = arguments.check_facts {
+        // Each run reads the same input, so what has yet to be typed is only for the real one.
+        let mut input = Vec::new();
+        if !options.input_is_typed {
+            options.input.read_to_end(&mut input)?;
+            options.input = Box::new(Cursor::new(input.clone()));
+        }
+        let surroundings = Surroundings {
+            input: &input,
+            files: arguments.files.as_deref(),
+            board: &board,
+        };
+        facts::check(&compiled, &settings, &surroundings, budget)?;
+    }
     let stats = arguments.stats || arguments.heap_sites;
     let status = if stats || arguments.profile.is_some() {
         let graph = arguments.profile.as_deref().map(create).transpose()?;

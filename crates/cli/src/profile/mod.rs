@@ -94,8 +94,7 @@ impl<'a> Profile<'a> {
         measures_memory: bool,
     ) -> io::Result<(i32, Self)> {
         let mut watcher = Watcher::new(measures_memory);
-        let status =
-            ocaml_riot_sim::run_watched(&compiled.image(), settings, options, Some(&mut watcher))?;
+        let status = ocaml_riot_sim::run_with(&compiled.image(), settings, options, &mut watcher)?;
         let sites = compiled.sites().changes().collect();
         Ok((
             status,

@@ -117,6 +117,10 @@ impl Selector<'_> {
         let mut passed = (index + 1..position)
             .filter(|other| !cover.covered.contains(other))
             .map(|other| &self.block.instrs[other]);
+        // Its operands would stay alive meanwhile.
+        if (passed.clone()).any(|other| self.program.may_fill_arena(other)) {
+            return None;
+        }
         let may_write = |other: &Instr| {
             !matches!(other.op, Op::Basic(operation) if operation.class() == Class::Check)
                 && self.program.has_effect(other)
@@ -128,8 +132,7 @@ impl Selector<'_> {
             }
             Class::Read => !passed.any(may_write),
             Class::Load if self.program.reshapes_blocks => !passed.any(may_write),
-            // Moving past a call would keep more values alive across it.
-            _ => !passed.any(|other| other.op.is_call()),
+            _ => true,
         };
         can_move.then_some((index, operation))
     }

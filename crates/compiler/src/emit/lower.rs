@@ -27,6 +27,7 @@ pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
             }
             let mut lowering = Lowering {
                 uses: function.use_counts(),
+                stretches: Stretches::of_arena(function, &Graph::new(function), program),
                 function,
                 program,
                 intrinsics: &mut intrinsics,
@@ -65,6 +66,7 @@ struct Lowering<'a> {
     identities: &'a [FunctionId],
     definitions: SecondaryMap<Var, Option<Instr>>,
     uses: SecondaryMap<Var, u32>,
+    stretches: Stretches,
     instrs: Vec<Instr>,
     at: Place,
 }
@@ -84,7 +86,7 @@ impl Lowering<'_> {
         }
         self.at = end.at;
         if end.exit == Exit::Branch {
-            self.branch(&mut end);
+            self.branch(label, &mut end);
         }
         let block = &mut self.function.blocks[label];
         (block.instrs, block.end) = (std::mem::take(&mut self.instrs), end);
@@ -174,7 +176,7 @@ impl Lowering<'_> {
     }
 
     /// Repeats the comparison just before the branch, in a form that has an instruction.
-    fn branch(&mut self, end: &mut End) {
+    fn branch(&mut self, label: Label, end: &mut End) {
         let mut tested = end.args[0];
         while let Some(Instr {
             op: Op::Basic(operation),
@@ -182,7 +184,15 @@ impl Lowering<'_> {
             ..
         }) = tested.var().and_then(|var| self.definitions[var].clone())
         {
+            let is_recent = |var| self.stretches.reaches_end(var, label);
             let (operation, args, negated) = match (operation, args.as_slice()) {
+                // Repeating it would keep a block alive until here.
+                (eq | is_int, _)
+                    if args.iter().any(|&arg| self.function.may_hold_heap(arg))
+                        && !tested.var().is_some_and(is_recent) =>
+                {
+                    break;
+                }
                 (not, &[inner]) | (eq, &[inner, UNIT] | &[UNIT, inner]) => {
                     tested = inner;
                     end.targets.swap(0, 1);

@@ -12,8 +12,8 @@ pub(super) enum Test {
     IsNot(i32),
     IsInt(bool),
     HasTag(u8, bool),
-    /// For each int and then each tag of a switch, whether it takes this edge.
-    Cases(usize, Vec<bool>),
+    /// How many of a switch's cases are for ints, and the cases that take this edge, in ascending order.
+    Cases(u32, Vec<u32>),
 }
 
 impl Test {
@@ -24,8 +24,9 @@ impl Test {
             Self::IsInt(true) => ints,
             Self::IsInt(false) | Self::HasTag(..) => Ints::NONE,
             Self::Cases(count, cases) => {
-                let taken = (0..).zip(&cases[..*count]).filter(|(_, taken)| **taken);
-                ints.intersection(taken.fold(Ints::NONE, |all, (int, _)| all.union(Ints::one(int))))
+                let taken = cases.iter().take_while(|case| *case < count);
+                let taken = taken.map(|&int| Ints::one(int as i32));
+                ints.intersection(taken.fold(Ints::NONE, Ints::union))
             }
         }
     }
@@ -36,7 +37,7 @@ impl Test {
             (Self::Is(_) | Self::IsInt(true), _) => false,
             (Self::HasTag(wanted, holds), Some(tag)) => (tag == *wanted) == *holds,
             (Self::Cases(ints, cases), Some(tag)) => {
-                cases.get(ints + usize::from(tag)) == Some(&true)
+                cases.binary_search(&(ints + u32::from(tag))).is_ok()
             }
             _ => true,
         }
@@ -121,13 +122,16 @@ impl<'program> Analysis<'program> {
             Exit::Branch if end.targets[0] != end.targets[1] => {
                 self.test(function, end.args[0], end.targets[0] == label)
             }
-            Exit::Switch(ints) => (
-                end.args[0],
-                Test::Cases(
-                    ints as usize,
-                    end.targets.iter().map(|&target| target == label).collect(),
-                ),
-            ),
+            Exit::Switch(ints) => {
+                if !self.cases.contains_key(&(function, from, label)) {
+                    for (case, &target) in (0..).zip(&end.targets) {
+                        let cases = self.cases.entry((function, from, target));
+                        cases.or_default().push(case);
+                    }
+                }
+                let cases = std::mem::take(self.cases.get_mut(&(function, from, label))?);
+                (end.args[0], Test::Cases(ints, cases))
+            }
             _ => return None,
         };
         let var = tested.var()?;

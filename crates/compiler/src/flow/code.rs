@@ -150,7 +150,7 @@ impl Analysis<'_> {
                 );
             }
             Op::Keep => self.needed.push(args[0]),
-            Op::InitField(index) => self.add_store(args, Some(index)),
+            Op::InitField(index) => self.add_store(args, |from| Rule::Complete { index, from }),
             Op::Call(callee) => {
                 self.enter(callee);
                 self.pass(args, callee, ENTRY);
@@ -194,19 +194,13 @@ impl Analysis<'_> {
     }
 
     /// A store of the last argument into the first, which is needed only if the field is read.
-    fn add_store(&mut self, args: &mut [Node], index: Option<u32>) {
+    fn add_store(&mut self, args: &mut [Node], rule: impl FnOnce(Node) -> Rule) {
         let Some((value, others)) = args.split_last_mut() else {
             return;
         };
         *value = self.copy_of(*value);
         others.iter().for_each(|&other| self.depend(*value, other));
-        self.watch(
-            others[0],
-            Rule::Store {
-                index,
-                from: *value,
-            },
-        );
+        self.watch(others[0], rule(*value));
     }
 
     fn add_operation(&mut self, operation: Operation, instr: &Instr, args: &mut [Node], to: Node) {
@@ -217,7 +211,7 @@ impl Analysis<'_> {
             .and_then(|index| index.index())
             .map(|index| index as u32);
         if let set_field | store_field = operation {
-            return self.add_store(args, index);
+            return self.add_store(args, |from| Rule::Store { index, from });
         }
         self.uses(instr, args, to);
         match operation {

@@ -62,7 +62,7 @@ pub(super) struct Site {
 
 /// A change to a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Write {
+pub enum Write {
     /// Of the field at an index, or of any field or element.
     Field(Option<u32>),
     Bytes,
@@ -423,7 +423,10 @@ impl Analysis<'_> {
                 self.add_plain(to, Shape::Boxed(Boxed::Float))
             }
             Rule::LoadElement { to } => self.load(id, None, to),
-            Rule::Store { index, from } => self.store(id, index, from),
+            Rule::Store { index, from } if shape.tag() != Some(tag::CLOSURE) => {
+                self.store(id, index, from)
+            }
+            Rule::Complete { index, from } => self.store(id, Some(index), from),
             Rule::Flatten { to } if shape == Shape::Boxed(Boxed::Float) => {
                 self.add_plain(to, Shape::Tag(tag::FLOAT_ARRAY))
             }

@@ -9,7 +9,7 @@ use ocaml_riot_image::block::tag;
 
 impl Shape {
     /// Whether passes may share or copy such blocks.
-    fn is_interchangeable(self) -> bool {
+    pub(super) fn is_interchangeable(self) -> bool {
         matches!(self, Self::Boxed(_)) || self.tag() == Some(tag::CLOSURE)
     }
 }

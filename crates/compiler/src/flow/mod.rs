@@ -18,12 +18,15 @@ mod facts;
 mod heap;
 mod identity;
 mod ints;
+mod judge;
 mod layouts;
 mod lives;
 mod primitives;
 mod solver;
 
 pub use facts::Kind;
+pub use heap::Write;
+pub use judge::{Claim, Judge};
 
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -35,7 +38,7 @@ use solver::{Rule, Set};
 use std::collections::VecDeque;
 
 /// A set of values.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Default)]
 pub struct Node(u32);
 entity_impl!(Node);
 
@@ -53,7 +56,6 @@ pub struct Nodes {
     /// For each block that can run, the nodes through which each instruction, and then its end,
     /// takes its operands.
     pub operands: SecondaryMap<Label, Vec<SmallVec<[Node; 3]>>>,
-    /// The variable that the edge into a block has tested, and what is left of it there.
     narrowed: SecondaryMap<Label, Option<(Var, Node)>>,
     reached: SecondaryMap<Label, bool>,
     /// The edges that can be taken, by their block and their position in its targets.
@@ -68,6 +70,11 @@ impl Nodes {
 
     pub fn reaches(&self, label: Label) -> bool {
         self.reached[label]
+    }
+
+    /// The variable that the edge into a block has tested, and what is left of it there.
+    pub fn narrowed(&self, label: Label) -> Option<(Var, Node)> {
+        self.narrowed[label]
     }
 
     pub fn takes(&self, label: Label, target: usize) -> bool {
@@ -109,6 +116,10 @@ struct Analysis<'program> {
     common: Common,
     rules: Vec<Rule>,
     edges: FxHashSet<(Node, Node)>,
+    /// The members of the sets that have no bound, and no order.
+    in_sinks: FxHashSet<(Node, SiteId)>,
+    /// For each edge out of a switch, by its two blocks, the cases that take it.
+    cases: FxHashMap<(FunctionId, Label, Label), Vec<u32>>,
     constants: FxHashMap<Operand, Node>,
     /// One site stands for all new blocks of each kind that holds no values.
     plain_sites: FxHashMap<Shape, SiteId>,
@@ -143,6 +154,8 @@ pub fn analyse(program: &Program) -> Flow {
         common: Common::default(),
         rules: Vec::new(),
         edges: FxHashSet::default(),
+        in_sinks: FxHashSet::default(),
+        cases: FxHashMap::default(),
         constants: FxHashMap::default(),
         plain_sites: FxHashMap::default(),
         changed: VecDeque::new(),

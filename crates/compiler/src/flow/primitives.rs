@@ -143,13 +143,8 @@ impl Analysis<'_> {
             }
             ("update_dummy", &[dummy, _]) => {
                 // This reaches a forwarding closure, which escaping would leave unchanged.
-                self.watch(
-                    dummy,
-                    Rule::Store {
-                        index: Some(1),
-                        from: self.common.unknown,
-                    },
-                );
+                let from = self.common.unknown;
+                self.watch(dummy, Rule::Complete { index: 1, from });
                 return false;
             }
             _ => return false,

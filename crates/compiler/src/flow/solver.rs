@@ -16,7 +16,7 @@ const MAX_SITES: usize = 400;
 pub(super) struct Set {
     pub ints: Ints,
     pub unknown: bool,
-    /// In ascending order.
+    /// In ascending order, unless it is `unbounded`.
     pub sites: Vec<SiteId>,
     /// The sites that have yet to be passed on.
     fresh: Vec<SiteId>,
@@ -75,6 +75,11 @@ pub(super) enum Rule {
     },
     Store {
         index: Option<u32>,
+        from: Node,
+    },
+    /// Gives a field its value late, which is the only way in which a closure is written.
+    Complete {
+        index: u32,
         from: Node,
     },
     /// Reads what may be a closure's captures.
@@ -184,7 +189,11 @@ impl Analysis<'_> {
         if set.unknown && self.flow.sites[site].escaped && !set.unbounded {
             return;
         }
-        let Err(position) = set.sites.binary_search(&site) else {
+        let position = match set.unbounded {
+            true => (self.in_sinks.insert((node, site))).then_some(set.sites.len()),
+            false => set.sites.binary_search(&site).err(),
+        };
+        let Some(position) = position else {
             return;
         };
         if set.sites.len() >= MAX_SITES && !set.unbounded {
@@ -295,6 +304,7 @@ impl Analysis<'_> {
                     self.include(from, escape);
                     self.write_to_unknown(Write::Field(index));
                 }
+                Rule::Complete { from, .. } => self.include(from, escape),
                 Rule::Flatten { to } => self.add_plain(to, Shape::Tag(tag::FLOAT_ARRAY)),
                 Rule::Touch => self.write_to_unknown(Write::Bytes),
                 Rule::Overwrite => {

@@ -87,7 +87,7 @@ pub fn run(program: &mut Program) -> Result<(), Error> {
     entries.extend([stop, checkpoint]);
 
     let points = checkpoints(program);
-    let mut marked = rehearsal(program, |function, checkpoint| {
+    let marked = rehearsal(program, |function, checkpoint| {
         for (number, &(label, index)) in points.iter().enumerate().rev() {
             let mark = function.instr(
                 Repr::Value,
@@ -98,17 +98,21 @@ pub fn run(program: &mut Program) -> Result<(), Error> {
             function.blocks[label].instrs.insert(index, mark);
         }
     });
-    let reached = perform(&mut marked, &entries, ARENA_BYTES)?.1.vm.board.0;
+    let reached = match perform(marked, &entries, ARENA_BYTES) {
+        // The program may well fit once it is optimised.
+        Err(Error::TooLarge(_) | Error::TooLargeAt { .. }) => None,
+        outcome => outcome?.1.vm.board.0,
+    };
     let Some(&point) = reached.and_then(|number| points.get(number.as_int() as usize)) else {
         return Ok(());
     };
 
     let (rest, live) = rest_after(&program.functions[program.toplevel], point);
-    let mut cut = rehearsal(program, |function, checkpoint| {
+    let cut = rehearsal(program, |function, checkpoint| {
         hand_over(function, point, &live, checkpoint)
     });
     entries.splice(entries.len() - 1.., [record as Entry<Recorder>]);
-    let (layout, machine) = perform(&mut cut, &entries, SECOND_ARENA_BYTES)?;
+    let (layout, machine) = perform(cut, &entries, SECOND_ARENA_BYTES)?;
     // A program that has broken its typing leaves a heap that makes no sense, and is left to do so on the device.
     let Some(values) = machine
         .vm
@@ -205,11 +209,11 @@ fn rehearsal(program: &Program, change: impl FnOnce(&mut Function, Op)) -> Progr
 }
 
 fn perform<'entries>(
-    program: &mut Program,
+    mut program: Program,
     entries: &'entries [Entry<Recorder>],
     arena_bytes: u32,
 ) -> Result<(emit::Layout, Machine<'entries, Recorder>), Error> {
-    let (image, layout) = emit::Code::of(program)?.image(program, emit::Vocabulary::Full)?;
+    let (image, layout) = emit::Code::of(&mut program)?.image(&program, emit::Vocabulary::Full)?;
     let mut machine = Machine::new(&image, entries, Recorder::default(), arena_bytes)
         .map_err(Error::Initialise)?;
     machine.run_bounded(FUEL, LARGEST_BLOCK_BYTES);

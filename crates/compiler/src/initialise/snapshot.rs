@@ -3,7 +3,6 @@
 use super::Recorder;
 use crate::emit::Layout;
 use crate::ir::*;
-use ocaml_riot_image::Region;
 use ocaml_riot_image::block::{kind, tag};
 use ocaml_riot_image::layout::stub;
 use ocaml_riot_vm::host::Machine;
@@ -31,20 +30,12 @@ pub(super) fn read(
     machine: &Machine<Recorder>,
     state: Value,
 ) -> Option<Vec<Operand>> {
-    let address = |region, offset| {
-        offset
-            + if region == Region::Flash {
-                machine.flash()
-            } else {
-                machine.ram()
-            }
-    };
     let pending: Vec<_> = layout
         .objects
         .iter()
         .map(|placed| {
             (
-                Value::from_bits(address(placed.region, placed.offset)),
+                Value::from_bits(machine.address(placed.region, placed.offset)),
                 placed.id,
             )
         })

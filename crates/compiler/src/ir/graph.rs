@@ -11,6 +11,8 @@ pub struct Graph {
     /// The position in `order`.
     pub rank: SecondaryMap<Label, u32>,
     pub dominator: SecondaryMap<Label, Label>,
+    /// A dominator further up, by which any other is reached in logarithmic time.
+    shortcut: SecondaryMap<Label, Label>,
     /// The handler that catches what the block raises.
     pub handler: SecondaryMap<Label, Option<Label>>,
 }
@@ -50,8 +52,10 @@ impl Graph {
             predecessors,
             rank,
             dominator: SecondaryMap::new(),
+            shortcut: SecondaryMap::new(),
             handler,
         };
+        let mut depth = SecondaryMap::<Label, u32>::new();
         // One sweep is exact, since every loop is entered through its header.
         for index in 1..graph.order.len() {
             let label = graph.order[index];
@@ -59,20 +63,27 @@ impl Graph {
                 .iter()
                 .copied()
                 .filter(|&from| graph.rank[from] < graph.rank[label]);
-            graph.dominator[label] = forward
-                .reduce(|a, b| graph.common_dominator(a, b))
-                .unwrap_or(ENTRY);
+            let above = forward.reduce(|a, b| graph.common_dominator(a, b));
+            let above = above.unwrap_or(ENTRY);
+            (graph.dominator[label], depth[label]) = (above, depth[above] + 1);
+            // Two shortcuts of the same length in a row make one of twice that.
+            let (near, far) = (graph.shortcut[above], graph.shortcut[graph.shortcut[above]]);
+            let doubles = depth[above] - depth[near] == depth[near] - depth[far];
+            graph.shortcut[label] = if doubles { far } else { above };
         }
         graph
     }
 
     pub fn common_dominator(&self, mut a: Label, mut b: Label) -> Label {
         while a != b {
-            if self.rank[a] > self.rank[b] {
-                a = self.dominator[a];
-            } else {
-                b = self.dominator[b];
+            if self.rank[a] < self.rank[b] {
+                std::mem::swap(&mut a, &mut b);
             }
+            let overshoots = self.rank[self.shortcut[a]] < self.rank[b];
+            a = match overshoots {
+                true => self.dominator[a],
+                false => self.shortcut[a],
+            };
         }
         a
     }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::read::Version;
+use ocaml_riot_vm::interpreter::UNREACHABLE;
 use ocaml_riot_vm::{Effect, Primitive, Returns};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,6 +75,16 @@ pub struct Location {
     pub inlined_at: Option<Place>,
 }
 
+impl Location {
+    /// Its function, file and line, as far as they are known.
+    pub fn name(&self) -> Option<String> {
+        (!self.function.is_empty()).then(|| match self.line {
+            0 => self.function.to_string(),
+            line => format!("{} ({}:{line})", self.function, self.file),
+        })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Program {
     pub version: Version,
@@ -135,6 +146,18 @@ impl Program {
         std::iter::successors(Some(at), |&inner| self.locations[inner].inlined_at)
     }
 
+    /// The function, file and line of `at`, and of each call that it was inlined for.
+    pub fn describe(&self, at: Place) -> String {
+        let places: Vec<_> = self
+            .inlinings(at)
+            .filter_map(|at| self.locations[at].name())
+            .collect();
+        match places.is_empty() {
+            true => "code that the compiler added".into(),
+            false => places.join(", inlined in "),
+        }
+    }
+
     pub fn constant(&mut self, content: Content) -> Operand {
         Operand::Object(self.objects.push(Object {
             content,
@@ -187,6 +210,20 @@ impl Program {
         let result = change(&mut function, self);
         self.functions[id] = function;
         result
+    }
+
+    /// Lets code be emitted for a program whose refusals are known not to matter to any run.
+    pub fn disarm_refusals(&mut self) {
+        let exit = Op::Primitive(self.builtin("caml_sys_exit", 1));
+        let functions = self.functions.values_mut();
+        let blocks = functions.flat_map(|function| function.blocks.values_mut());
+        for instr in blocks.flat_map(|block| &mut block.instrs) {
+            (instr.op, instr.args) = match instr.op {
+                Op::Wide(_) => (Operation::add.into(), [UNIT, UNIT][..].into()),
+                Op::Refuse(_) => (exit, [Operand::Int(UNREACHABLE)][..].into()),
+                _ => continue,
+            };
+        }
     }
 
     /// Whether an instruction must run even if its result is not used.

@@ -85,9 +85,7 @@ impl Lifter<'_> {
         }
         self.nesting += 1;
         if self.nesting > MAX_NESTING {
-            return Err(Error::TooLarge(
-                "functions are nested more than 10,000 deep",
-            ));
+            return Err(self.too_large(position, "functions are nested more than 10,000 deep"));
         }
         let mut homes = FxHashMap::default();
         let (mut function, captures) = loop {
@@ -134,7 +132,7 @@ impl<'lifter, 'input> Body<'lifter, 'input> {
             _ => (1, index),
         };
         if arity > MAX_ARITY {
-            return Err(Error::TooLarge("a function has more than 100 parameters"));
+            return Err(lifter.too_large(position, "a function has more than 100 parameters"));
         }
         let start = lifter
             .executable

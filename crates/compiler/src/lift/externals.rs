@@ -363,6 +363,7 @@ impl Body<'_, '_> {
                     set(&mut self.builder, cells.uncaught_handler)
                 }
                 Content::String(name) if name == b"Riot.after_main" => {
+                    self.lifter.has_event_loop = true;
                     set(&mut self.builder, cells.after_main)
                 }
                 _ => {}

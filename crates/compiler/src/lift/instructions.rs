@@ -269,8 +269,7 @@ impl Body<'_, '_> {
             Push => self.push(0, accumulator),
             Pop(count) => {
                 self.keep(count as usize)?;
-                if self.lifter.ends_application(self.index + 1) {
-                    // These are the application's values, whether or not it exports them.
+                if self.lifter.pops_last_values(self.index) {
                     for depth in 0..count {
                         self.make_permanent(self.stack.peek(depth)?.operand);
                     }

@@ -48,6 +48,8 @@ struct Lifter<'input> {
     literals: FxHashMap<u32, ObjectId>,
     atoms: FxHashMap<u8, Operand>,
     command_line: Option<ObjectId>,
+    /// Whether a unit so far has registered something to run after the application.
+    has_event_loop: bool,
     /// The slots that code sets.
     assigned: FxHashSet<u32>,
     /// The positions that control can jump to.
@@ -69,7 +71,8 @@ struct Lifter<'input> {
 /// long as it does on the stock machine's stack.
 pub fn program(executable: &Executable, options: &Options) -> Result<Program, Error> {
     let program = lift(executable, options, false)?;
-    if crate::passes::observes_lifetimes(&program) {
+    let analyses = !options.disabled.contains(&crate::Pass::Analysis);
+    if crate::passes::observes_lifetimes(&program, analyses) {
         lift(executable, options, true)
     } else {
         Ok(program)
@@ -174,6 +177,7 @@ impl<'input> Lifter<'input> {
             literals: FxHashMap::default(),
             atoms: FxHashMap::default(),
             command_line: None,
+            has_event_loop: false,
             assigned,
             labels,
             lifted: FxHashMap::default(),
@@ -204,6 +208,19 @@ impl<'input> Lifter<'input> {
     fn ends_application(&self, index: usize) -> bool {
         let application = self.units.iter().rev().nth(1);
         application.is_some_and(|unit| unit.end == index)
+    }
+
+    /// Whether the `POP` of this index drops values that last as long as the program: those of the
+    /// application's module, exported or not, and locals after whose end nothing more is run.
+    fn pops_last_values(&self, index: usize) -> bool {
+        let winds_up = |(_, instr): &(u32, Bytecode)| {
+            use Bytecode::*;
+            matches!(instr, Pop(_) | Push | Acc(_) | Atom(_) | MakeBlock { .. })
+        };
+        let rest = self.executable.code[index..].iter();
+        self.ends_application(index + 1)
+            || !self.has_event_loop
+                && self.ends_application(index + rest.take_while(|instr| winds_up(instr)).count())
     }
 
     /// Whether this is OCaml 4.12's code for recursive modules. It makes blank closures, and later

@@ -2,7 +2,7 @@
 
 use super::Lifter;
 use crate::ir::*;
-use crate::read;
+use crate::{Error, read};
 use std::sync::Arc;
 
 impl Lifter<'_> {
@@ -60,6 +60,18 @@ impl Lifter<'_> {
         let place = self.program.locations.push(location);
         self.places.insert(event, place);
         place
+    }
+
+    /// The error for the function at a word position, which exceeds `limit`.
+    pub(super) fn too_large(&mut self, position: u32, limit: &'static str) -> Error {
+        let events = &self.executable.events;
+        let first = events.partition_point(|event| event.position < position);
+        let at = match first < events.len() {
+            true => self.place(first),
+            false => Place::default(),
+        };
+        let unit = readable(&self.unit_at(self.index_of(position)));
+        Error::too_large(&self.program, at, &format!("a function of {unit}"), limit)
     }
 
     /// A position that says no more than which unit it is in.

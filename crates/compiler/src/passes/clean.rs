@@ -66,6 +66,16 @@ fn retain_parameters(
     }
 }
 
+/// Follows a chain of replacements to its end, and shortens it for the next time.
+fn resolve(values: &mut FxHashMap<Var, Operand>, first: Operand) -> Operand {
+    let chain = std::iter::successors(Some(first), |arg| values.get(&arg.var()?).copied());
+    let (last, mut link) = (chain.last().unwrap_or(first), first);
+    while let Some(value) = link.var().and_then(|var| values.get_mut(&var)) {
+        link = std::mem::replace(value, last);
+    }
+    last
+}
+
 fn drop_trivial_parameters(function: &mut Function, graph: &Graph) {
     let joins = joins(function, graph);
     let mut values = FxHashMap::<Var, Operand>::default();
@@ -73,16 +83,14 @@ fn drop_trivial_parameters(function: &mut Function, graph: &Graph) {
         let known = values.len();
         for &label in &joins {
             for (index, &param) in function.blocks[label].params.iter().enumerate() {
-                let resolve = |&from: &Label| {
-                    let chain =
-                        std::iter::successors(Some(function.blocks[from].end.args[index]), |arg| {
-                            values.get(&arg.var()?).copied()
-                        });
-                    chain.last().filter(|&arg| arg != param.into())
-                };
-                let mut incoming = graph.predecessors[label].iter().filter_map(resolve);
-                if !values.contains_key(&param)
-                    && let Some(first) = incoming.next()
+                if values.contains_key(&param) {
+                    continue;
+                }
+                let mut incoming = graph.predecessors[label]
+                    .iter()
+                    .map(|&from| resolve(&mut values, function.blocks[from].end.args[index]))
+                    .filter(|&arg| arg != param.into());
+                if let Some(first) = incoming.next()
                     && incoming.all(|other| other == first)
                 {
                     values.insert(param, first);

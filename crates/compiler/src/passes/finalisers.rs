@@ -2,6 +2,7 @@
 //! asks for them itself: after the calls of `Gc`, in each loop, and on entering a function. Other
 //! programs pay nothing.
 
+use crate::flow::{self, Nodes};
 use crate::ir::*;
 
 const REGISTER: &[&str] = &[
@@ -16,24 +17,16 @@ const WATCH: &[&str] = &[
 ];
 
 /// Whether the program reaches weak pointers, finalisers or the count of allocated words, and so can
-/// tell when a block is made or dies.
-pub fn observes_lifetimes(program: &Program) -> bool {
+/// tell when a block is made or dies. Unless it `analyses`, whatever is linked counts as reached.
+pub fn observes_lifetimes(program: &Program, analyses: bool) -> bool {
     let observes =
         |instr: &Instr| program.calls_any(instr.op, REGISTER) || program.calls_any(instr.op, WATCH);
-    program
-        .functions
-        .values()
-        .flat_map(Function::instrs)
-        .any(observes)
-        && crate::flow::analyse(program)
-            .functions
-            .iter()
-            .any(|(&id, nodes)| {
-                program.functions[id]
-                    .blocks
-                    .iter()
-                    .any(|(label, block)| nodes.reaches(label) && block.instrs.iter().any(observes))
-            })
+    let is_reached = |(&id, nodes): (&FunctionId, &Nodes)| {
+        let mut blocks = program.functions[id].blocks.iter();
+        blocks.any(|(label, block)| nodes.reaches(label) && block.instrs.iter().any(observes))
+    };
+    let mut instrs = program.functions.values().flat_map(Function::instrs);
+    instrs.any(observes) && (!analyses || flow::analyse(program).functions.iter().any(is_reached))
 }
 
 pub fn add_polls(program: &mut Program) {

@@ -21,6 +21,8 @@ type Key = (Op, Operands, u32);
 struct Folder<'a> {
     algebra: Algebra<'a>,
     stretches: Stretches,
+    /// For a block that one edge leads to, the position of that among its predecessor's targets.
+    only_case: SecondaryMap<Label, Option<i32>>,
     /// For each computation, its results, with the last position in the order at which each holds.
     known: FxHashMap<Key, Vec<(u32, Operand)>>,
     values: SecondaryMap<Var, Option<Operand>>,
@@ -39,6 +41,7 @@ pub fn run(function: &mut Function, program: &mut Program, promotes: bool) -> bo
     let mut folder = Folder {
         stretches: Stretches::of_arena(function, &graph, program),
         algebra: Algebra::new(function, program),
+        only_case: SecondaryMap::new(),
         known: FxHashMap::default(),
         values: SecondaryMap::new(),
         epochs: Epochs::default(),
@@ -60,6 +63,9 @@ pub fn run(function: &mut Function, program: &mut Program, promotes: bool) -> bo
         folder.algebra.runs_once = loops.as_ref().is_some_and(|loops| loops[label].is_empty());
         folder.block(label);
         epochs_at_end[label] = folder.epochs;
+        for (case, &target) in (0..).zip(&folder.algebra.function.blocks[label].end.targets) {
+            folder.only_case[target] = (graph.predecessors[target].len() == 1).then_some(case);
+        }
     }
     folder.changed
 }
@@ -118,17 +124,9 @@ impl Folder<'_> {
 
     /// Notes what the edge from `from` to `label` proves.
     fn learn(&mut self, from: Label, label: Label) {
-        let End {
-            exit,
-            args,
-            targets,
-            ..
-        } = self.algebra.function.blocks[from].end.clone();
-        let mut cases = (0..)
-            .zip(&targets)
-            .filter(|(_, target)| **target == label)
-            .map(|(case, _)| case);
-        let (Some(case), None) = (cases.next(), cases.next()) else {
+        let end = &self.algebra.function.blocks[from].end;
+        let (exit, args) = (end.exit, end.args.clone());
+        let Some(case) = self.only_case[label] else {
             return;
         };
         match exit {

@@ -20,8 +20,10 @@ mod thread;
 pub use clean::clean;
 pub use finalisers::observes_lifetimes;
 
+use crate::flow::Flow;
 use crate::ir::{Function, FunctionId, Program, check};
-use crate::{Error, flow, initialise};
+use crate::{Error, initialise};
+use std::sync::Arc;
 use strum::VariantArray;
 
 /// An optimisation that can be switched off, to test it or to find a fault in it.
@@ -30,6 +32,8 @@ use strum::VariantArray;
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Pass {
+    /// The flow analysis, without which no other pass runs.
+    Analysis,
     /// Runs the top level at build time, up to its first effect.
     Initialise,
     /// Removes the fields, arguments and results that nothing uses.
@@ -68,7 +72,7 @@ pub struct Enabled<'options> {
 }
 
 impl Enabled<'_> {
-    fn has(self, pass: Pass) -> bool {
+    pub fn has(self, pass: Pass) -> bool {
         !self.disabled.contains(&pass)
     }
 }
@@ -76,9 +80,12 @@ impl Enabled<'_> {
 /// How often the whole program is analysed and then inlined.
 const ROUNDS: usize = 6;
 
+/// Gives the flow of the program as it is.
+pub type Analyse<'a> = &'a mut dyn FnMut(&Program) -> Arc<Flow>;
+
 /// Optimises the program, leaving only the functions that it can reach.
-pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
-    analyse_and_rewrite(program, enabled, false);
+pub fn optimise(program: &mut Program, enabled: Enabled, analyse: Analyse) -> Result<(), Error> {
+    analyse_and_rewrite(program, enabled, analyse, false);
     finalisers::add_polls(program);
     if enabled.has(Pass::Initialise) {
         initialise::run(program)?;
@@ -86,7 +93,7 @@ pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
     for round in 0..ROUNDS {
         // Growth for speed waits until constants and dead code have had their turn.
         let may_grow = round >= 2;
-        analyse_and_rewrite(program, enabled, may_grow);
+        analyse_and_rewrite(program, enabled, analyse, may_grow);
         simplify_all(program, enabled);
         let specialised = enabled.has(Pass::Specialise) && specialise::run(program, enabled);
         let inlined = enabled.has(Pass::Inline) && inline::run(program, enabled, may_grow);
@@ -94,18 +101,25 @@ pub fn optimise(program: &mut Program, enabled: Enabled) -> Result<(), Error> {
             break;
         }
     }
-    analyse_and_rewrite(program, enabled, false);
+    analyse_and_rewrite(program, enabled, analyse, false);
     simplify_all(program, enabled);
     if enabled.has(Pass::DeadValues) && !program.observes_lifetimes {
-        let flow = flow::analyse(program);
+        let flow = analyse(program);
         compact::run(program, &flow);
     }
-    placement::run(program, enabled);
+    placement::run(program, enabled, analyse);
     Ok(())
 }
 
-fn analyse_and_rewrite(program: &mut Program, enabled: Enabled, may_grow: bool) {
-    let flow = flow::analyse(program);
+/// Does only what a program needs to run as it was lifted.
+pub fn leave_unoptimised(program: &mut Program) {
+    rewrite::prune(program);
+    program.disarm_refusals();
+    finalisers::add_polls(program);
+}
+
+fn analyse_and_rewrite(program: &mut Program, enabled: Enabled, analyse: Analyse, may_grow: bool) {
+    let flow = analyse(program);
     rewrite::run(program, &flow, enabled, may_grow);
     if enabled.has(Pass::DeadValues) {
         signatures::drop_unused_parameters(program);

@@ -6,14 +6,14 @@
 //! level builds them in the heap when it starts.
 
 use super::compact::for_each_instr;
-use super::{Enabled, Pass, clean, rewrite, simplify};
-use crate::flow::{self, Flow};
+use super::{Analyse, Enabled, Pass, clean, rewrite, simplify};
+use crate::flow::Flow;
 use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub fn run(program: &mut Program, enabled: Enabled) {
+pub fn run(program: &mut Program, enabled: Enabled, analyse: Analyse) {
     rewrite::prune(program);
-    let mut flow = flow::analyse(program);
+    let mut flow = analyse(program);
     let reach = Reach::of(program);
     // A module's values live for ever, and a program that can tell has no other data yet.
     let thawed = if program.observes_lifetimes {
@@ -27,7 +27,7 @@ pub fn run(program: &mut Program, enabled: Enabled) {
             thaw(function, program, &reach, &thawed);
             simplify(function, id, program, enabled, false);
         });
-        flow = flow::analyse(program);
+        flow = analyse(program);
     }
     if enabled.has(Pass::Flash) {
         for (id, object) in &mut program.objects {
@@ -152,12 +152,8 @@ fn thaw(
     let has_holes = patches.iter().any(|(id, ..)| !thawed.contains(id));
     for (id, index, child) in patches {
         let block = blocks.get(&id).copied().unwrap_or(Operand::Object(id));
-        function.emit(
-            &mut instrs,
-            Operation::set_field,
-            &[block, Operand::Int(index as i32), blocks[&child]],
-            at,
-        );
+        let fill = Op::InitField(index as u32);
+        function.emit(&mut instrs, fill, &[block, blocks[&child]], at);
     }
     if has_holes {
         let is_whole = guard_exit_handlers(program);

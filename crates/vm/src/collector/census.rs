@@ -1,5 +1,7 @@
-//! Counting what the heap holds.
+//! Walks over the heap, to count what it holds and to check it.
 
+#[cfg(feature = "host")]
+use crate::tag;
 use crate::{Header, Runtime, Value};
 
 /// An arena in which [`lay_out`](super::lay_out) leaves `capacity` bytes to heap and stack.
@@ -46,5 +48,44 @@ impl super::Collection<'_> {
             (cell, wanted) = (cell - 4, u32::MAX);
         }
         bytes
+    }
+}
+
+#[cfg(feature = "host")]
+impl Runtime {
+    /// [`Self::make_room`], after a check that each old pointer to a young block is remembered.
+    /// That takes time in proportion to the old blocks, so many of them are checked less often.
+    pub(crate) fn check_and_make_room(
+        &mut self,
+        frame: super::Frame,
+        bytes: u32,
+        full: bool,
+    ) -> bool {
+        const BYTES_PER_COLLECTION: u32 = 2048;
+        let period = (self.heap_end - self.old) / BYTES_PER_COLLECTION + 1;
+        if self.heap_pointer() != self.old
+            && self.statistics.minor_collections.is_multiple_of(period)
+        {
+            let blocks = self.blocks(self.old, self.heap_end);
+            // Only their masks tell the values in a continuation's frames from other words.
+            for (block, header) in blocks
+                .filter(|(_, header)| header.tag() < tag::ABSTRACT && header.tag() != tag::SEGMENT)
+            {
+                for index in 0..header.fields() {
+                    assert!(
+                        !self.is_forgotten(block.address_of(index)),
+                        "field {index} of an old block of tag {} points to a young one, but is not remembered",
+                        header.tag()
+                    );
+                }
+            }
+        }
+        self.make_room(frame, bytes, full)
+    }
+
+    /// Whether the field at `address` is old, points to a young block and is not remembered.
+    pub(crate) fn is_forgotten(&self, address: u32) -> bool {
+        let value = Value(self.load(address));
+        address >= self.old && value.is_block() && self.is_young(value) && !self.bits().get(address)
     }
 }

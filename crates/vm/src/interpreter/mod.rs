@@ -116,7 +116,8 @@ impl<B> Vm<B> {
     /// Runs an image of the full numbering to its exit status.
     ///
     /// Under `stress`, every allocation and call finds the arena full at first, and what a
-    /// collection frees is overwritten. A missing root then shows at once.
+    /// collection frees is overwritten. A missing root then shows at once, and on the host so does
+    /// a missing write barrier.
     pub fn run(&mut self, stress: bool) -> i32 {
         self.run_while(stress, || true)
     }
@@ -126,6 +127,10 @@ impl<B> Vm<B> {
     pub fn run_while(&mut self, stress: bool, mut goes_on: impl FnMut() -> bool) -> i32 {
         if !stress {
             return self.run_with(|_, _| goes_on());
+        }
+        #[cfg(feature = "host")]
+        {
+            self.collector = Runtime::check_and_make_room;
         }
         let (mut previous, mut heap_pointer) = (core::ptr::null(), self.heap_pointer());
         self.run_with(|vm, registers| {

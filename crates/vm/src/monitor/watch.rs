@@ -8,7 +8,7 @@ extern crate std;
 
 use super::Report;
 use crate::collector::Collection;
-use crate::host::{Machine, Settings};
+use crate::host::{Machine, Runner, Settings};
 use crate::interpreter::{Registers, arguments};
 use crate::{Entry, Runtime, Value, Vm};
 use ocaml_riot_image::{Image, Opcode};
@@ -60,6 +60,8 @@ pub struct Watcher {
     spot_indices: HashMap<(usize, u32), usize>,
 }
 
+const NO_LABEL: usize = usize::MAX;
+
 /// The spot that allocated each block of the heap, for the collector to keep up to date.
 #[derive(Default)]
 pub(super) struct Origins {
@@ -86,6 +88,39 @@ impl Runtime {
         origins.extend(self.blocks(start, *known).map(|(block, _)| (block, *spot)));
         origins[count..].reverse();
         (self.monitor.origins.blocks, self.monitor.origins.known) = (origins, start);
+    }
+
+    /// Uses the origins for labels of the host's choosing instead.
+    pub(crate) fn keep_labels(&mut self) {
+        self.monitor.origins = Origins {
+            is_kept: true,
+            spot: NO_LABEL,
+            known: self.heap_end,
+            peak: u32::MAX,
+            ..Origins::default()
+        };
+    }
+
+    fn label_of(&mut self, block: Value) -> Option<&mut usize> {
+        if block.0 <= self.monitor.origins.known {
+            self.label_new_blocks();
+        }
+        let blocks = &mut self.monitor.origins.blocks;
+        let index = blocks.binary_search_by(|(other, _)| block.0.cmp(&other.0));
+        Some(&mut blocks[index.ok()?].1)
+    }
+
+    /// Gives a block of the heap a number, which stays with it when it moves.
+    pub fn set_label(&mut self, block: Value, label: usize) {
+        self.label_of(block)
+            .into_iter()
+            .for_each(|old| *old = label);
+    }
+
+    pub fn label(&mut self, block: Value) -> Option<usize> {
+        self.label_of(block)
+            .copied()
+            .filter(|&label| label != NO_LABEL)
     }
 
     pub(super) fn note_origins(&mut self, full: bool) {
@@ -143,8 +178,40 @@ impl Watcher {
         crate::collector::arena_for(self.limit)
     }
 
-    /// [`host::run`](crate::host::run), watched. The board may end the run by unwinding.
-    pub fn run<B>(
+    fn spot(&mut self, call: usize, position: u32) -> usize {
+        *self
+            .spot_indices
+            .entry((call, position))
+            .or_insert_with(|| {
+                self.spots.push(Spot {
+                    call,
+                    position,
+                    ..Spot::default()
+                });
+                self.spots.len() - 1
+            })
+    }
+
+    fn call(&mut self, caller: usize, position: u32) -> usize {
+        *self
+            .call_indices
+            .entry((caller, position))
+            .or_insert_with(|| {
+                let chain =
+                    core::iter::successors(Some(caller), |&call| Some(self.calls[call].caller));
+                let earlier = chain
+                    .take_while(|&call| call != 0)
+                    .find(|&call| self.calls[call].position == position);
+                earlier.unwrap_or_else(|| {
+                    self.calls.push(Call { caller, position });
+                    self.calls.len() - 1
+                })
+            })
+    }
+}
+
+impl Runner for Watcher {
+    fn run<B>(
         &mut self,
         image: &Image,
         entries: &[Entry<B>],
@@ -180,37 +247,6 @@ impl Watcher {
             *fuel = fuel.map(|left| left.saturating_sub(1));
             *fuel != Some(0)
         }))
-    }
-
-    fn spot(&mut self, call: usize, position: u32) -> usize {
-        *self
-            .spot_indices
-            .entry((call, position))
-            .or_insert_with(|| {
-                self.spots.push(Spot {
-                    call,
-                    position,
-                    ..Spot::default()
-                });
-                self.spots.len() - 1
-            })
-    }
-
-    fn call(&mut self, caller: usize, position: u32) -> usize {
-        *self
-            .call_indices
-            .entry((caller, position))
-            .or_insert_with(|| {
-                let chain =
-                    core::iter::successors(Some(caller), |&call| Some(self.calls[call].caller));
-                let earlier = chain
-                    .take_while(|&call| call != 0)
-                    .find(|&call| self.calls[call].position == position);
-                earlier.unwrap_or_else(|| {
-                    self.calls.push(Call { caller, position });
-                    self.calls.len() - 1
-                })
-            })
     }
 }
 

@@ -37,6 +37,9 @@ pub(super) fn zero(_: &mut Runtime, (): ()) -> i32 {
 
 pub(super) fn ignore(_: &mut Runtime, (): ()) {}
 
+/// Shows a value to a host that checks the compiler's claims, and does nothing itself.
+fn probe(_: &mut Runtime, _claim: i32, _value: Value) {}
+
 /// No signal ever arrives, so every behaviour amounts to `Signal_default`.
 fn set_signal(_: &mut Runtime, _signal: (), _behaviour: ()) -> i32 {
     0
@@ -142,6 +145,7 @@ crate::primitives! {
     signal_of_system(Int) -> Int, Pure = "caml_sys_rev_convert_signal_number";
     time(Unit) -> Float, World = "caml_sys_time" | "caml_sys_time_include_children";
     random_seed(Unit) -> Any, World = "caml_sys_random_seed";
+    probe(Int, Read) -> Unit, World = "ocaml_riot_probe";
     exit(Int) -> Never, World = "caml_sys_exit";
     uncaught(Inspect) -> Never, World = "ocaml_riot_uncaught";
 }
