@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow, ensure};
 use ocaml_riot_compiler::Compiled;
 use ocaml_riot_sim::Foreign;
 
+use crate::interrupt::Transient;
 use crate::{module, tool};
 
 /// The C files of an application's folder.
@@ -41,7 +42,7 @@ pub fn for_simulator(folder: &Path, compiled: &Compiled) -> Result<Foreign> {
     if reached(compiled).next().is_none() {
         return Ok(Foreign::unreached(compiled.foreign().count()));
     }
-    let scratch = tempfile::tempdir()?;
+    let scratch = Transient::folder()?;
     fs::create_dir(scratch.path().join("caml"))?;
     for (name, content) in module::FILES {
         let name = name.strip_prefix("pkg/ocaml_vm/").unwrap_or_default();

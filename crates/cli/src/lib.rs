@@ -7,6 +7,7 @@ mod command;
 pub mod compilation;
 pub mod elf;
 mod externals;
+pub mod interrupt;
 mod lookup;
 pub mod memory;
 pub mod module;

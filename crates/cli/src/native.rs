@@ -14,6 +14,7 @@ use ocaml_riot_sim::{Folder, Loopback, Options};
 use ocaml_riot_vm::host;
 use ocaml_riot_vm::monitor::watch::{Spot, Watcher};
 
+use crate::interrupt::Transient;
 use crate::{externals, memory};
 use crate::{lookup, script};
 
@@ -82,9 +83,9 @@ impl Native {
             .native_script
             .clone()
             .or(Some(program.join("board.sim")).filter(|own| own.is_file()));
-        let files = tempfile::tempdir()?;
+        let files = Transient::folder()?;
         if let Some(first) = &self.native_files {
-            dircpy::copy_dir(first, &files)
+            dircpy::copy_dir(first, files.path())
                 .with_context(|| format!("cannot copy {}", first.display()))?;
         }
         let mut errors = Vec::new();

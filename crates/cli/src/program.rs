@@ -5,6 +5,7 @@ use std::{fmt, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::interrupt::Transient;
 use crate::ocaml::{Executable, Ocaml, is_source, sources_in};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -37,7 +38,7 @@ impl Program {
         match &self.paths[..] {
             [project] if project.join("dune-project").is_file() => {
                 self.refuse_packages("list them under (libraries ...) in its dune file")?;
-                let scratch = tempfile::tempdir()?;
+                let scratch = Transient::folder()?;
                 ocaml.dune(project, self.build_dir.as_deref().unwrap_or(scratch.path()))
             }
             [folder] if folder.is_dir() => ocaml.compile(&sources_in(folder)?, &self.packages),

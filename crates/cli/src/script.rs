@@ -11,7 +11,6 @@ pub fn read(path: Option<&Path>) -> Result<Script> {
     let Some(path) = path else {
         return Ok(Script::default());
     };
-    let text =
-        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    text.parse().with_context(|| path.display().to_string())
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Script::from_bytes(&bytes).with_context(|| path.display().to_string())
 }

@@ -1,11 +1,13 @@
 //! `ocaml-riot build`.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::compilation::Compilation;
+use crate::interrupt::Output;
 use crate::memory;
 use crate::native::Native;
 
@@ -37,6 +39,6 @@ pub(super) fn update(path: &Path, text: &str) -> Result<()> {
         return Ok(());
     }
     fs::create_dir_all(path.with_file_name(""))
-        .and_then(|()| fs::write(path, text))
+        .and_then(|()| Output::create(path)?.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {}", path.display()))
 }

@@ -12,11 +12,11 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 
-use crate::module;
 use crate::ocaml::Rejected;
+use crate::{interrupt, module};
 
 #[derive(Parser)]
 #[command(name = "ocaml-riot", version, about)]
@@ -46,6 +46,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 fn execute(command: Command) -> Result<ExitCode> {
+    interrupt::watch().context("cannot watch for Ctrl-C")?;
     let out = &mut io::BufWriter::new(io::stdout());
     match command {
         Command::Run(arguments) => return run::run(arguments),

@@ -6,6 +6,8 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::interrupt;
+
 const MAKEFILE: &str = include_str!("../../template/Makefile");
 const MAIN: &str = include_str!("../../template/main.ml");
 
@@ -33,13 +35,13 @@ pub fn run(Arguments { folder }: &Arguments, out: &mut impl Write) -> Result<()>
         ("main.ml", MAIN),
         (".gitignore", "/bin/\n"),
     ];
-    fs::create_dir_all(folder)
-        .and_then(|()| {
-            files
-                .iter()
-                .try_for_each(|(name, text)| fs::write(folder.join(name), text))
-        })
-        .with_context(|| format!("cannot create {shown}"))?;
+    interrupt::deferred(|| {
+        fs::create_dir_all(folder)?;
+        files
+            .iter()
+            .try_for_each(|(name, text)| fs::write(folder.join(name), text))
+    })
+    .with_context(|| format!("cannot create {shown}"))?;
 
     writeln!(out, "Created {shown}. In that folder:")?;
     writeln!(out, "  ocaml-riot run .    runs it on the simulated board")?;

@@ -14,6 +14,7 @@ const MAINS: [&str; 3] = ["main.ml", "bin/main.ml", "src/main.ml"];
 impl Ocaml {
     /// Builds the `main.bc` of the dune project in `project`, with dune's own files in `build`.
     pub fn dune(&self, project: &Path, build: &Path) -> Result<Executable> {
+        self.check_setting()?;
         let main = MAINS.iter().find(|main| project.join(main).is_file());
         let main = main.with_context(|| {
             format!(

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use super::Ocaml;
 use super::names::is_source;
 use super::sources::Sources;
+use crate::interrupt::Transient;
 use crate::{cache, module};
 
 pub(super) const MODULE: &str = "Riot";
@@ -20,13 +21,11 @@ const META: &str = "archive(byte) = \"riot.cma\"\n";
 pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
     let (configuration, major) = ocaml.configuration()?;
     let files = sources_for(major);
-    cache::entry(
-        &cache::name(
-            PACKAGE,
-            (&files, META, configuration, ocaml.denies_warnings),
-        ),
+    cache::checked_entry(
+        PACKAGE,
+        (&files, META, configuration, ocaml.denies_warnings),
         |entry| {
-            let scratch = tempfile::tempdir()?;
+            let scratch = Transient::folder()?;
             let mut paths = Vec::new();
             for (name, content) in &files {
                 let path = scratch.path().join(name);
@@ -47,10 +46,7 @@ pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
 
 /// The text of `riot.mli`.
 pub(super) fn interface() -> &'static [u8] {
-    let file = module::FILES
-        .iter()
-        .find(|(path, _)| *path == "ocaml-lib/riot.mli");
-    file.map_or(&[], |(_, content)| content)
+    module::file("ocaml-lib/riot.mli")
 }
 
 /// Whether there is a `Riot.{name}`.

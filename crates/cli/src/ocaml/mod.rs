@@ -6,10 +6,12 @@
 
 mod advice;
 mod dune;
+mod installation;
 mod library;
 mod names;
 mod sources;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs, path};
@@ -18,6 +20,7 @@ use anyhow::{Context, Result};
 
 pub(crate) use self::names::{is_source, sources_in};
 use self::sources::Sources;
+use crate::interrupt::Transient;
 use crate::tool;
 
 /// Externals are resolved by our compiler, after dead code is gone, not by `ocamlrun`'s table.
@@ -27,6 +30,8 @@ const LINK_FLAGS: [&str; 2] = ["-no-check-prims", "-noautolink"];
 #[derive(Clone, Debug)]
 pub struct Ocaml {
     ocamlc: PathBuf,
+    /// The value of `OCAMLC`, if that chose it.
+    setting: Option<OsString>,
     denies_warnings: bool,
 }
 
@@ -55,8 +60,9 @@ pub struct Executable {
 impl Ocaml {
     /// The installation that `OCAMLC` names, or else the one on the `PATH`.
     pub fn from_environment() -> Self {
-        let chosen = env::var_os("OCAMLC").filter(|name| !name.is_empty());
-        Self::at(chosen.unwrap_or_else(|| "ocamlc".into()))
+        let setting = env::var_os("OCAMLC").filter(|name| !name.is_empty());
+        let ocaml = Self::at(setting.clone().unwrap_or_else(|| "ocamlc".into()));
+        Self { setting, ..ocaml }
     }
 
     /// The installation of `ocamlc`, which is a path or a name to look for on the `PATH`.
@@ -68,6 +74,7 @@ impl Ocaml {
         }
         Self {
             ocamlc,
+            setting: None,
             denies_warnings: false,
         }
     }
@@ -95,6 +102,7 @@ impl Ocaml {
     /// Compiles `files` in the order of their dependencies, and links them with the findlib
     /// `packages` and, if they mention it, the `Riot` library.
     pub fn compile(&self, files: &[PathBuf], packages: &[String]) -> Result<Executable> {
+        self.check_setting()?;
         self.link(files, packages).map_err(|mut error| {
             if let Some(Rejected(message)) = error.downcast_mut()
                 && let Some(remedy) = advice::for_rejection(self, files, message)
@@ -106,7 +114,7 @@ impl Ocaml {
     }
 
     fn link(&self, files: &[PathBuf], packages: &[String]) -> Result<Executable> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = Transient::folder()?;
         let sources = Sources::copy(self, files, scratch.path())?;
         let mut ocamlc = self.compiler();
         ocamlc.args(["-o", "program.bc"]).args(LINK_FLAGS);
@@ -128,7 +136,8 @@ impl Ocaml {
     /// The folders that hold the sources of the Stdlib and of the `Riot` library, if they can be had.
     pub fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
         let stdlib = tool::run(self.ocamlc().arg("-where")).map(|line| line.trim_end().into());
-        let riot = library::install(self).map(|folder| folder.join(library::PACKAGE));
+        let riot = self.check_setting().and_then(|()| library::install(self));
+        let riot = riot.map(|folder| folder.join(library::PACKAGE));
         stdlib.into_iter().chain(riot)
     }
 

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::names::{extension, module_of};
 use super::{Ocaml, Rejected, library};
+use crate::interrupt::Transient;
 use crate::tool;
 
 /// A file in the scratch folder.
@@ -160,7 +161,7 @@ impl<'a> Sources<'a> {
         let mut ocamldep = ocaml.ocamlc();
         ocamldep.args(["-depend", "-modules"]);
         // Knowing what `open Riot` brings, it does not take `Timer` for the user's `timer.ml`.
-        let map = tempfile::tempdir()?;
+        let map = Transient::folder()?;
         if !self.define(library::MODULE) {
             let interface = map.path().join("riot.mli");
             fs::write(&interface, library::interface())?;

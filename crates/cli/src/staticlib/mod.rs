@@ -17,7 +17,7 @@ use anyhow::{Context, Result, ensure};
 
 use self::configuration::{COMPILE_COMMANDS, WRAPPED_MODULES};
 use crate::cache::Shelf;
-use crate::tool;
+use crate::{interrupt, tool};
 
 /// A build takes about 65 MB. Beyond this many, those that have lain unused for so long go.
 const KEPT_BUILDS: usize = 10;
@@ -66,7 +66,7 @@ impl Staticlib {
     pub fn build(&self) -> Result<()> {
         // Cargo too would let only one build run, but its lock ends before the result is copied.
         let shelf = Shelf::lock("riot-sys")?;
-        let folder = self.folder(&shelf)?;
+        let (folder, host) = self.folders(&shelf)?;
         shelf.prune(KEPT_BUILDS, KEPT_FOR)?;
 
         let mut cargo = Command::new("cargo");
@@ -83,9 +83,7 @@ impl Staticlib {
             .env("RIOTBUILD_CONFIG_HEADER_C", folder.join(WRAPPED_MODULES))
             .env_remove("MAKEFLAGS")
             .env_remove("MFLAGS");
-        let status = cargo
-            .status()
-            .map_err(|cause| tool::not_started(&cargo, &cause))?;
+        let status = shelf.changing(&[&folder, &host], || tool::status(&mut cargo))?;
         ensure!(
             status.success(),
             "cargo could not build the VM for {}",
@@ -96,13 +94,13 @@ impl Staticlib {
             .join("target")
             .join(&self.target)
             .join("firmware/libocaml_riot_os.a");
-        fs::copy(archive, &self.output)
+        interrupt::deferred(|| fs::copy(archive, &self.output))
             .with_context(|| format!("cannot write {}", self.output.display()))?;
         Ok(())
     }
 
-    /// The shared folder to build in.
-    fn folder(&self, shelf: &Shelf) -> Result<PathBuf> {
+    /// The shared folder to build in, and the one for the host's part, which it links to.
+    fn folders(&self, shelf: &Shelf) -> Result<(PathBuf, PathBuf)> {
         let rustc = tool::run(Command::new("rustc").arg("--version"))?;
         let configuration = self.configuration()?;
         // Build scripts and their crates are the same for every board.
@@ -120,8 +118,7 @@ impl Staticlib {
             Ok(os::unix::fs::symlink(host()?, link)?)
         })?;
         // Used last, it outlives every folder that links to it.
-        host()?;
-        Ok(folder)
+        Ok((folder, host()?))
     }
 }
 

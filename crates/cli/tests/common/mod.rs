@@ -3,8 +3,11 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use tempfile::TempDir;
 use xtask::toolchains::{Toolchain, Version};
 
 /// The command at the checkout's root, with the installed OCaml.
@@ -37,4 +40,40 @@ pub fn transcript(mut command: Command) -> String {
         fs::read_to_string(log).unwrap(),
         status.code().unwrap()
     )
+}
+
+/// A folder to run the command in, with a cache and temporary files of its own.
+pub struct Home(TempDir);
+
+impl Home {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let home = Self(TempDir::new().unwrap());
+        fs::create_dir(home.path("tmp")).unwrap();
+        files.iter().for_each(|(name, text)| home.write(name, text));
+        home
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).with_file_name("")).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    /// Writes a file that may be run.
+    pub fn script(&self, name: &str, text: &str) {
+        self.write(name, text);
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = ocaml_riot(arguments);
+        command
+            .current_dir(&self.0)
+            .env("XDG_CACHE_HOME", self.path("cache"))
+            .env("TMPDIR", self.path("tmp"));
+        command
+    }
 }

@@ -18,6 +18,17 @@ const RELEASES: [(u8, u8); 8] = [
 /// How ELF, Windows and Mach-O (thin and universal) executables begin.
 const NATIVE_MAGICS: [&[u8]; 4] = [b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
 
+impl Version {
+    /// The first release whose executables can be read.
+    pub const OLDEST: Self = Self::new(RELEASES[0]);
+    /// The last.
+    pub const NEWEST: Self = Self::new(RELEASES[RELEASES.len() - 1]);
+
+    const fn new((major, minor): (u8, u8)) -> Self {
+        Self { major, minor }
+    }
+}
+
 pub(super) struct Sections<'a> {
     pub version: Version,
     named: Vec<([u8; 4], &'a [u8])>,
@@ -32,11 +43,11 @@ impl<'a> Sections<'a> {
         let index = format
             .checked_sub(FIRST_FORMAT)
             .ok_or(Error::TooOld { format })?;
-        let &(major, minor) = RELEASES
+        let &release = RELEASES
             .get(usize::from(index))
             .ok_or(Error::TooNew { format })?;
         Ok(Self {
-            version: Version { major, minor },
+            version: Version::new(release),
             named: split_sections(rest).ok_or(Error::Truncated)?,
         })
     }

@@ -63,13 +63,35 @@ impl fmt::Display for ScriptError {
 
 impl std::error::Error for ScriptError {}
 
+/// The lines of `text`, whichever ends they have.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let text = text.trim_start_matches('\u{feff}');
+    text.split("\r\n").flat_map(|part| part.split(['\n', '\r']))
+}
+
+impl Script {
+    /// Reads the content of a file.
+    pub fn from_bytes(bytes: &[u8]) -> std::result::Result<Self, ScriptError> {
+        let text = str::from_utf8(bytes).map_err(|error| {
+            let (before, rest) = bytes.split_at(error.valid_up_to());
+            ScriptError {
+                line: lines(&String::from_utf8_lossy(before)).count(),
+                cause: format!(
+                    "the byte {:#04x} is not UTF-8 text\nhelp: save the script as UTF-8",
+                    rest[0]
+                ),
+            }
+        })?;
+        text.parse()
+    }
+}
+
 impl FromStr for Script {
     type Err = ScriptError;
 
     fn from_str(text: &str) -> std::result::Result<Self, ScriptError> {
         let mut reader = Reader::default();
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        for (line, text) in (1..).zip(text.split(['\n', '\r'])) {
+        for (line, text) in (1..).zip(lines(text)) {
             reader
                 .line(text)
                 .map_err(|cause| ScriptError { line, cause })?;

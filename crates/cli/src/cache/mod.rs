@@ -1,7 +1,10 @@
 //! The per-user folder for what is built or downloaded once.
 //!
-//! An entry is used only after its maker has finished, and is not made again. So its name must cover
-//! everything that its content depends on.
+//! An entry is used only after its maker has finished, and is made again only if it is damaged. So
+//! its name must cover everything that its content depends on.
+
+mod lock;
+mod seal;
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
@@ -12,8 +15,9 @@ use std::{env, path};
 
 use anyhow::{Context, Result};
 
-/// Marks an entry whose maker has finished.
-const COMPLETE: &str = ".complete";
+use self::lock::Lock;
+use self::seal::Check;
+use crate::interrupt::{self, Transient};
 
 /// `$XDG_CACHE_HOME/ocaml-riot`, or `~/.cache/ocaml-riot`.
 pub fn root() -> Result<PathBuf> {
@@ -27,53 +31,74 @@ pub fn root() -> Result<PathBuf> {
 
 /// The folder of entry `name`, which `make` fills, in place, unless that has been done before.
 ///
-/// Callers that ask at the same time wait for the first. What an interrupted or failed `make` left
-/// behind is removed before the next attempt.
+/// Callers that ask at the same time wait for the first. What a killed `make` left behind is
+/// removed before the next attempt. The content is not checked, so this is for large downloads.
 pub fn entry(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    entry_under(Check::Nothing, name, make)
+}
+
+/// As [`entry`], for the entry of kind `kind` that is made from `inputs`. It is made again if one
+/// of its files has changed or gone.
+pub fn checked_entry(
+    kind: &str,
+    inputs: impl Hash,
+    make: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    // The name differs from that of an entry which lists no files, and which another may be using.
+    entry_under(Check::Content, &name(kind, (inputs, "checked")), make)
+}
+
+fn entry_under(
+    check: Check,
+    name: &str,
+    make: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
     let root = root()?;
     let folder = root.join(name);
-    if !folder.join(COMPLETE).exists() {
-        let lock = lock_file(&root, name)?;
-        lock.lock()?;
-        complete(&folder, make)?;
+    if !check.is_intact(&folder) {
+        let _lock = Lock::take(&root, name, || ())?;
+        complete(check, &folder, make)?;
     }
     Ok(folder)
 }
 
 /// A name for the entry of kind `kind` that is made from `inputs`.
 pub fn name(kind: &str, inputs: impl Hash) -> String {
+    format!("{kind}-{:016x}", hash(inputs))
+}
+
+fn hash(inputs: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     inputs.hash(&mut hasher);
-    format!("{kind}-{:016x}", hasher.finish())
+    hasher.finish()
 }
 
-fn lock_file(root: &Path, name: &str) -> Result<File> {
-    fs::create_dir_all(root)
-        .and_then(|()| File::create(root.join(format!("{name}.lock"))))
-        .with_context(|| {
-            let root = root.display();
-            format!("cannot write to {root} (set XDG_CACHE_HOME to a writable folder)")
-        })
-}
-
-/// Has `make` fill `folder`, unless that has been done before. The caller holds a lock on it.
-fn complete(folder: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    if !folder.join(COMPLETE).exists() {
-        if folder.exists() {
-            fs::remove_dir_all(folder)?;
+/// Has `make` fill `folder`, unless it is intact. The caller holds a lock on it.
+fn complete(check: Check, folder: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if !check.is_intact(folder) {
+        if fs::symlink_metadata(folder).is_ok() {
+            discard(folder)?;
         }
-        fs::create_dir(folder)?;
+        let unfinished = Transient::new(|| fs::create_dir(folder).map(|()| folder.to_owned()))?;
         make(folder)?;
-        File::create(folder.join(COMPLETE))?;
+        check.seal(folder)?;
+        unfinished.keep();
     }
     Ok(())
+}
+
+fn discard(folder: &Path) -> Result<()> {
+    // The seal goes first, so that nobody takes what a killed removal leaves.
+    seal::remove(folder);
+    interrupt::deferred(|| interrupt::remove(folder))
+        .with_context(|| format!("cannot remove {}", folder.display()))
 }
 
 /// The entries of one kind, which one process has at a time. So it may change and remove them.
 pub(crate) struct Shelf {
     root: PathBuf,
     kind: &'static str,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Shelf {
@@ -83,22 +108,29 @@ impl Shelf {
     }
 
     fn lock_in(root: PathBuf, kind: &'static str) -> Result<Self> {
-        let _lock = lock_file(&root, kind)?;
-        if _lock.try_lock().is_err() {
-            eprintln!("Waiting for another build that uses {}", root.display());
-            _lock.lock()?;
-        }
+        let waiting = || eprintln!("Waiting for another build that uses {}", root.display());
+        let _lock = Lock::take(&root, kind, waiting)?;
         Ok(Self { root, kind, _lock })
     }
 
-    /// As [`entry`], for the entry that is made from `inputs`. It counts as used now.
+    /// Lets `change` work in some of its entries, which then count as intact as it leaves them.
+    /// So an interrupted build goes on where it stopped.
+    pub fn changing<T>(&self, folders: &[&Path], change: impl FnOnce() -> Result<T>) -> Result<T> {
+        let seal = |check: Check| folders.iter().try_for_each(|folder| check.seal(folder));
+        interrupt::deferred(|| seal(Check::Nothing))?;
+        let result = change();
+        interrupt::deferred(|| seal(Check::SizeAndTime))?;
+        result
+    }
+
+    /// As [`checked_entry`]. It counts as used now.
     pub fn entry(
         &self,
         inputs: impl Hash,
         make: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
         let folder = self.root.join(name(self.kind, inputs));
-        complete(&folder, make)?;
+        complete(Check::SizeAndTime, &folder, make)?;
         File::open(&folder)?.set_modified(SystemTime::now())?;
         Ok(folder)
     }
@@ -117,10 +149,7 @@ impl Shelf {
         entries.sort();
         for (Reverse(used), folder) in entries.iter().skip(count) {
             if used.elapsed().is_ok_and(|unused| unused > age) {
-                // The mark goes first, so that nobody takes what an interrupted removal leaves.
-                _ = fs::remove_file(folder.join(COMPLETE));
-                fs::remove_dir_all(folder)
-                    .with_context(|| format!("cannot remove {}", folder.display()))?;
+                discard(folder)?;
             }
         }
         Ok(())
@@ -130,6 +159,22 @@ impl Shelf {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_shelf_keeps_what_a_build_adds_until_that_is_damaged() {
+        let scratch = tempfile::tempdir().unwrap();
+        let shelf = Shelf::lock_in(scratch.path().into(), "build").unwrap();
+        let entry = || shelf.entry(0, |_| Ok(())).unwrap();
+        let (folder, archive) = (entry(), entry().join("libsys.rlib"));
+        for text in ["first", "second"] {
+            let build = || Ok(fs::write(&archive, text)?);
+            shelf.changing(&[&folder], build).unwrap();
+            entry();
+            assert_eq!(fs::read_to_string(&archive).unwrap(), text);
+        }
+        fs::write(&archive, "sec").unwrap();
+        assert!(entry().exists() && !archive.exists());
+    }
 
     #[test]
     fn pruning_keeps_the_last_used_the_recent_and_other_kinds() {
