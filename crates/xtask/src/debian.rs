@@ -9,6 +9,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use ocaml_riot::tool;
+use tempfile::TempDir;
 
 use crate::files;
 
@@ -35,6 +36,36 @@ fn mirror() -> Result<String> {
 
 /// Unpacks `packages`, without their dependencies, into the folder `root`.
 pub fn unpack(release: &str, architecture: &str, packages: &[&str], root: &Path) -> Result<()> {
+    let downloads = fetch(
+        "deb",
+        release,
+        architecture,
+        &[&["download"], packages].concat(),
+    )?;
+    fs::create_dir_all(root)?;
+    for archive in files(downloads.path())?
+        .iter()
+        .filter(|file| file.extension() == Some("deb".as_ref()))
+    {
+        tool::run(Command::new("dpkg-deb").arg("-x").arg(archive).arg(root))?;
+    }
+    Ok(())
+}
+
+/// A folder with the upstream archive of the source package `name`.
+pub fn upstream_archive(release: &str, name: &str) -> Result<TempDir> {
+    let request = ["source", "--download-only", name];
+    let downloads = fetch("deb-src", release, &host_architecture()?, &request)?;
+    for file in files(downloads.path())? {
+        if file.to_string_lossy().contains(".debian.tar") {
+            fs::remove_file(file)?;
+        }
+    }
+    Ok(downloads)
+}
+
+/// Runs `apt-get` with `request` on the release's index of this `kind`, in a folder that it gives.
+fn fetch(kind: &str, release: &str, architecture: &str, request: &[&str]) -> Result<TempDir> {
     ensure!(
         Path::new(KEYRING).exists(),
         "{KEYRING} is missing\nhelp: install debian-archive-keyring"
@@ -44,7 +75,10 @@ pub fn unpack(release: &str, architecture: &str, packages: &[&str], root: &Path)
     fs::create_dir_all(state.join("lists/partial"))?;
     fs::write(
         state.join("sources.list"),
-        format!("deb [signed-by={KEYRING}] {} {release} main\n", mirror()?),
+        format!(
+            "{kind} [signed-by={KEYRING}] {} {release} main\n",
+            mirror()?
+        ),
     )?;
     // The hooks that are cleared would refresh the system's own caches.
     let settings = format!(
@@ -62,16 +96,8 @@ pub fn unpack(release: &str, architecture: &str, packages: &[&str], root: &Path)
         command
     };
     tool::run(apt().args(["update", "--error-on=any"]))?;
-    tool::run(apt().arg("download").args(packages))?;
-
-    fs::create_dir_all(root)?;
-    for archive in files(state)?
-        .iter()
-        .filter(|file| file.extension() == Some("deb".as_ref()))
-    {
-        tool::run(Command::new("dpkg-deb").arg("-x").arg(archive).arg(root))?;
-    }
-    Ok(())
+    tool::run(apt().args(request))?;
+    Ok(scratch)
 }
 
 /// The dynamic loader of the `libc6` unpacked in `root`, relative to `root`.

@@ -9,6 +9,7 @@ pub mod firmware;
 pub mod gdb;
 pub mod lint;
 pub mod qemu;
+pub mod shapes;
 pub mod sysroot;
 pub mod toolchains;
 

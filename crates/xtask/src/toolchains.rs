@@ -250,3 +250,28 @@ pub fn libraries() -> Result<PathBuf> {
     })?;
     Ok(root.join("usr/lib/ocaml"))
 }
+
+/// The folder that holds Debian's build of OCaml 4.13's own compiler as a library.
+pub fn compiler_libs() -> Result<PathBuf> {
+    let root = once("4.13-compiler-libs", |root| {
+        let release = release(Version::V4_13)?;
+        let architecture = debian::host_architecture()?;
+        debian::unpack(release, &architecture, &["ocaml-compiler-libs"], root)
+    })?;
+    Ok(root.join("usr/lib/ocaml/compiler-libs"))
+}
+
+/// Debian's build of ocamlgraph for 4.13, and the folder of its tests.
+pub fn ocamlgraph() -> Result<(PathBuf, PathBuf)> {
+    let root = once("4.13-ocamlgraph", |root| {
+        let release = release(Version::V4_13)?;
+        let architecture = debian::host_architecture()?;
+        debian::unpack(release, &architecture, &["libocamlgraph-ocaml-dev"], root)?;
+        extract_archive(
+            debian::upstream_archive(release, "ocamlgraph")?.path(),
+            root,
+        )
+    })?;
+    let archive = root.join("usr/lib/ocaml/ocamlgraph/graph.cma");
+    Ok((archive, root.join("tests")))
+}

@@ -6,6 +6,8 @@ pub mod generated;
 mod interface;
 mod miri;
 mod native;
+mod real;
+mod scale;
 pub mod sweep;
 mod testsuite;
 
@@ -88,6 +90,8 @@ pub fn all() -> Result<Vec<Trial>> {
     generated::add(&mut suite);
     interface::add(&mut suite);
     native::add_backtraces(&mut suite);
+    real::add(&mut suite);
+    scale::add(&mut suite);
     for &target in Target::value_variants() {
         suite.add(
             format!("fuzz/{}", target.name()),

@@ -9,6 +9,7 @@ pub mod profile;
 mod programs;
 mod record;
 mod runtime;
+mod scale;
 mod size;
 mod stdlib;
 mod table;
@@ -21,12 +22,14 @@ use anyhow::{Result, ensure};
 use crate::firmware::{Cpu, Linker};
 use crate::toolchains::Version;
 
-const GROUPS: [&str; 5] = ["main", "wide", "size", "runtime", "stdlib"];
+const GROUPS: [&str; 6] = ["main", "wide", "size", "runtime", "stdlib", "scale"];
+/// These take long, and run only if they are asked for.
+const ON_REQUEST: [&str; 2] = ["stdlib", "scale"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Parts of programs' names, or the groups main, wide, size, runtime and stdlib
-    /// [default: all but stdlib]
+    /// Parts of programs' names, or the groups main, wide, size, runtime, stdlib and scale
+    /// [default: all but stdlib and scale]
     names: Vec<String>,
     /// Take the peers' counts from baseline.tsv instead of measuring them
     #[arg(long)]
@@ -104,7 +107,7 @@ impl Bench {
             true => name == group,
             false => format!("{group}/{program}").contains(name),
         };
-        self.names.iter().any(matches) || (self.names.is_empty() && group != "stdlib")
+        self.names.iter().any(matches) || (self.names.is_empty() && !ON_REQUEST.contains(&group))
     }
 }
 
@@ -132,8 +135,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     figures.extend(size::run(&bench)?);
     figures.extend(runtime::run(&bench)?);
     let modules = stdlib::run(&bench)?;
+    let shapes = scale::run(&bench)?;
     ensure!(
-        !figures.is_empty() || modules > 0,
+        !figures.is_empty() || modules + shapes > 0,
         "no benchmark has such a name"
     );
     if arguments.document {
