@@ -9,6 +9,7 @@ pub mod elf;
 mod externals;
 mod facts;
 mod literals;
+pub mod interrupt;
 mod lookup;
 pub mod memory;
 pub mod module;
