@@ -6,7 +6,7 @@ use super::{Generator, Type, joined};
 impl Generator {
     pub(super) fn control(&mut self, ty: &Type, depth: u32) -> String {
         let same = |this: &mut Self| this.expression(ty, depth);
-        match self.rng.u8(..32) {
+        match self.rng.u8(..35) {
             0..=3 => format!(
                 "(if {} then {} else {})",
                 self.expression(&Type::Bool, depth),
@@ -43,34 +43,38 @@ impl Generator {
                     same(self)
                 )
             }
+            32 if self.features.recursive_values => self.scoped(|this| {
+                let group = this.recursive_values(depth.min(1));
+                format!("({}{})", optional(&(group + " in ")), same(this))
+            }),
+            33 if self.features.identity => self.scoped(|this| {
+                let (binding, name) = this.binding(ty, depth);
+                format!("({binding}{})", this.carried(&name, ty, 2))
+            }),
             23 | 24 => self.polymorphic(ty, depth),
             25..=27 if self.features.effects && self.handlers == 0 => {
                 self.effect_handler(ty, depth)
             }
             _ if self.features.effects && self.chance(if self.handlers > 0 { 80 } else { 15 }) => {
-                let number = self.rng.usize(..self.effects.len());
-                let (argument, result) = self.effects[number].clone();
-                self.risky = true;
-                let perform = format!(
-                    "Effect.perform (Eff{number} {})",
-                    self.expression(&argument, depth)
-                );
-                self.scoped(|this| {
-                    format!("(let {} = {perform} in {})", this.bind(&result), same(this))
-                })
+                self.scoped(|this| format!("({}{})", this.perform(depth), same(this)))
             }
             _ => self.scoped(|this| {
                 let bound = this.any_type();
-                format!("({}{})", optional(&this.binding(&bound, depth)), same(this))
+                format!(
+                    "({}{})",
+                    optional(&this.binding(&bound, depth).0),
+                    same(this)
+                )
             }),
         }
     }
 
-    fn binding(&mut self, ty: &Type, depth: u32) -> String {
+    /// `let x = ... in `, and the name that it brings into scope.
+    pub(super) fn binding(&mut self, ty: &Type, depth: u32) -> (String, String) {
         let (value, steps) = self.measured(|this| this.expression(ty, depth));
         let name = self.fresh("x");
         self.offer(name.clone(), ty.clone(), steps);
-        format!("let {name} : {} = {value} in ", ty.name())
+        (format!("let {name} : {} = {value} in ", ty.name()), name)
     }
 
     /// `let f x y = ...`, which stays in scope.
@@ -161,11 +165,19 @@ impl Generator {
                 0 => updates(this),
                 1 if this.features.exceptions => {
                     let body = this.handled(|this| this.looping(updates));
-                    format!("(try {body} with _ -> {})", updates(this))
+                    format!(
+                        "(try {body} with {} -> {})",
+                        this.any_exception(),
+                        updates(this)
+                    )
                 }
                 2 if this.features.exceptions => this.looping(|this| {
                     let body = this.handled(updates);
-                    format!("(try {body} with _ -> {})", updates(this))
+                    format!(
+                        "(try {body} with {} -> {})",
+                        this.any_exception(),
+                        updates(this)
+                    )
                 }),
                 _ => this.looping(updates),
             };
@@ -173,7 +185,7 @@ impl Generator {
         })
     }
 
-    fn looping(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
+    pub(super) fn looping(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
         let (counter, bound) = (self.fresh("i"), self.expression(&Type::Int, 0));
         let kind = self.rng.u8(..5);
         let body = self.repeated(5, |this| {
@@ -203,16 +215,7 @@ impl Generator {
         if self.is_data(ty) {
             return self.expression(ty, depth);
         }
-        let data = self
-            .scope
-            .iter()
-            .filter(|variable| self.is_data(&variable.ty))
-            .cloned()
-            .collect();
-        let outer = std::mem::replace(&mut self.scope, data);
-        let text = self.expression(ty, depth);
-        self.scope = outer;
-        text
+        self.seeing(Self::is_data, |this| this.expression(ty, depth))
     }
 
     pub(super) fn statement(&mut self, depth: u32) -> String {
@@ -220,7 +223,13 @@ impl Generator {
         if let Some(text) = (choice < 6).then(|| self.mutation(depth)).flatten() {
             return text;
         }
+        if let Some(text) = (choice == 10).then(|| self.shared_number()).flatten() {
+            return text;
+        }
         match choice {
+            0 | 1 | 11 if self.features.identity => {
+                format!("(note (if {} then 1 else 2))", self.identity_test(depth))
+            }
             6 => self.looping(|this| this.expression(&Type::Unit, depth)),
             7 => format!(
                 "(if {} then {})",
@@ -231,7 +240,7 @@ impl Generator {
                 let ty = self.any_type();
                 format!("(let _ = {} in ())", self.expression(&ty, depth))
             }
-            9 if self.started || self.chance(5) => {
+            9 if !self.is_silent && (self.started || self.chance(5)) => {
                 format!("(say {})", self.expression(&Type::Int, depth))
             }
             _ => format!("(note {})", self.expression(&Type::Int, depth)),
@@ -245,28 +254,55 @@ impl Generator {
             Type::Record(index) => self.records[*index].iter().any(|field| field.mutable),
             _ => matches!(
                 ty,
-                Type::Ref(_) | Type::Array(_) | Type::Object(_) | Type::Box(_) | Type::Bytes
+                Type::Ref(_)
+                    | Type::Array(_)
+                    | Type::Dynarray(_)
+                    | Type::Object(_)
+                    | Type::Box(_)
+                    | Type::Bytes
             ),
         });
-        places.retain(|ty| {
-            self.scope
-                .iter()
-                .any(|variable| self.reaches(&variable.ty, ty, true))
-        });
+        places.retain(|ty| self.is_reachable(ty));
         let ty = self.rng.choice(places)?;
         let target = if self.chance(25) {
             self.expression(&ty, depth.min(2))
         } else {
             self.reuse(&ty, 0, true)?
         };
-        Some(match &ty {
+        self.update(&target, &ty, depth)
+    }
+
+    /// Statements, each with its semicolon, that read some of `values` or write to them.
+    pub(super) fn exercise(&mut self, values: &[(String, Type)]) -> String {
+        let mut text = String::new();
+        for (value, ty) in values {
+            let statement = match self.rng.u8(..4) {
+                0 => None,
+                1 => self.update(value, ty, 0),
+                _ => Some(format!("note {}", self.digest(value, ty, 1))),
+            };
+            text.extend(statement.map(|statement| optional(&(statement + "; "))));
+        }
+        text
+    }
+
+    /// A statement that changes `target`, if values of its type can change.
+    fn update(&mut self, target: &str, ty: &Type, depth: u32) -> Option<String> {
+        Some(match ty {
+            Type::Dynarray(item) => {
+                let name = self.fresh("a");
+                self.risky = true;
+                format!(
+                    "(let {name} = {target} in {})",
+                    self.dynarray_update(&name, item, depth)
+                )
+            }
             Type::Ref(item) => format!("({target} := {})", self.stored(item, depth)),
             Type::Object(item) => format!("({target}#set {})", self.stored(item, depth)),
             Type::Box(item) => format!("(Box.put {target} {})", self.stored(item, depth)),
-            Type::Bytes if self.chance(25) => format!(
-                "(blit_bytes {} 1 {target} 0 3)",
-                self.expression(&ty, depth)
-            ),
+            Type::Bytes if self.chance(25) => {
+                format!("(blit_bytes {} 1 {target} 0 3)", self.expression(ty, depth))
+            }
             Type::Bytes => {
                 let (function, place) =
                     self.pick(&[("set_byte", "1"), ("set_half", "0"), ("fill_bytes", "1 3")]);
@@ -276,7 +312,7 @@ impl Generator {
                 )
             }
             Type::Array(_) if self.chance(15) => {
-                format!("(blit {} 0 {target} 0 1)", self.stored(&ty, depth))
+                format!("(blit {} 0 {target} 0 1)", self.stored(ty, depth))
             }
             Type::Array(item) if self.chance(15) => {
                 format!("(fill {target} 0 1 {})", self.stored(item, depth))
@@ -295,7 +331,7 @@ impl Generator {
                     .filter(|field| field.mutable)
                     .cloned()
                     .collect();
-                let field = self.pick(&fields);
+                let field = self.rng.choice(fields)?;
                 format!(
                     "({target}.{} <- {})",
                     field.name,

@@ -1,10 +1,10 @@
-//! Raising, and the handlers of exceptions and effects.
+//! Raising, and the handlers of exceptions.
 
 use super::{Constructor, Generator, Type};
 
 impl Generator {
     /// An exception whose arguments hold no code: a handler could otherwise build a loop.
-    fn exception(&mut self, depth: u32) -> String {
+    pub(super) fn exception(&mut self, depth: u32) -> String {
         let exception = self.pick(&self.exceptions.clone());
         format!(
             "({})",
@@ -18,6 +18,7 @@ impl Generator {
             0 => "(raise Not_found)".into(),
             1 => format!("(failwith {})", self.expression(&Type::String, 0)),
             2 => format!("(raise_notrace {})", self.exception(depth)),
+            3 => format!("(raise {})", self.stored(&Type::Exception, 0)),
             _ => format!("(raise {})", self.exception(depth)),
         }
     }
@@ -41,68 +42,66 @@ impl Generator {
             self.exceptions.push(exception);
         }
         let body = self.handled(|this| this.expression(ty, depth + u32::from(depth < 2)));
-        let (value_arm, keyword) = (self.chance(30), ["", "exception "]);
-        let mut arms = String::new();
-        for _ in 0..self.rng.u8(1..=3) {
-            arms += &self.scoped(|this| {
-                let pattern = match this.rng.u8(..8) {
-                    0 => "(Not_found | Division_by_zero)".into(),
-                    1 => format!(
-                        "(Failure {0} | Invalid_argument {0})",
-                        this.bind(&Type::String)
-                    ),
-                    2 => "_".into(),
-                    _ => format!(
-                        "({})",
-                        this.pick(&this.exceptions.clone())
-                            .apply(|argument| this.bind(argument))
-                    ),
-                };
-                format!(
-                    " | {}{pattern} -> {}",
-                    keyword[usize::from(value_arm)],
-                    this.expression(ty, depth.min(1))
-                )
-            });
-        }
+        let has_value_arm = self.chance(30);
+        let arms = self.exception_arms(if has_value_arm { "exception " } else { "" }, ty, depth);
         self.exceptions.truncate(outer);
-        if !value_arm {
-            return format!("({local}try {body} with{arms})");
-        }
-        self.scoped(|this| {
+        if has_value_arm {
             format!(
-                "({local}match {body} with {} -> {}{arms})",
-                this.bind(ty),
-                this.expression(ty, depth.min(1))
+                "({local}match {body} with {}{arms})",
+                self.value_arm(ty, depth)
             )
-        })
+        } else {
+            format!("({local}try {body} with{arms})")
+        }
     }
 
-    pub(super) fn effect_handler(&mut self, ty: &Type, depth: u32) -> String {
-        let mut body = self.handled(|this| this.expression(ty, depth + 1));
-        // One handler for each effect, so that the inner one has to pass the other on.
-        for (number, (argument, result)) in self.effects.clone().into_iter().enumerate() {
-            let arm = self.scoped(|this| {
-                let (pattern, k) = (this.bind(&argument), this.fresh("k"));
-                let resume = format!("Effect.Deep.continue {k} {}", this.expression(&result, 1));
-                let action = match this.rng.u8(..10) {
-                    0 => this.expression(ty, 1),
-                    1 => format!("Effect.Deep.discontinue {k} {}", this.exception(1)),
-                    2 => format!("let _ = {resume} in {resume}"),
-                    3..=5 => format!(
-                        "let {} = {resume} in {}",
-                        this.bind(ty),
-                        this.expression(ty, 1)
-                    ),
-                    _ => format!("{}; {resume}", this.statement(1)),
-                };
-                format!(
-                    "effect (Eff{number} {pattern}), {k} -> ({action} : {})",
-                    ty.name()
-                )
-            });
-            body = format!("(try ({body} : {}) with {arm})", ty.name());
+    /// The arm for a body that returns.
+    pub(super) fn value_arm(&mut self, ty: &Type, depth: u32) -> String {
+        self.scoped(|this| format!("{} -> {}", this.bind(ty), this.expression(ty, depth.min(1))))
+    }
+
+    /// Arms for some exceptions, each of which starts with a bar and `keyword`.
+    pub(super) fn exception_arms(&mut self, keyword: &str, ty: &Type, depth: u32) -> String {
+        let arm = |this: &mut Self| {
+            let outer = this.scope.len();
+            let pattern = match this.rng.u8(..8) {
+                0 => "(Not_found | Division_by_zero)".into(),
+                1 => format!(
+                    "(Failure {0} | Invalid_argument {0})",
+                    this.bind(&Type::String)
+                ),
+                2 => this.any_exception().into(),
+                _ => this.constructor_pattern(&this.exceptions.clone(), 0),
+            };
+            let bound = this.scope[outer..].iter();
+            let bound: Vec<_> = bound
+                .map(|variable| (variable.name.clone(), variable.ty.clone()))
+                .collect();
+            let usage = this.exercise(&bound);
+            format!(
+                " | {keyword}{pattern} -> ({usage}{})",
+                this.expression(ty, depth.min(1))
+            )
+        };
+        (0..self.rng.u8(1..=3)).map(|_| self.scoped(arm)).collect()
+    }
+
+    /// What `write` returns, nearly always under a handler if it may raise.
+    pub(super) fn protected(
+        &mut self,
+        ty: &Type,
+        write: impl FnOnce(&mut Self) -> String,
+    ) -> String {
+        let outer = std::mem::take(&mut self.risky);
+        let body = write(self);
+        if std::mem::replace(&mut self.risky, outer) && !self.chance(2) {
+            format!(
+                "(try {body} with {} -> {})",
+                self.any_exception(),
+                self.simplest(ty)
+            )
+        } else {
+            body
         }
-        body
     }
 }

@@ -1,16 +1,22 @@
 //! Random well-typed programs, aimed at the optimiser.
 //!
-//! A program depends on its seed alone, and its output on nothing that OCaml leaves open: no NaN's
-//! sign, no address, no identity of an immutable value. It terminates, because recursion counts
-//! down and a closure that is stored by mutation calls only its arguments.
+//! A program depends on its seed alone, and its output on nothing that its bytecode leaves open: no
+//! NaN's sign, no address, no moment of a collection. It terminates, because recursion counts down
+//! and a closure that is stored by mutation calls only its arguments.
 //!
 //! Each seed enables a different subset of features, so that a rare one is not always drowned out.
 
+mod arena;
 mod control;
+mod dynarrays;
+mod effects;
 mod handlers;
+mod identity;
 mod patterns;
+mod recursive;
 mod reduce;
 mod scalars;
+mod top_level;
 mod types;
 mod values;
 
@@ -18,11 +24,14 @@ use fastrand::Rng;
 use xtask::toolchains::Version;
 
 use crate::program::{Debug, Program};
-use reduce::{Marked, optional};
+pub use arena::Arena;
+use reduce::Marked;
 use types::{Constructor, Field, Type};
 
 /// A variable is not called where that is estimated to take more steps than this.
 const STEP_BUDGET: u64 = 4000;
+/// A program that reads more lines than this gets `End_of_file`.
+const INPUT_LINES: usize = 120;
 
 struct Features {
     floats: bool,
@@ -36,6 +45,12 @@ struct Features {
     structural: bool,
     library: bool,
     printf: bool,
+    identity: bool,
+    recursive_values: bool,
+    dynarrays: bool,
+    arena: Arena,
+    /// What a limited arena is for: to drop start-up data, or else to run out and recover.
+    drops: bool,
 }
 
 /// Something in scope. Its name may be any parenthesised expression.
@@ -53,6 +68,8 @@ struct Generator {
     pool: Vec<Type>,
     records: Vec<Vec<Field>>,
     variants: Vec<Vec<Constructor>>,
+    /// The variants whose values may contain themselves.
+    cyclic: Vec<usize>,
     exceptions: Vec<Constructor>,
     /// The argument and result of each effect `Eff0`, `Eff1`...
     effects: Vec<(Type, Type)>,
@@ -67,6 +84,10 @@ struct Generator {
     risky: bool,
     /// Whether the program has had its first effect.
     started: bool,
+    /// Whether the expression being written may read input.
+    is_reading: bool,
+    /// Whether the expression being written must not print.
+    is_silent: bool,
 }
 
 fn joined<T>(items: &[T], separator: &str, text: impl FnMut(&T) -> String) -> String {
@@ -90,24 +111,31 @@ impl Generated {
             1..=11 => Debug::Compiled,
             _ => Debug::None,
         };
-        let stdin = format!(
-            "{}\n{}\n{}\n",
-            rng.i32(0..8),
-            rng.i32(-100..100),
-            rng.i32(-(1 << 30)..1 << 30)
-        );
+        let ranges = [0..8, -100..100, -(1 << 30)..1 << 30].into_iter().cycle();
+        let stdin = ranges
+            .take(INPUT_LINES)
+            .map(|range| rng.i32(range).to_string() + "\n")
+            .collect();
+        let arena = Arena::of_seed(seed);
         let mut on = |percent| rng.u8(..100) < percent;
+        let drops = on(50);
         let features = Features {
             floats: on(55),
             boxed_integers: on(45),
             exceptions: on(70),
             boxes: on(50),
             lazies: on(30),
-            objects: on(12),
+            // A class that runs out of room while it is set up stays half made.
+            objects: on(12) && (arena != Arena::Limited || drops),
             effects: on(25) && version >= Version::V5_3,
             structural: on(35),
             library: on(20),
             printf: on(4),
+            identity: on(35),
+            recursive_values: on(30),
+            dynarrays: on(12) && version >= Version::V5_3,
+            arena,
+            drops,
         };
         let mut generator = Generator {
             rng,
@@ -115,6 +143,7 @@ impl Generated {
             pool: Vec::new(),
             records: Vec::new(),
             variants: Vec::new(),
+            cyclic: Vec::new(),
             exceptions: Vec::new(),
             effects: Vec::new(),
             scope: Vec::new(),
@@ -124,6 +153,8 @@ impl Generated {
             handlers: 0,
             risky: false,
             started: false,
+            is_reading: false,
+            is_silent: false,
         };
         Self {
             text: Marked(generator.program()),
@@ -204,165 +235,17 @@ impl Generator {
         (result, (self.steps - before) / self.repeats)
     }
 
-    fn program(&mut self) -> String {
-        let mut text: String = include_str!("prelude.ml")
-            .lines()
-            .map(|line| optional(&format!("{line}\n")))
-            .collect();
-        if self.features.objects {
-            text += &optional(
-                "class ['a] cell (x : 'a) = object val mutable v = x val mutable n = 0 method get = v \
-                 method set y = v <- y method step k = n <- n + k; n end\n",
-            );
-        }
-        if self.features.library {
-            text += &optional("module Keys = Map.Make (Int)\n");
-        }
-        if self.features.boxes {
-            let boxes: Vec<&str> = include_str!("boxes.ml").split_inclusive('\n').collect();
-            text += &optional(self.pick(&boxes));
-        }
-        if self.features.effects {
-            // Unless `Effect` is linked, the stock runtime ends a program that performs one.
-            text += "let _ = Effect.Deep.continue\n";
-        }
-        text += &self.declarations();
-        let items = self.rng.usize(4..12);
-        let first_effect = self.rng.usize(..items);
-        for item in 0..items {
-            if item == first_effect {
-                text += &self.inputs();
-            }
-            text += &optional(&self.item(true));
-        }
-        for variable in self.scope.clone() {
-            if self.chance(60) {
-                text += &optional(&self.report(&variable));
-            }
-        }
-        text + "let () = say !sum\n"
-    }
-
-    fn declarations(&mut self) -> String {
-        let mut text: String = (0..self.rng.u8(2..8))
-            .map(|_| optional(&self.new_type()))
-            .collect();
-        if self.features.objects {
-            let item = self.any_type();
-            self.pool.push(Type::Object(Box::new(item)));
-        }
-        for number in 0..self.rng.u8(1..4) {
-            let exception = Constructor {
-                name: format!("E{number}"),
-                arguments: self.some_types(0..=2),
-            };
-            text += &optional(&format!("exception {}\n", exception.declaration()));
-            self.exceptions.push(exception);
-        }
-        for number in 0..if self.features.effects { 2 } else { 0 } {
-            // An effect that passed code around could build a loop.
-            let mut data = || {
-                Some(self.any_type())
-                    .filter(|ty| self.is_data(ty))
-                    .unwrap_or(Type::Int)
-            };
-            let (argument, result) = (data(), data());
-            let signature = format!("{} -> {} Effect.t", argument.name(), result.name());
-            text += &optional(&format!("type _ Effect.t += Eff{number} : {signature}\n"));
-            self.effects.push((argument, result));
-        }
-        text
-    }
-
-    /// The first effect: values that no compiler can know.
-    fn inputs(&mut self) -> String {
-        self.started = true;
-        let mut text: String = (0..3)
-            .map(|_| format!("let {} = read_int ()\n", self.bind(&Type::Int)))
-            .collect();
-        text.insert_str(
-            0,
-            if self.chance(30) {
-                "let () = say !sum\n"
-            } else {
-                ""
-            },
-        );
-        text
-    }
-
-    fn report(&mut self, variable: &Variable) -> String {
-        let digest = self.digest(&variable.name, &variable.ty, 3);
-        format!("let () = say (try {digest} with _ -> -1)\n")
-    }
-
-    /// An expression for the top level, under a handler if it may raise.
-    fn guarded(&mut self, ty: &Type) -> String {
-        self.risky = false;
-        let depth = self.rng.u32(2..=4);
-        let body = self.expression(ty, depth);
-        if self.risky && !self.chance(2) {
-            format!("try {body} with _ -> {}", self.simplest(ty))
-        } else {
-            body
-        }
-    }
-
-    fn item(&mut self, modules: bool) -> String {
-        match self.rng.u8(..20) {
-            0..=5 => self.function(4) + "\n",
-            6 | 7 => self.recursive_functions(3) + "\n",
-            8 | 9 if modules => self.functor(),
-            10..=13 => format!("let () = {}\n", self.guarded(&Type::Unit)),
-            _ => {
-                let ty = self.any_type();
-                let (value, steps) = self.measured(|this| this.guarded(&ty));
-                let name = self.fresh("g");
-                let text = format!("let {name} : {} = {value}\n", ty.name());
-                self.offer(name, ty, steps);
-                text
-            }
-        }
-    }
-
-    /// A functor with state and functions of its own, applied once or twice.
-    fn functor(&mut self) -> String {
-        let functor = self.fresh("F");
-        let result = self.any_type();
-        let members = [
-            ("v", self.any_type()),
-            ("f", Type::function(&self.some_types(1..=2), &result)),
-        ];
-        let signature = joined(&members, " ", |(name, ty)| {
-            format!("val {name} : {}", ty.name())
-        });
-        let (body, exports) = self.scoped(|this| {
-            for (name, ty) in &members {
-                this.offer(format!("X.{name}"), ty.clone(), 100);
-            }
-            let outer = this.scope.len();
-            let body: String = (0..this.rng.u8(2..5))
-                .map(|_| optional(&this.item(false)))
-                .collect();
-            (body, this.scope[outer..].to_vec())
-        });
-        let mut text = format!("module {functor} (X : sig {signature} end) = struct\n{body}end\n");
-        for _ in 0..self.rng.u8(1..=2) {
-            let instance = self.fresh("M");
-            let argument = joined(&members, " ", |(name, ty)| {
-                format!("let {name} : {} = {}", ty.name(), self.guarded(ty))
-            });
-            text += &optional(&format!(
-                "module {instance} = {functor} (struct {argument} end)\n"
-            ));
-            for export in &exports {
-                self.offer(
-                    format!("{instance}.{}", export.name),
-                    export.ty.clone(),
-                    export.steps * 2,
-                );
-            }
-        }
-        text
+    /// Runs `write` with only those variables in scope whose type is `visible`.
+    fn seeing<T>(
+        &mut self,
+        visible: fn(&Self, &Type) -> bool,
+        write: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let mut inner = self.scope.clone();
+        inner.retain(|variable| visible(self, &variable.ty));
+        let outer = std::mem::replace(&mut self.scope, inner);
+        let result = write(self);
+        self.scope = outer;
+        result
     }
 }

@@ -1,7 +1,7 @@
 //! Patterns, and the `match` that tries them.
 
 use super::reduce::optional;
-use super::{Generator, Type, joined};
+use super::{Constructor, Generator, Type, joined};
 
 impl Generator {
     pub(super) fn pattern(&mut self, ty: &Type, depth: u32) -> String {
@@ -38,15 +38,22 @@ impl Generator {
                     self.subpattern(&field.ty, inner)
                 )
             }
-            Type::Variant(index) => {
-                let constructor = self.pick(&self.variants[*index].clone());
-                format!(
-                    "({})",
-                    constructor.apply(|argument| self.subpattern(argument, inner))
-                )
-            }
+            Type::Variant(index) => self.constructor_pattern(&self.variants[*index].clone(), inner),
+            Type::Exception => self.constructor_pattern(&self.exceptions.clone(), inner),
             _ => self.bind(ty),
         }
+    }
+
+    pub(super) fn constructor_pattern(
+        &mut self,
+        constructors: &[Constructor],
+        depth: u32,
+    ) -> String {
+        let constructor = self.pick(constructors);
+        format!(
+            "({})",
+            constructor.apply(|argument| self.subpattern(argument, depth))
+        )
     }
 
     pub(super) fn subpattern(&mut self, ty: &Type, depth: u32) -> String {

@@ -29,3 +29,4 @@ external fill : 'a array -> int -> int -> 'a -> unit = "caml_array_fill"
 external append : 'a array -> 'a array -> 'a array = "caml_array_append"
 external sub : 'a array -> int -> int -> 'a array = "caml_array_sub"
 let bytes s = of_string (s ^ "wxyz")
+let is_ordinary = function Out_of_memory | Stack_overflow -> false | _ -> true

@@ -1,6 +1,6 @@
 //! Literals and operations of the scalar types, and the digest of any value as an `int`.
 
-use super::{Generator, Type, joined};
+use super::{Constructor, Generator, Type, joined};
 
 const INTS: [&str; 12] = [
     "0",
@@ -38,6 +38,7 @@ const INT64S: [&str; 8] = [
     "0x7fff_ffff_ffff_ffffL",
     "0x8000_0000_0000_0000L",
 ];
+const NATIVEINTS: [&str; 5] = ["0n", "1n", "(-1n)", "0x4000_0000n", "0x7fff_ffffn"];
 const COMPARISONS: [&str; 6] = ["=", "<>", "<", "<=", ">", ">="];
 
 impl Generator {
@@ -52,6 +53,7 @@ impl Generator {
             Type::Float => self.pick(&FLOATS).into(),
             Type::Int32 => self.pick(&INT32S).into(),
             Type::Int64 => self.pick(&INT64S).into(),
+            Type::Nativeint => self.pick(&NATIVEINTS).into(),
             Type::String => format!(
                 "{:?}",
                 self.pick(&["", "a", "abc", "abcd", "12", "-7", "hello world"])
@@ -68,6 +70,7 @@ impl Generator {
             Type::Float => self.float(depth),
             Type::Int32 => self.boxed(ty, "Int32", "l", 31, depth),
             Type::Int64 => self.boxed(ty, "Int64", "L", 63, depth),
+            Type::Nativeint => self.boxed(ty, "Nativeint", "n", 31, depth),
             _ => self.string(depth),
         }
     }
@@ -91,10 +94,7 @@ impl Generator {
     /// A type whose values this program may compare.
     fn comparable(&mut self) -> Type {
         let ty = self.any_type();
-        let scalar = matches!(
-            ty,
-            Type::Float | Type::Int32 | Type::Int64 | Type::String | Type::Bool
-        );
+        let scalar = Type::BOXED_NUMBERS.contains(&ty) || matches!(ty, Type::String | Type::Bool);
         if scalar || self.features.structural && self.is_data(&ty) {
             ty
         } else {
@@ -161,6 +161,7 @@ impl Generator {
         match self.rng.u8(..10) {
             0 | 1 => self.infix(&Type::Bool, &["&&", "||"], depth),
             2 => self.call("not", &[Type::Bool], depth),
+            5 if self.features.identity => self.identity_test(depth),
             3 | 4 => format!(
                 "({} land {} = 0)",
                 self.expression(&Type::Int, depth),
@@ -193,7 +194,7 @@ impl Generator {
         match self.rng.u8(..12) {
             0 | 1 => self.call(&format!("{module}.of_int"), &[Type::Int], depth),
             2 if *ty == Type::Int32 => self.call("Int64.to_int32", &[Type::Int64], depth),
-            2 => self.call("Int64.of_int32", &[Type::Int32], depth),
+            2 => self.call(&format!("{module}.of_int32"), &[Type::Int32], depth),
             3 | 4 => {
                 let shift = self.pick(&["shift_left", "shift_right", "shift_right_logical"]);
                 format!(
@@ -256,6 +257,7 @@ impl Generator {
             Type::Float => format!("(of_float {value})"),
             Type::Int32 => format!("(of_int64 (Int64.of_int32 {value}))"),
             Type::Int64 => format!("(of_int64 {value})"),
+            Type::Nativeint => format!("(of_int64 (Int64.of_nativeint {value}))"),
             Type::String => format!("(hash 1 1 0 {value})"),
             Type::Bytes => format!(
                 "(let {name} = {value} in byte {name} 0 + byte {name} 1 * 3 + byte {name} 3 * 9)"
@@ -278,13 +280,19 @@ impl Generator {
                 format!("(let {name} = {value} in {})", self.digests(&fields, inner))
             }
             Type::Variant(index) => {
-                let arms = joined(&self.variants[*index].clone(), " | ", |constructor| {
-                    let mut fields = Vec::new();
-                    let pattern =
-                        constructor.apply(|argument| self.named_part(argument, &mut fields));
-                    format!("{pattern} -> {}", self.digests(&fields, inner.min(1)))
-                });
+                let arms = self.digest_arms(&self.variants[*index].clone(), inner);
                 format!("(match {value} with {arms})")
+            }
+            Type::Exception => {
+                let arms = self.digest_arms(&self.exceptions.clone(), inner);
+                format!("(match {value} with {arms} | _ -> 4)")
+            }
+            Type::Dynarray(item) => {
+                self.risky |= !self.is_data(item);
+                format!(
+                    "(Dynarray.fold_left (fun a {name} -> a * 7 + {}) 1 {value})",
+                    self.digest(&name, item, inner)
+                )
             }
             Type::List(item) => format!(
                 "(fold (fun a {name} -> a * 7 + {}) 1 {value})",
@@ -320,6 +328,14 @@ impl Generator {
                 self.digest(&format!("({value} {argument})"), result, depth)
             }
         }
+    }
+
+    fn digest_arms(&mut self, constructors: &[Constructor], depth: u32) -> String {
+        joined(constructors, " | ", |constructor| {
+            let mut fields = Vec::new();
+            let pattern = constructor.apply(|argument| self.named_part(argument, &mut fields));
+            format!("{pattern} -> {}", self.digests(&fields, depth.min(1)))
+        })
     }
 
     fn named_part(&mut self, ty: &Type, parts: &mut Vec<(String, Type)>) -> String {

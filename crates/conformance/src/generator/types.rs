@@ -10,6 +10,8 @@ pub enum Type {
     Float,
     Int32,
     Int64,
+    Nativeint,
+    Exception,
     String,
     /// At least four of them.
     Bytes,
@@ -17,6 +19,7 @@ pub enum Type {
     List(Box<Type>),
     Option(Box<Type>),
     Array(Box<Type>),
+    Dynarray(Box<Type>),
     Ref(Box<Type>),
     /// A mutable place, built in one of the ways in `boxes.ml`.
     Box(Box<Type>),
@@ -29,6 +32,8 @@ pub enum Type {
 }
 
 impl Type {
+    pub const BOXED_NUMBERS: [Type; 4] = [Type::Float, Type::Int32, Type::Int64, Type::Nativeint];
+
     pub fn function(parameters: &[Type], result: &Type) -> Type {
         let curry = |result, parameter: &Type| {
             Type::Function(Box::new(parameter.clone()), Box::new(result))
@@ -44,6 +49,8 @@ impl Type {
             Type::Float => "float".into(),
             Type::Int32 => "int32".into(),
             Type::Int64 => "int64".into(),
+            Type::Nativeint => "nativeint".into(),
+            Type::Exception => "exn".into(),
             Type::String => "string".into(),
             Type::Bytes => "bytes".into(),
             Type::Box(item) => format!("{} Box.t", item.name()),
@@ -51,6 +58,7 @@ impl Type {
             Type::List(item) => format!("{} list", item.name()),
             Type::Option(item) => format!("{} option", item.name()),
             Type::Array(item) => format!("{} array", item.name()),
+            Type::Dynarray(item) => format!("{} Dynarray.t", item.name()),
             Type::Ref(item) => format!("{} ref", item.name()),
             Type::Lazy(item) => format!("{} lazy_t", item.name()),
             Type::Object(item) => format!("{} cell", item.name()),
@@ -110,6 +118,7 @@ impl Generator {
             4 if self.features.boxed_integers => Type::Int64,
             5 => Type::Bool,
             6 => Type::String,
+            7 if self.features.boxed_integers && self.chance(40) => Type::Nativeint,
             _ => Type::Int,
         }
     }
@@ -132,7 +141,7 @@ impl Generator {
     pub(super) fn new_type(&mut self) -> String {
         let item = Box::new(self.any_type());
         let ty = match self.rng.u8(..20) {
-            0..=2 => return self.new_record(),
+            0..=2 => return format!("type {}\n", self.new_record(None)),
             3..=5 => return self.new_variant(),
             6 => Type::List(item),
             7 => Type::Option(item),
@@ -150,13 +159,32 @@ impl Generator {
         String::new()
     }
 
-    fn new_record(&mut self) -> String {
+    /// A type that holds a `contents`, and has a constructor.
+    pub(super) fn around(&mut self, contents: Type) -> Type {
+        match self.rng.u8(..9) {
+            0 => Type::Tuple(vec![self.any_type(), contents]),
+            1 => Type::List(Box::new(contents)),
+            2 => Type::Option(Box::new(contents)),
+            3 => Type::Array(Box::new(contents)),
+            4 | 5 => Type::Ref(Box::new(contents)),
+            6 => Type::Lazy(Box::new(contents)),
+            _ => Type::function(&[Type::Int], &contents),
+        }
+    }
+
+    /// The declaration of a record, less its keyword. Its last field may be given.
+    fn new_record(&mut self, last: Option<Type>) -> String {
         let index = self.records.len();
-        let flat = self.features.floats && self.chance(25);
-        let fields: Vec<Field> = (0..self.rng.usize(1..=5))
-            .map(|field| Field {
+        let mut types = self.some_types(1..=5);
+        if self.features.floats && self.chance(25) {
+            types.fill(Type::Float);
+        }
+        types.extend(last);
+        let fields: Vec<Field> = (0..)
+            .zip(types)
+            .map(|(field, ty)| Field {
                 name: format!("r{index}_{field}"),
-                ty: if flat { Type::Float } else { self.any_type() },
+                ty,
                 mutable: self.chance(45),
             })
             .collect();
@@ -166,7 +194,7 @@ impl Generator {
         });
         self.records.push(fields);
         self.pool.push(Type::Record(index));
-        format!("type r{index} = {{ {body} }}\n")
+        format!("r{index} = {{ {body} }}")
     }
 
     /// The first constructor is never recursive, so that the type has a finite value.
@@ -185,30 +213,79 @@ impl Generator {
                 }
             })
             .collect();
-        let body = joined(&constructors, " | ", Constructor::declaration);
-        self.variants.push(constructors);
-        self.pool.push(Type::Variant(index));
+        let body = self.add_variant(constructors);
         match tick {
             "" => format!("type v{index} = {body}\n"),
             _ => format!("type v{index} = [ {body} ]\n"),
         }
     }
 
-    /// Whether values of `ty` hold no code, so that they can be compared, hashed and marshalled.
+    /// A variant that refers to itself directly, through a record, and through other blocks.
+    pub(super) fn new_cyclic_variant(&mut self) -> String {
+        let (index, record) = (self.variants.len(), Type::Record(self.records.len()));
+        let own = Type::Variant(index);
+        let constructors: Vec<Constructor> = (0..self.rng.usize(3..=6))
+            .map(|number| {
+                let mut arguments = self.some_types(0..=1);
+                arguments.extend((number > 0).then(|| match self.rng.u8(..5) {
+                    0 | 1 => own.clone(),
+                    2 => record.clone(),
+                    _ => self.around(own.clone()),
+                }));
+                Constructor {
+                    name: format!("C{index}_{number}"),
+                    arguments,
+                }
+            })
+            .collect();
+        let record = self.new_record(Some(own));
+        self.cyclic.push(index);
+        format!(
+            "type v{index} = {} and {record}\n",
+            self.add_variant(constructors)
+        )
+    }
+
+    /// Returns the constructors as a declaration lists them.
+    fn add_variant(&mut self, constructors: Vec<Constructor>) -> String {
+        let body = joined(&constructors, " | ", Constructor::declaration);
+        self.pool.push(Type::Variant(self.variants.len()));
+        self.variants.push(constructors);
+        body
+    }
+
+    /// Whether values of `ty` hold no code and no cycle, so that they can be compared, hashed and
+    /// marshalled.
     pub(super) fn is_data(&self, ty: &Type) -> bool {
+        self.is_plain(ty, true)
+    }
+
+    /// Whether values of `ty` are data that nothing can change.
+    pub(super) fn is_constant(&self, ty: &Type) -> bool {
+        self.is_plain(ty, false)
+    }
+
+    fn is_plain(&self, ty: &Type, may_change: bool) -> bool {
+        let is_plain = |part: &Type| self.is_plain(part, may_change);
         match ty {
-            Type::Function(..) | Type::Lazy(_) | Type::Object(_) | Type::Box(_) => false,
-            Type::Tuple(parts) => parts.iter().all(|part| self.is_data(part)),
-            Type::List(item) | Type::Option(item) | Type::Array(item) | Type::Ref(item) => {
-                self.is_data(item)
-            }
+            Type::Function(..)
+            | Type::Lazy(_)
+            | Type::Object(_)
+            | Type::Box(_)
+            | Type::Dynarray(_)
+            | Type::Exception => false,
+            Type::Variant(index) if self.cyclic.contains(index) => false,
+            Type::Bytes => may_change,
+            Type::Tuple(parts) => parts.iter().all(is_plain),
+            Type::List(item) | Type::Option(item) => is_plain(item),
+            Type::Array(item) | Type::Ref(item) => may_change && is_plain(item),
             Type::Record(index) => self.records[*index]
                 .iter()
-                .all(|field| self.is_data(&field.ty)),
+                .all(|field| (may_change || !field.mutable) && is_plain(&field.ty)),
             Type::Variant(index) => self.variants[*index]
                 .iter()
                 .flat_map(|constructor| &constructor.arguments)
-                .all(|argument| argument == ty || self.is_data(argument)),
+                .all(|argument| argument == ty || is_plain(argument)),
             _ => true,
         }
     }
@@ -222,6 +299,9 @@ impl Generator {
             Type::Float => "1.5".into(),
             Type::Int32 => "1l".into(),
             Type::Int64 => "1L".into(),
+            Type::Nativeint => "1n".into(),
+            Type::Exception => "Exit".into(),
+            Type::Dynarray(item) => format!("(Dynarray.make 1 {})", self.simplest(item)),
             Type::String => "\"s\"".into(),
             Type::Tuple(parts) => format!("({})", joined(parts, ", ", |part| self.simplest(part))),
             Type::Bytes => "(bytes \"\")".into(),

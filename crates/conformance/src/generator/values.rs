@@ -2,7 +2,7 @@
 //!
 //! Every expression is an atom or in parentheses, so it can stand anywhere.
 
-use super::reduce::replaceable;
+use super::reduce::{optional, replaceable};
 use super::{Generator, STEP_BUDGET, Type, Variable, joined};
 
 /// One way to get a smaller value out of a larger one.
@@ -24,6 +24,11 @@ impl Generator {
             self.control(ty, inner)
         } else {
             self.construct(ty, depth)
+        };
+        let text = match ty {
+            _ if !self.is_reading || self.chance(80) => text,
+            Type::Int => format!("(read_int () + {text})"),
+            _ => format!("(note (read_int ()); {text})"),
         };
         replaceable(&text, &self.simplest(ty))
     }
@@ -70,6 +75,10 @@ impl Generator {
                 .collect(),
             Type::Ref(item) => vec![around("! ", "", item)],
             Type::Box(item) => vec![around("Box.get ", "", item)],
+            Type::Dynarray(item) => vec![
+                around("Dynarray.get ", " 0", item),
+                around("Dynarray.get_last ", "", item),
+            ],
             Type::Bytes => vec![around("byte ", " 1", &Type::Int)],
             Type::Lazy(item) => vec![around("Lazy.force ", "", item)],
             Type::Object(item) => vec![around("", "#get", item), around("", "#step 2", &Type::Int)],
@@ -81,12 +90,19 @@ impl Generator {
         }
     }
 
-    pub(super) fn reaches(&self, from: &Type, to: &Type, calls: bool) -> bool {
+    fn reaches(&self, from: &Type, to: &Type, calls: bool) -> bool {
         from == to
             || self
                 .steps_from(from, calls)
                 .iter()
                 .any(|(_, next)| self.reaches(next, to, calls))
+    }
+
+    /// Whether some variable in scope leads to a value of `ty`.
+    pub(super) fn is_reachable(&self, ty: &Type) -> bool {
+        self.scope
+            .iter()
+            .any(|variable| self.reaches(&variable.ty, ty, true))
     }
 
     /// A value of `ty` out of a variable: by projections and, if `calls` allows, applications.
@@ -150,6 +166,8 @@ impl Generator {
             Type::Option(_) if self.chance(25) => "None".into(),
             Type::Option(item) => format!("(Some {})", self.expression(item, inner)),
             Type::Array(item) => self.array(ty, item, depth),
+            Type::Dynarray(item) => self.dynarray(item, depth),
+            Type::Exception => self.exception(inner),
             Type::Ref(item) => format!("(ref {})", self.expression(item, inner)),
             Type::Box(item) => format!("(Box.make {})", self.expression(item, inner)),
             Type::Bytes => format!("(bytes {})", self.expression(&Type::String, inner)),
@@ -175,6 +193,9 @@ impl Generator {
             Type::Variant(index) => {
                 let mut constructors = self.variants[*index].clone();
                 constructors.retain(|constructor| depth > 0 || !constructor.arguments.contains(ty));
+                if depth == 0 && self.cyclic.contains(index) {
+                    constructors.truncate(1);
+                }
                 format!(
                     "({} : v{index})",
                     self.pick(&constructors)
@@ -222,7 +243,7 @@ impl Generator {
         })
     }
 
-    fn items(&mut self, item: &Type, least: usize, depth: u32) -> String {
+    pub(super) fn items(&mut self, item: &Type, least: usize, depth: u32) -> String {
         let types = vec![item.clone(); self.rng.usize(least..=3)];
         joined(&types, "; ", |item| self.expression(item, depth))
     }
@@ -256,6 +277,7 @@ impl Generator {
                     self.expression(&Type::List(Box::new(source)), inner)
                 )
             }
+            7 if self.features.dynarrays => self.dynarray_to("to_list", item, inner),
             5 if library => {
                 let keep = self.callback(std::slice::from_ref(item), &Type::Bool, inner);
                 format!("(List.filter {keep} {})", self.expression(ty, inner))
@@ -274,6 +296,9 @@ impl Generator {
     fn array(&mut self, ty: &Type, item: &Type, depth: u32) -> String {
         let inner = depth.saturating_sub(1);
         match self.rng.u8(..7) {
+            4 | 5 if depth > 0 && self.features.dynarrays => {
+                self.dynarray_to("to_array", item, inner)
+            }
             6 if depth > 0 => format!(
                 "(sub (append {} {}) 0 2)",
                 self.expression(ty, inner),
@@ -309,21 +334,32 @@ impl Generator {
         match self.rng.u8(..4) {
             0 if depth > 0 => format!("(Oo.copy {})", self.expression(ty, inner)),
             1 | 2 if depth > 0 => {
-                let (initial, parent) = (self.expression(item, inner), self.fresh("super"));
-                let step = self.deferred(|this| {
-                    let parameter = this.parameter(&Type::Int);
-                    this.offer(format!("({parent}#get)"), item.clone(), 20);
-                    format!(
-                        "{parameter} = {parent}#step {}",
-                        this.expression(&Type::Int, inner)
-                    )
-                });
-                let (value, item) = (self.fresh("o"), item.name());
+                let (value, initial) = (self.fresh("o"), self.expression(item, inner));
                 format!(
-                    "(let {value} = {initial} in object inherit [{item}] cell {value} as {parent} method! step {step} end)"
+                    "(let {value} = {initial} in {})",
+                    self.subclass(&value, item, inner)
                 )
             }
             _ => format!("(new cell {})", self.expression(item, inner)),
         }
+    }
+
+    /// An `object ... end` that inherits from a cell around `initial`.
+    pub(super) fn subclass(&mut self, initial: &str, item: &Type, depth: u32) -> String {
+        let parent = self.fresh("super");
+        let step = self.deferred(|this| {
+            let parameter = this.parameter(&Type::Int);
+            this.offer(format!("({parent}#get)"), item.clone(), 20);
+            format!(
+                "{parameter} = {parent}#step {}",
+                this.expression(&Type::Int, depth)
+            )
+        });
+        let initialiser = self.protected(&Type::Unit, |this| this.statement(depth.min(1)));
+        format!(
+            "object inherit [{}] cell {initial} as {parent} method! step {step}{} end",
+            item.name(),
+            optional(&format!(" initializer {initialiser}"))
+        )
     }
 }

@@ -4,28 +4,27 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use libtest_mimic::Completion;
 use xtask::firmware::Cpu;
 use xtask::toolchains::Toolchain;
 
 use super::{Length, Suite, firmware, native};
-use crate::generator::Generated;
+use crate::generator::{Arena, Generated};
 use crate::outcome::Outcome;
 use crate::program::{Program, stock_run};
 use crate::simulator::Simulator;
 
 const QUICK_SEEDS: Range<u64> = 0..150;
 const FIRMWARE_SEEDS: Range<u64> = 0..1000;
-const MEMORY: u32 = 4 << 20;
 const REFERENCE_SECONDS: u32 = 1;
 
 /// Every fourth program runs with a collection at each allocation.
-pub fn simulator(seed: u64) -> Simulator {
+fn simulator(seed: u64) -> Simulator {
     Simulator {
         stress: seed % 4 == 3,
         seconds: 20,
-        ..Simulator::with_memory(MEMORY)
+        ..Simulator::with_memory(Arena::of_seed(seed).sufficient_bytes())
     }
 }
 
@@ -37,13 +36,56 @@ enum Verdict {
 }
 
 /// An error is the harness's or the generator's own.
-fn compare(program: &Program, simulator: &Simulator) -> Result<Verdict> {
+fn compare(program: &Program, arena: Arena, simulator: &Simulator) -> Result<Verdict> {
     let expected = program.reference(REFERENCE_SECONDS)?;
     if expected.was_killed() {
         return Ok(Verdict::Discarded);
     }
-    Ok(judge(program, &simulator.run(program)?, &expected)
-        .map_or_else(Verdict::Different, |()| Verdict::Same))
+    let outcome = simulator.run(program)?;
+    let mut verdict = judge(program, &outcome, &expected);
+    if let (Ok(()), Arena::Tight(memory)) = (&verdict, arena) {
+        let (memory, cramped) = run_tightly(program, simulator, memory)?;
+        verdict =
+            judge_cut_short(&cramped, &outcome).with_context(|| format!("with --memory {memory}"));
+    }
+    Ok(verdict.map_or_else(Verdict::Different, |()| Verdict::Same))
+}
+
+/// Runs `program` in `memory` bytes, or in more if it cannot start in those. Returns how many.
+fn run_tightly(
+    program: &Program,
+    simulator: &Simulator,
+    mut memory: u32,
+) -> Result<(u32, Outcome)> {
+    loop {
+        let outcome = Simulator {
+            memory,
+            ..simulator.clone()
+        }
+        .run(program)?;
+        if memory >= simulator.memory || !outcome.errors().contains("bytes will not do") {
+            return Ok((memory, outcome));
+        }
+        memory *= 2;
+    }
+}
+
+/// A run in a small arena ends as `expected`, or reports a full arena after a part of that output.
+fn judge_cut_short(outcome: &Outcome, expected: &Outcome) -> Result<()> {
+    let is_full = |name| outcome.errors().replace(' ', "_").contains(name);
+    let ran_out = outcome.status == 2 && (is_full("Out_of_memory") || is_full("Stack_overflow"));
+    if ran_out && expected.stdout.starts_with(&outcome.stdout) {
+        return Ok(());
+    }
+    outcome.check(expected)
+}
+
+fn compare_seed(seed: u64, simulator: &Simulator) -> Result<Verdict> {
+    compare(
+        &Generated::new(seed).program(),
+        Arena::of_seed(seed),
+        simulator,
+    )
 }
 
 fn judge(program: &Program, outcome: &Outcome, expected: &Outcome) -> Result<()> {
@@ -63,7 +105,7 @@ fn judge(program: &Program, outcome: &Outcome, expected: &Outcome) -> Result<()>
 fn as_firmware(seed: u64) -> Result<()> {
     let program = Generated::new(seed).program();
     let expected = program.reference(REFERENCE_SECONDS)?;
-    firmware::on_every_cpu(&program, MEMORY, |outcome| {
+    firmware::on_every_cpu(&program, simulator(seed).memory, |outcome| {
         judge(&program, &outcome, &expected)
     })
 }
@@ -86,7 +128,7 @@ pub(super) fn add(suite: &mut Suite) {
                 let program = Generated::new(seed).program();
                 judge(
                     &program,
-                    &way.run(&program, MEMORY)?,
+                    &way.run(&program, simulator(seed).memory)?,
                     &program.reference(REFERENCE_SECONDS)?,
                 )
             },
@@ -94,11 +136,11 @@ pub(super) fn add(suite: &mut Suite) {
         suite.add_for_passes(
             &format!("generated/{seed}"),
             simulator(seed),
-            move |simulator| match compare(&Generated::new(seed).program(), simulator)? {
+            move |simulator| match compare_seed(seed, simulator)? {
                 Verdict::Same => Ok(Completion::Completed),
                 Verdict::Discarded => Ok(Completion::ignored_with("too slow on the stock runtime")),
                 Verdict::Different(error) => Err(anyhow!(
-                    "{error}\nhelp: cargo run -p conformance -- reduce {seed}"
+                    "{error:#}\nhelp: cargo run -p conformance -- reduce {seed}"
                 )),
             },
         );
@@ -112,16 +154,15 @@ pub fn run(seeds: Range<u64>, threads: usize) -> Result<()> {
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
             .take_while(|seed| *seed < seeds.end)
         {
-            let counter = match compare(&Generated::new(seed).program(), &simulator(seed))
-                .unwrap_or_else(Verdict::Different)
-            {
-                Verdict::Same => &same,
-                Verdict::Discarded => &discarded,
-                Verdict::Different(error) => {
-                    println!("seed {seed}: {error:#}");
-                    &different
-                }
-            };
+            let counter =
+                match compare_seed(seed, &simulator(seed)).unwrap_or_else(Verdict::Different) {
+                    Verdict::Same => &same,
+                    Verdict::Discarded => &discarded,
+                    Verdict::Different(error) => {
+                        println!("seed {seed}: {error:#}");
+                        &different
+                    }
+                };
             counter.fetch_add(1, Relaxed);
             if (seed + 1) % 1000 == 0 {
                 eprintln!("up to seed {seed}: {} failed", different.load(Relaxed));
@@ -149,13 +190,13 @@ pub fn show(program: &Program) -> Result<()> {
 
 /// Prints a small program that fails as that of `seed` does.
 pub fn reduce(seed: u64) -> Result<()> {
-    let generated = Generated::new(seed);
+    let (generated, arena) = (Generated::new(seed), Arena::of_seed(seed));
     let simulator = Simulator {
         seconds: 3,
         ..simulator(seed)
     };
     // The same kind of failure, or the reducer drifts to another fault.
-    let symptom = |program: &Program| match compare(program, &simulator) {
+    let symptom = |program: &Program| match compare(program, arena, &simulator) {
         Ok(Verdict::Different(error)) => Some(
             error
                 .to_string()
@@ -171,8 +212,8 @@ pub fn reduce(seed: u64) -> Result<()> {
     ensure!(original.is_some(), "seed {seed} does not fail");
     let small = generated.reduce(|program| symptom(program) == original);
     show(&small)?;
-    if let Verdict::Different(error) = compare(&small, &simulator)? {
-        println!("(* {error} *)");
+    if let Verdict::Different(error) = compare(&small, arena, &simulator)? {
+        println!("(* {error:#} *)");
     }
     Ok(())
 }
