@@ -1,5 +1,8 @@
 //! Generated programs against the stock runtime.
 
+#[path = "stdlib.rs"]
+mod stdlib;
+
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
@@ -111,6 +114,7 @@ fn as_firmware(seed: u64) -> Result<()> {
 }
 
 pub(super) fn add(suite: &mut Suite) {
+    stdlib::add(suite);
     for seed in FIRMWARE_SEEDS {
         suite.add(
             format!("firmware/generated/{seed}"),
