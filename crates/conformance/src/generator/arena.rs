@@ -135,7 +135,7 @@ impl Generator {
             format!("let {name} = {make}{root}\n"),
             format!(
                 "let () = let root = {name} in for _ = 1 to {rounds} do let kept = fst ({read}) in \
-                 (fun () -> let h = snd ({read}) in {steps}) (); weigh (heavy ()); note kept done\n"
+                 id (fun () -> let h = snd ({read}) in {steps}) (); weigh (heavy ()); note kept done\n"
             ),
         )
     }

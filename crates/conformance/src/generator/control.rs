@@ -227,7 +227,7 @@ impl Generator {
             return text;
         }
         match choice {
-            0 | 1 | 11 if self.features.identity => {
+            0 | 11 if self.features.identity => {
                 format!("(note (if {} then 1 else 2))", self.identity_test(depth))
             }
             6 => self.looping(|this| this.expression(&Type::Unit, depth)),

@@ -7,6 +7,27 @@ use std::slice;
 use super::{Generator, Type};
 
 impl Generator {
+    /// Adds one or two types to the pool. With only one, the analysis knows most about `Dynarray`.
+    pub(super) fn new_dynarray_types(&mut self) {
+        for _ in 0..if self.chance(70) { 1 } else { 2 } {
+            let item = if self.chance(60) {
+                Type::Float
+            } else {
+                self.any_type()
+            };
+            self.pool.push(Type::Dynarray(Box::new(item)));
+        }
+    }
+
+    /// The types of which this program has a `Dynarray`.
+    pub(super) fn dynarray_items(&self) -> Vec<Type> {
+        let item = |ty: &Type| match ty {
+            Type::Dynarray(item) => Some((**item).clone()),
+            _ => None,
+        };
+        self.pool.iter().filter_map(item).collect()
+    }
+
     pub(super) fn dynarray(&mut self, item: &Type, depth: u32) -> String {
         let inner = depth.saturating_sub(1);
         let of = |this: &mut Self, container: fn(Box<Type>) -> Type, item: &Type| {
@@ -31,7 +52,7 @@ impl Generator {
                 of(self, Type::Dynarray, item)
             ),
             5 => {
-                let source = self.any_type();
+                let source = self.pick(&self.dynarray_items());
                 let function = self.callback(slice::from_ref(&source), item, inner);
                 format!(
                     "(Dynarray.map {function} {})",

@@ -34,7 +34,7 @@ impl Generator {
             if this.chance(50) {
                 start += &optional(&this.perform(0));
             }
-            if this.chance(40) {
+            if this.chance(50) {
                 let condition = this.expression(&Type::Bool, 1);
                 start += &optional(&format!("if {condition} then {}; ", this.raise(1)));
             }

@@ -66,7 +66,7 @@ impl Generator {
 
     /// The variable `value`, after it has passed through up to `routes` joins, loops or blocks.
     pub(super) fn carried(&mut self, value: &str, ty: &Type, routes: u32) -> String {
-        if routes == 0 || self.chance(15) {
+        if routes == 0 {
             return value.into();
         }
         let route = self.route(value, ty);
@@ -120,7 +120,8 @@ impl Generator {
         self.scoped(|this| {
             let (mut text, first, second) = this.candidates(&ty, depth);
             let [a, b] = [first, second].map(|value| {
-                let carried = this.carried(&value, &ty, 2);
+                let routes = this.rng.u32(..=2);
+                let carried = this.carried(&value, &ty, routes);
                 let name = this.bind(&ty);
                 text += &format!("let {name} = {carried} in ");
                 name
@@ -168,14 +169,13 @@ impl Generator {
         let (condition, one, other) = (self.likely(), self.literal(ty), self.literal(ty));
         let name = self.fresh("x");
         let store = self.store(&name, ty)?;
-        let carried = self.carried(&name, ty, 1);
+        let joined = self.join(&name, ty);
         Some(self.scoped(|this| {
             let used = this.bind(ty);
-            let result = this.operation(ty, 0);
             format!(
                 "(let {name} = if {condition} then {one} else {other} in {store}; \
-                 let {used} = {carried} in note {})",
-                this.digest(&result, ty, 1)
+                 let {used} = {joined} in note {})",
+                this.digest(&used, ty, 1)
             )
         }))
     }

@@ -26,17 +26,20 @@ fn definitions(file: &str) -> String {
 impl Generator {
     pub(super) fn program(&mut self) -> String {
         let mut text = self.preamble() + &self.declarations();
-        let items = self.rng.usize(4..12);
+        let items = self.rng.usize(4..11);
         // One program in twenty reads nothing.
         let first_effect = self.chance(95).then(|| self.rng.usize(..items));
+        let is_limited = self.features.arena == Arena::Limited;
         let mut endings = String::new();
         for item in 0..items {
-            let is_limited = self.features.arena == Arena::Limited;
             if is_limited && self.features.drops && (item == 0 || !self.started && self.chance(20))
             {
                 let (start, ending) = self.dropped_data();
                 text += &optional(&start);
                 endings += &optional(&ending);
+            }
+            if item % 4 == 0 {
+                text += &self.dynarrays();
             }
             if Some(item) == first_effect {
                 if self.chance(65) {
@@ -99,9 +102,7 @@ impl Generator {
             self.pool.push(Type::Object(Box::new(item)));
         }
         if self.features.dynarrays {
-            for item in [Type::Float, self.any_type()] {
-                self.pool.push(Type::Dynarray(Box::new(item)));
-            }
+            self.new_dynarray_types();
         }
         for number in 0..self.rng.u8(1..4) {
             let mut arguments = self.some_types(0..=2);
@@ -166,6 +167,28 @@ impl Generator {
         for _ in 0..3 {
             text += &format!("let {} = read_int ()\n", self.bind(&Type::Int));
         }
+        if self.features.floats && self.chance(40) {
+            text += &optional(&self.number_cells());
+        }
+        text
+    }
+
+    /// References to boxed numbers that are in the heap, where a store may need the write barrier.
+    fn number_cells(&mut self) -> String {
+        let cell = Type::Ref(Box::new(self.pick(&Type::BOXED_NUMBERS)));
+        let cells = Type::Array(Box::new(cell.clone()));
+        let value = format!("[| {0}; {0} |]", self.simplest(&cell));
+        self.global(&cells, |_| value).0
+    }
+
+    /// A value of each type of `Dynarray`, which later items can change.
+    fn dynarrays(&mut self) -> String {
+        let mut text = String::new();
+        for item in self.dynarray_items() {
+            let ty = Type::Dynarray(Box::new(item.clone()));
+            let value = |this: &mut Self| this.protected(&ty, |this| this.dynarray(&item, 1));
+            text += &optional(&self.global(&ty, value).0);
+        }
         text
     }
 
@@ -193,6 +216,7 @@ impl Generator {
             10..=13 => Item::Statement,
             14..=16 if self.features.recursive_values => Item::RecursiveValues,
             17 if self.features.objects => Item::Class,
+            18..=20 if self.features.effects => Item::Handler,
             _ => Item::Value,
         };
         self.item(kind)
@@ -212,7 +236,13 @@ impl Generator {
                 text + &self.global(&ty, |_| format!("Lazy.force {name}")).0
             }
             Item::Handler => {
-                let handler = |this: &mut Self| this.exception_handler(&ty, 2);
+                let handler = |this: &mut Self| {
+                    if this.features.effects {
+                        this.effect_handler(&ty, 0)
+                    } else {
+                        this.exception_handler(&ty, 2)
+                    }
+                };
                 self.global(&ty, |this| this.protected(&ty, handler)).0
             }
             Item::Statement => format!("let () = {}\n", self.guarded(&Type::Unit)),

@@ -277,7 +277,7 @@ impl Generator {
                     self.expression(&Type::List(Box::new(source)), inner)
                 )
             }
-            7 if self.features.dynarrays => self.dynarray_to("to_list", item, inner),
+            7 if self.dynarray_items().contains(item) => self.dynarray_to("to_list", item, inner),
             5 if library => {
                 let keep = self.callback(std::slice::from_ref(item), &Type::Bool, inner);
                 format!("(List.filter {keep} {})", self.expression(ty, inner))
@@ -296,7 +296,7 @@ impl Generator {
     fn array(&mut self, ty: &Type, item: &Type, depth: u32) -> String {
         let inner = depth.saturating_sub(1);
         match self.rng.u8(..7) {
-            4 | 5 if depth > 0 && self.features.dynarrays => {
+            4 | 5 if depth > 0 && self.dynarray_items().contains(item) => {
                 self.dynarray_to("to_array", item, inner)
             }
             6 if depth > 0 => format!(
