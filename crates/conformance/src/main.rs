@@ -15,7 +15,6 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::generator::Generated;
 use crate::suites::generated;
 
 #[derive(Parser)]
@@ -99,7 +98,7 @@ fn main() -> Result<ExitCode> {
             from,
             count,
         }) => target.inputs(from..from + count)?,
-        Some(Task::Show { seed }) => generated::show(&Generated::new(seed).program())?,
+        Some(Task::Show { seed }) => generated::show(seed)?,
         Some(Task::Reduce { seed }) => generated::reduce(seed)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -25,7 +25,7 @@ impl Arena {
         match rng.u8(..100) {
             0..14 => Self::Limited,
             // Small sizes are likelier, because most programs need little.
-            14..24 => Self::Tight(MIN_ARENA_BYTES + 4 * (rng.u32(..512) >> rng.u32(..4))),
+            14..24 => Self::Tight(MIN_ARENA_BYTES + 4 * (rng.u32(..256) >> rng.u32(..6))),
             _ => Self::Roomy,
         }
     }
@@ -143,7 +143,8 @@ impl Generator {
     /// A top-level item that evaluates an expression with ever more of a full arena free, so that it
     /// runs out at one allocation after another. The handler makes room and starts it again.
     ///
-    /// Between the filling and the release, only the expression calls or allocates.
+    /// Between the filling and the release, only the expression calls or allocates. It gets a name,
+    /// because ocamlc builds a tuple that is matched directly only after it has left the handler.
     pub(super) fn recovery(&mut self) -> String {
         let ty = self.any_type();
         let body = self.repeatable(|this| this.guarded(&ty));
@@ -160,7 +161,7 @@ impl Generator {
              try for _ = 1 to 9 do ballast := create (32768 lsr (3 * shift)) :: !ballast done with {EXHAUSTED} -> () \
              done; \
              spare := nothing; \
-             while !tries > 0 do sum := before; decr tries; match {body} with \
+             while !tries > 0 do sum := before; decr tries; match let v = {body} in v with \
              | v -> {result} := v; ballast := []; tries := 0 \
              | exception ({EXHAUSTED} as e) -> ballast := []; if !tries = 0 then raise e \
              done; \

@@ -27,8 +27,11 @@ impl Generator {
     pub(super) fn program(&mut self) -> String {
         let mut text = self.preamble() + &self.declarations();
         let items = self.rng.usize(4..11);
+        // A tight arena fills up only if most values are made at run time.
+        let is_tight = matches!(self.features.arena, Arena::Tight(_));
+        let points = if is_tight { 2 } else { items };
         // One program in twenty reads nothing.
-        let first_effect = self.chance(95).then(|| self.rng.usize(..items));
+        let first_effect = self.chance(95).then(|| self.rng.usize(..points));
         let is_limited = self.features.arena == Arena::Limited;
         let mut endings = String::new();
         for item in 0..items {
@@ -167,18 +170,22 @@ impl Generator {
         for _ in 0..3 {
             text += &format!("let {} = read_int ()\n", self.bind(&Type::Int));
         }
-        if self.features.floats && self.chance(40) {
+        if self.features.floats && self.chance(50) {
             text += &optional(&self.number_cells());
         }
         text
     }
 
-    /// References to boxed numbers that are in the heap, where a store may need the write barrier.
+    /// References to boxed numbers that are in the heap, where a store may need the write barrier;
+    /// and some such stores.
     fn number_cells(&mut self) -> String {
         let cell = Type::Ref(Box::new(self.pick(&Type::BOXED_NUMBERS)));
         let cells = Type::Array(Box::new(cell.clone()));
         let value = format!("[| {0}; {0} |]", self.simplest(&cell));
-        self.global(&cells, |_| value).0
+        let (definition, _) = self.global(&cells, |_| value);
+        let store = |this: &mut Self| this.shared_number().unwrap_or("()".into());
+        let stores = self.protected(&Type::Unit, |this| this.looping(store));
+        format!("{definition}let () = {stores}\n")
     }
 
     /// A value of each type of `Dynarray`, which later items can change.

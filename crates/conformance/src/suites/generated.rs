@@ -183,12 +183,22 @@ pub fn run(seeds: Range<u64>, threads: usize) -> Result<()> {
     Ok(())
 }
 
+/// Prints the program of `seed`.
+pub fn show(seed: u64) -> Result<()> {
+    print(&Generated::new(seed).program(), &simulator(seed))
+}
+
 /// Prints `program` with what it takes to run it.
-pub fn show(program: &Program) -> Result<()> {
+fn print(program: &Program, simulator: &Simulator) -> Result<()> {
     let stdin = String::from_utf8_lossy(&program.stdin);
     let source = String::from_utf8_lossy(&program.sources[0].1);
     println!("(* OCaml {}, input {stdin:?} *)\n{source}", program.version);
-    println!("(* {} *)", program.bytecode()?.display());
+    let stress = if simulator.stress { " --gc-stress" } else { "" };
+    println!(
+        "(* ocaml-riot run --memory {}{stress} {} *)",
+        simulator.memory,
+        program.bytecode()?.display()
+    );
     Ok(())
 }
 
@@ -215,7 +225,7 @@ pub fn reduce(seed: u64) -> Result<()> {
     let original = symptom(&generated.program());
     ensure!(original.is_some(), "seed {seed} does not fail");
     let small = generated.reduce(|program| symptom(program) == original);
-    show(&small)?;
+    print(&small, &simulator)?;
     if let Verdict::Different(error) = compare(&small, arena, &simulator)? {
         println!("(* {error:#} *)");
     }
