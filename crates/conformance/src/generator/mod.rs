@@ -125,8 +125,8 @@ impl Generated {
             exceptions: on(70),
             boxes: on(50),
             lazies: on(30),
-            // A class that runs out of room while it is set up stays half made.
-            objects: on(12) && (arena != Arena::Limited || drops),
+            // Classes are slow to compile, and a full arena can leave one half made.
+            objects: on(7) && (arena != Arena::Limited || drops),
             effects: on(25) && version >= Version::V5_3,
             structural: on(35),
             library: on(20),
