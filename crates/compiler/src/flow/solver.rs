@@ -218,9 +218,33 @@ impl Analysis<'_> {
         self.depend(to, from);
         self.flow.sets[from].supersets.push(to);
         self.pass_scalars(from, to);
-        for index in 0..self.flow.sets[from].sites.len() {
-            self.add_site(to, self.flow.sets[from].sites[index]);
+        for site in self.missing(to, &self.flow.sets[from].sites) {
+            self.add_site(to, site);
         }
+    }
+
+    /// At least those of `sites`, which are in ascending order, that `node` lacks. Most often it has
+    /// them all, which one pass over both finds sooner than a search for each.
+    fn missing(&self, node: Node, sites: &[SiteId]) -> SmallVec<[SiteId; 8]> {
+        let set = &self.flow.sets[node];
+        if set.unbounded || 16 * sites.len() < set.sites.len() {
+            return sites.into();
+        }
+        let (mut missing, mut known) = (SmallVec::new(), set.sites.as_slice());
+        if known == sites {
+            return missing;
+        }
+        for &site in sites {
+            while let [first, rest @ ..] = known
+                && first.0 < site.0
+            {
+                known = rest;
+            }
+            if known.first() != Some(&site) && !(set.unknown && self.flow.sites[site].escaped) {
+                missing.push(site);
+            }
+        }
+        missing
     }
 
     fn pass_scalars(&mut self, from: Node, to: Node) {
@@ -256,12 +280,15 @@ impl Analysis<'_> {
     fn pass_on(&mut self, node: Node) {
         let set = &mut self.flow.sets[node];
         set.queued = false;
-        let fresh = std::mem::take(&mut set.fresh);
+        let mut fresh = std::mem::take(&mut set.fresh);
+        fresh.sort_unstable();
         let (supersets, rules) = (set.supersets.len(), set.rules.len());
         for index in 0..supersets {
             let to = self.flow.sets[node].supersets[index];
             self.pass_scalars(node, to);
-            fresh.iter().for_each(|&site| self.add_site(to, site));
+            for site in self.missing(to, &fresh) {
+                self.add_site(to, site);
+            }
         }
         for index in 0..rules {
             let rule = self.rules[self.flow.sets[node].rules[index] as usize].clone();
