@@ -165,6 +165,16 @@ let f x =\n{steps}x\nlet result = f n"
             "type t = {{\n{fields}}}\nlet r = Sys.opaque_identity {{\n{values}}}\nlet result = {total}"
         )
     }),
+    shape("record_copy", 200, |count| {
+        let fields = lines(count, |i| format!("a{i} : int;"));
+        let values = lines(count, |i| format!("a{i} = n + {i};"));
+        let total = sum(count, "r.a");
+        format!(
+            "type t = {{\n{fields}}}
+let rec bump r k = if k = 0 then r else bump {{ r with a0 = r.a1 + k }} (k - 1)
+let r = bump {{\n{values}}} n\nlet result = {total}"
+        )
+    }),
     shape("computed_list", 500, |count| {
         let items = lines(count, |i| format!("n + {i};"));
         format!("let result = List.fold_left ( + ) 0 [\n{items}]")

@@ -261,12 +261,11 @@ pub fn compiler_libs() -> Result<PathBuf> {
     Ok(root.join("usr/lib/ocaml/compiler-libs"))
 }
 
-/// Debian's build of ocamlgraph for 4.13, and the folder of its tests.
+/// Debian's i386 build of ocamlgraph for 4.13, and the folder of its tests.
 pub fn ocamlgraph() -> Result<(PathBuf, PathBuf)> {
-    let root = once("4.13-ocamlgraph", |root| {
+    let root = once("4.13-i386-ocamlgraph", |root| {
         let release = release(Version::V4_13)?;
-        let architecture = debian::host_architecture()?;
-        debian::unpack(release, &architecture, &["libocamlgraph-ocaml-dev"], root)?;
+        debian::unpack(release, "i386", &["libocamlgraph-ocaml-dev"], root)?;
         extract_archive(
             debian::upstream_archive(release, "ocamlgraph")?.path(),
             root,

@@ -5,6 +5,7 @@ use cranelift_entity::SecondaryMap;
 use ocaml_riot_image::block::tag;
 use ocaml_riot_image::layout::stub::MAX_APPLY;
 use ocaml_riot_vm::Value;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// A larger block is filled field by field, so that its fields need not all be in slots at once.
@@ -32,6 +33,7 @@ pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
                 intrinsics: &mut intrinsics,
                 identities: &identities,
                 definitions,
+                just_read: FxHashSet::default(),
                 instrs: Vec::new(),
                 at: Place::default(),
             };
@@ -65,6 +67,8 @@ struct Lowering<'a> {
     identities: &'a [FunctionId],
     definitions: SecondaryMap<Var, Option<Instr>>,
     uses: SecondaryMap<Var, u32>,
+    /// The fields that this block has read since its last effect.
+    just_read: FxHashSet<Var>,
     instrs: Vec<Instr>,
     at: Place,
 }
@@ -78,8 +82,14 @@ impl Lowering<'_> {
         let block = &mut self.function.blocks[label];
         let instrs = std::mem::take(&mut block.instrs);
         let mut end = std::mem::take(&mut block.end);
+        self.just_read = FxHashSet::default();
         for instr in instrs {
             self.at = instr.at;
+            if let Op::Field(_) = instr.op {
+                self.just_read.insert(instr.result);
+            } else if self.program.has_effect(&instr) {
+                self.just_read = FxHashSet::default();
+            }
             self.instr(instr);
         }
         self.at = end.at;
@@ -110,6 +120,7 @@ impl Lowering<'_> {
                 });
                 // Nothing collects before the last store, so the block stays young.
                 for (index, &item) in (0..).zip(args).filter(|(_, item)| **item != UNIT) {
+                    let item = self.read_again(item);
                     self.emit(store, &[result.into(), Int(index), item]);
                 }
                 return;
@@ -134,6 +145,22 @@ impl Lowering<'_> {
             args: args.into(),
             ..instr
         });
+    }
+
+    /// `item` for a large block. One that is only copied from another block is read anew, just
+    /// before it is stored: else a large closure's captures would all be live at once, and spilled.
+    fn read_again(&mut self, item: Operand) -> Operand {
+        let is_copied = |var: &Var| self.just_read.contains(var) && self.uses[*var] == 1;
+        let read = item.var().filter(is_copied);
+        match read.and_then(|var| self.definitions[var].clone()) {
+            Some(mut read) => {
+                read.result = self.function.vars.push(self.function.vars[read.result]);
+                let copy = read.result.into();
+                self.instr(read);
+                copy
+            }
+            None => item,
+        }
     }
 
     fn effect(&mut self, mut opcode: Opcode, mut args: Vec<Operand>) -> (Op, Vec<Operand>) {

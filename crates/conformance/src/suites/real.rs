@@ -93,6 +93,8 @@ fn ocamlgraph(test: &str) -> Result<()> {
     let (archive, tests) = toolchains::ocamlgraph()?;
     let mut program = Program::read(VERSION, &tests.join(format!("{test}.ml")))?;
     program.libraries.push(archive);
+    // Its 64-bit build holds ints that no 32-bit runtime can load.
+    program.narrow_compiler = true;
     simulator().check(&program, &success_on_stock(&program)?)
 }
 
