@@ -2,10 +2,11 @@
 //! a limit are refused with their place. `cargo xtask bench scale` measures what they cost.
 
 use anyhow::{Context, Result, ensure};
+use xtask::firmware::Cpu;
 use xtask::shapes::{SHAPES, Shape};
 use xtask::toolchains::Version;
 
-use super::{Length, Suite};
+use super::{Length, Suite, native};
 use crate::program::Program;
 use crate::simulator::Simulator;
 
@@ -63,8 +64,21 @@ fn refusal_names_the_function_and_its_line() -> Result<()> {
     Ok(())
 }
 
+/// The pieces that a deep `try` is cut into work as native code too.
+fn add_native(suite: &mut Suite, shape: &'static Shape) {
+    let name = format!("scale/{}", shape.name);
+    native::add(suite, &name, &[Cpu::CortexM4], true, move |way| {
+        let mut program = Program::single(VERSION, "main", shape.source(60));
+        program.stdin = b"42\n".into();
+        way.run(&program, 32 << 10)?.check(&program.reference(10)?)
+    });
+}
+
 pub fn add(suite: &mut Suite) {
     for shape in SHAPES {
+        if shape.name == "nested_trys" {
+            add_native(suite, shape);
+        }
         let (small, large) = (shape.size, 10 * shape.size);
         // Odd and even inputs, on both sides of where a long switch or a deep `try` is cut.
         let (size, inputs) = match shape.name {
