@@ -5,7 +5,6 @@ use cranelift_entity::SecondaryMap;
 use ocaml_riot_image::block::tag;
 use ocaml_riot_image::layout::stub::MAX_APPLY;
 use ocaml_riot_vm::Value;
-use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// A larger block is filled field by field, so that its fields need not all be in slots at once.
@@ -28,12 +27,12 @@ pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
             }
             let mut lowering = Lowering {
                 uses: function.use_counts(),
+                stretches: Stretches::of_arena(function, &Graph::new(function), program),
                 function,
                 program,
                 intrinsics: &mut intrinsics,
                 identities: &identities,
                 definitions,
-                just_read: FxHashSet::default(),
                 instrs: Vec::new(),
                 at: Place::default(),
             };
@@ -67,8 +66,7 @@ struct Lowering<'a> {
     identities: &'a [FunctionId],
     definitions: SecondaryMap<Var, Option<Instr>>,
     uses: SecondaryMap<Var, u32>,
-    /// The fields that this block has read since its last effect.
-    just_read: FxHashSet<Var>,
+    stretches: Stretches,
     instrs: Vec<Instr>,
     at: Place,
 }
@@ -82,19 +80,13 @@ impl Lowering<'_> {
         let block = &mut self.function.blocks[label];
         let instrs = std::mem::take(&mut block.instrs);
         let mut end = std::mem::take(&mut block.end);
-        self.just_read = FxHashSet::default();
         for instr in instrs {
             self.at = instr.at;
-            if let Op::Field(_) = instr.op {
-                self.just_read.insert(instr.result);
-            } else if self.program.has_effect(&instr) {
-                self.just_read = FxHashSet::default();
-            }
             self.instr(instr);
         }
         self.at = end.at;
         if end.exit == Exit::Branch {
-            self.branch(&mut end);
+            self.branch(label, &mut end);
         }
         let block = &mut self.function.blocks[label];
         (block.instrs, block.end) = (std::mem::take(&mut self.instrs), end);
@@ -120,7 +112,7 @@ impl Lowering<'_> {
                 });
                 // Nothing collects before the last store, so the block stays young.
                 for (index, &item) in (0..).zip(args).filter(|(_, item)| **item != UNIT) {
-                    let item = self.read_again(item);
+                    let item = self.read_again(item, result);
                     self.emit(store, &[result.into(), Int(index), item]);
                 }
                 return;
@@ -147,12 +139,14 @@ impl Lowering<'_> {
         });
     }
 
-    /// `item` for a large block. One that is only copied from another block is read anew, just
+    /// `item` for the large `block`. One that is only copied from another block is read anew, just
     /// before it is stored: else a large closure's captures would all be live at once, and spilled.
-    fn read_again(&mut self, item: Operand) -> Operand {
-        let is_copied = |var: &Var| self.just_read.contains(var) && self.uses[*var] == 1;
-        let read = item.var().filter(is_copied);
-        match read.and_then(|var| self.definitions[var].clone()) {
+    fn read_again(&mut self, item: Operand, block: Var) -> Operand {
+        let is_just_for_this =
+            |&var: &Var| self.uses[var] == 1 && self.stretches.of(var) == self.stretches.of(block);
+        let source = item.var().filter(is_just_for_this);
+        let source = source.and_then(|var| self.definitions[var].clone());
+        match source.filter(|source| matches!(source.op, Op::Field(_))) {
             Some(mut read) => {
                 read.result = self.function.vars.push(self.function.vars[read.result]);
                 let copy = read.result.into();
@@ -201,7 +195,7 @@ impl Lowering<'_> {
     }
 
     /// Repeats the comparison just before the branch, in a form that has an instruction.
-    fn branch(&mut self, end: &mut End) {
+    fn branch(&mut self, label: Label, end: &mut End) {
         let mut tested = end.args[0];
         while let Some(Instr {
             op: Op::Basic(operation),
@@ -209,7 +203,15 @@ impl Lowering<'_> {
             ..
         }) = tested.var().and_then(|var| self.definitions[var].clone())
         {
+            let is_recent = |var| self.stretches.reaches_end(var, label);
             let (operation, args, negated) = match (operation, args.as_slice()) {
+                // Repeating it would keep a block alive until here.
+                (eq | is_int, _)
+                    if args.iter().any(|&arg| self.function.may_hold_heap(arg))
+                        && !tested.var().is_some_and(is_recent) =>
+                {
+                    break;
+                }
                 (not, &[inner]) | (eq, &[inner, UNIT] | &[UNIT, inner]) => {
                     tested = inner;
                     end.targets.swap(0, 1);
