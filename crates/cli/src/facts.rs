@@ -8,6 +8,8 @@ use ocaml_riot_compiler::Compiled;
 use ocaml_riot_sim::{Folder, Loopback, Options};
 use ocaml_riot_vm::host::Settings;
 
+use crate::interrupt::Transient;
+
 /// What the runs get from outside. They have no effect on it.
 pub struct Surroundings<'a> {
     pub input: &'a [u8],
@@ -25,9 +27,9 @@ pub fn check(
     budget: u64,
 ) -> Result<()> {
     for (number, facts) in (1..).zip(compiled.facts()) {
-        let copy = tempfile::tempdir()?;
+        let copy = Transient::folder()?;
         if let Some(files) = surroundings.files {
-            dircpy::copy_dir(files, &copy)
+            dircpy::copy_dir(files, copy.path())
                 .with_context(|| format!("cannot copy {}", files.display()))?;
         }
         let options = Options {

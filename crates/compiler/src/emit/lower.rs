@@ -112,6 +112,7 @@ impl Lowering<'_> {
                 });
                 // Nothing collects before the last store, so the block stays young.
                 for (index, &item) in (0..).zip(args).filter(|(_, item)| **item != UNIT) {
+                    let item = self.read_again(item, result);
                     self.emit(store, &[result.into(), Int(index), item]);
                 }
                 return;
@@ -136,6 +137,24 @@ impl Lowering<'_> {
             args: args.into(),
             ..instr
         });
+    }
+
+    /// `item` for the large `block`. One that is only copied from another block is read anew, just
+    /// before it is stored: else a large closure's captures would all be live at once, and spilled.
+    fn read_again(&mut self, item: Operand, block: Var) -> Operand {
+        let is_just_for_this =
+            |&var: &Var| self.uses[var] == 1 && self.stretches.of(var) == self.stretches.of(block);
+        let source = item.var().filter(is_just_for_this);
+        let source = source.and_then(|var| self.definitions[var].clone());
+        match source.filter(|source| matches!(source.op, Op::Field(_))) {
+            Some(mut read) => {
+                read.result = self.function.vars.push(self.function.vars[read.result]);
+                let copy = read.result.into();
+                self.instr(read);
+                copy
+            }
+            None => item,
+        }
     }
 
     fn effect(&mut self, mut opcode: Opcode, mut args: Vec<Operand>) -> (Op, Vec<Operand>) {
