@@ -131,3 +131,12 @@ fn a_signal_that_is_ignored_stays_so() {
     std::io::Write::write_all(&mut child.stdin.take().unwrap(), b"alive\n").unwrap();
     assert_eq!(child.wait_with_output().unwrap().stdout, b"alive");
 }
+
+#[test]
+fn while_the_program_runs() {
+    let source = "let () = close_out (open_out \"begun\"); while true do Riot.Led.toggle 0 done";
+    let home = Home::with(&[("main.ml", source)]);
+    let command = home.command("run main.ml -q --files . --vcd pins.vcd --profile=flame.svg");
+    interrupt(command, Signal::INT, || home.path("begun").exists());
+    assert!(!home.path("pins.vcd").exists() && !home.path("flame.svg").exists());
+}

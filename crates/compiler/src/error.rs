@@ -35,18 +35,9 @@ impl Error {
         function: &str,
         limit: &'static str,
     ) -> Self {
-        let locations = program.inlinings(at).map(|at| &program.locations[at]);
-        let mut names = locations
-            .filter(|location| location.line != 0)
-            .map(|location| {
-                format!(
-                    "{} ({}:{})",
-                    location.function, location.file, location.line
-                )
-            });
-        let place = match (names.next(), names.last()) {
-            (Some(inner), Some(outer)) => format!("{inner}, inlined in {outer},"),
-            (only, _) => only.unwrap_or_else(|| function.into()),
+        let place = match program.locations[at].line {
+            0 => function.into(),
+            _ => program.describe(at),
         };
         Self::TooLargeAt { place, limit }
     }

@@ -1,6 +1,5 @@
 //! `ocaml-riot run`. The standard streams and the exit status are the program's.
 
-use std::fs::File;
 use std::io::{self, Cursor, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -13,6 +12,7 @@ use ocaml_riot_vm::host::Settings;
 
 use crate::compilation::{Compilation, board_options};
 use crate::facts::{self, Surroundings};
+use crate::interrupt::Output;
 use crate::profile::Profile;
 use crate::{externals, memory, script};
 
@@ -65,7 +65,7 @@ pub struct Arguments {
 }
 
 fn create(path: &Path) -> Result<Box<dyn io::Write>> {
-    Ok(Box::new(File::create(path).with_context(|| {
+    Ok(Box::new(Output::create(path).with_context(|| {
         format!("cannot write {}", path.display())
     })?))
 }

@@ -41,7 +41,8 @@ pub struct Spilled {
 
 /// `original` is lowered, so its blocks are in order.
 pub fn spill(original: &Function, extent: Extent) -> Spilled {
-    let loops = Graph::new(original).loops();
+    let graph = Graph::new(original);
+    let loops = graph.loops();
     let lives = lives(original, |label| !loops[label].is_empty());
     let mut function = original.clone();
     let blocks = [(); 2].map(|()| function.new_var(Repr::Value));
@@ -67,8 +68,21 @@ pub fn spill(original: &Function, extent: Extent) -> Spilled {
         }
     }
 
+    // One that is last used in a block's body, and in no other block, is cleared there.
+    let spilled = original.vars.keys().filter(|&var| {
+        let Life { born, last_use, .. } = lives[var];
+        let is_local = born.0 == last_use.0
+            && loops[born.0].is_empty()
+            && last_use.1 < original.blocks[born.0].instrs.len()
+            && graph.handler[born.0].is_none();
+        homes[var].is_some() && original.may_hold_heap(var.into()) && !is_local
+    });
+    let mut deaths = deaths(original, &graph, &lives, spilled);
     for (label, block) in &original.blocks {
         spiller.at = block.end.at;
+        for var in deaths[label].drain(..) {
+            homes[var].inspect(|&home| spiller.store(var, home, UNIT));
+        }
         spiller.function.blocks[label]
             .params
             .retain(|&param| inboxes[param].is_none());
@@ -177,6 +191,48 @@ fn lives(function: &Function, is_in_loop: impl Fn(Label) -> bool) -> SecondaryMa
         }
     }
     lives
+}
+
+/// For each block, those of `vars` that are dead from there on, and whose last use a path to it may
+/// have missed.
+fn deaths(
+    function: &Function,
+    graph: &Graph,
+    lives: &SecondaryMap<Var, Life>,
+    vars: impl Iterator<Item = Var>,
+) -> SecondaryMap<Label, Vec<Var>> {
+    // For each block, the last one from which control can get back to it or to an earlier one.
+    let mut horizons = SecondaryMap::<Label, Label>::new();
+    let (mut first, mut horizon) = (0, ENTRY);
+    for label in function.blocks.keys() {
+        horizon = graph.latches(label).fold(horizon.max(label), Label::max);
+        if horizon == label {
+            (first..=label.as_u32()).for_each(|at| horizons[Label::from_u32(at)] = label);
+            first = label.as_u32() + 1;
+        }
+    }
+
+    // Past the horizon of its last use, a variable is dead on every path.
+    let mut ending = SecondaryMap::<Label, Vec<Var>>::new();
+    for var in vars {
+        let Life { born, last_use, .. } = lives[var];
+        ending[horizons[last_use.0.max(born.0)]].push(var);
+    }
+    let mut deaths = SecondaryMap::<Label, Vec<Var>>::new();
+    for (label, block) in function.blocks.iter().skip(1) {
+        let before = graph.predecessors[label]
+            .iter()
+            .filter(|&&from| from < label);
+        let (Some(&first), Some(&last)) = (before.clone().min(), before.max()) else {
+            continue;
+        };
+        // Any block of a `try` may lead to its handler.
+        let is_handler = function.blocks[first].end.exit == Exit::Try && !block.params.is_empty();
+        let passed = (first.as_u32()..label.as_u32()).flat_map(|at| &ending[Label::from_u32(at)]);
+        let was_born = |var: &&Var| is_handler || lives[**var].born.0 <= last;
+        deaths[label] = passed.filter(was_born).copied().collect();
+    }
+    deaths
 }
 
 impl Spiller {

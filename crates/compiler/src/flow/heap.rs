@@ -393,6 +393,10 @@ impl Analysis<'_> {
         match shape {
             Shape::Closure(function) => {
                 self.call(id, &vec![unknown; remaining(function, 0)], escape);
+                // Its code may then also run in a copy of it.
+                let callee = &self.program.functions[function];
+                let own = self.flow.functions[&function].var(callee.params()[callee.arity]);
+                self.include(self.common.copies, own);
                 if !self.captures_escape {
                     return;
                 }

@@ -108,6 +108,8 @@ struct Common {
     update: Node,
     /// As for `inspect`, and it shows which of its blocks are shared.
     serialise: Node,
+    /// *Unknown*, if the program may copy a block that has escaped.
+    copies: Node,
 }
 
 struct Analysis<'program> {

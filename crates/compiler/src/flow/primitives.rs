@@ -141,6 +141,10 @@ impl Analysis<'_> {
                 self.watch(lazy, Rule::Retag);
                 self.add_ints(to, Ints::Any);
             }
+            ("ephe_get_key_copy" | "ephe_get_data_copy" | "obj_with_tag", _) => {
+                self.add_unknown(self.common.copies);
+                return false;
+            }
             ("update_dummy", &[dummy, _]) => {
                 // This reaches a forwarding closure, which escaping would leave unchanged.
                 let from = self.common.unknown;

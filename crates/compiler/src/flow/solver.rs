@@ -138,7 +138,7 @@ impl Analysis<'_> {
     }
 
     pub(super) fn make_common_nodes(&mut self) {
-        let [empty, unknown, any_int, exceptions] = [(); 4].map(|()| self.node());
+        let [empty, unknown, any_int, exceptions, copies] = [(); 5].map(|()| self.node());
         let [escape, inspect, update, serialise] = [(); 4].map(|()| self.node());
         self.common = Common {
             empty,
@@ -149,6 +149,7 @@ impl Analysis<'_> {
             inspect,
             update,
             serialise,
+            copies,
         };
         self.add_unknown(unknown);
         self.add_ints(any_int, Ints::Any);
@@ -321,10 +322,13 @@ impl Analysis<'_> {
         }
         if self.flow.sets[node].unknown {
             match *rule {
-                Rule::Load { to, .. }
-                | Rule::LoadElement { to }
-                | Rule::Duplicate { to }
-                | Rule::Narrow { to, .. } => self.add_unknown(to),
+                Rule::Load { to, .. } | Rule::LoadElement { to } | Rule::Narrow { to, .. } => {
+                    self.add_unknown(to)
+                }
+                Rule::Duplicate { to } => {
+                    self.add_unknown(to);
+                    self.add_unknown(self.common.copies);
+                }
                 Rule::Capture => self.let_captures_escape(),
                 Rule::Tag { to } => self.add_ints(to, Ints::Any),
                 Rule::Store { index, from } => {

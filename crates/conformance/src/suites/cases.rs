@@ -102,13 +102,13 @@ fn recorded(folder: &str, versions: &[Version]) -> Result<Vec<Case>> {
         let text = fs::read_to_string(path.with_extension("expected"))
             .with_context(|| format!("{stem} has no .expected"))?;
         let stderr = fs::read_to_string(path.with_extension("stderr")).unwrap_or_default();
-        for &version in versions.iter().filter(|&&version| {
-            !stem.starts_with(if version >= Version::V5_3 {
-                "ocaml4_"
-            } else {
-                "ocaml5_"
-            })
-        }) {
+        let is_for = |version: Version| match stem.split('_').next() {
+            Some("ocaml4") => version < Version::V5_3,
+            Some("ocaml5") => version >= Version::V5_3,
+            Some("ocaml54") => version >= Version::V5_4,
+            _ => true,
+        };
+        for &version in versions.iter().filter(|&&version| is_for(version)) {
             cases.push(Case::read(
                 folder,
                 version,
@@ -175,7 +175,7 @@ pub fn add(suite: &mut Suite) -> Result<()> {
             };
         // The costlier ways to run a program are quick tests in one version only.
         let chosen = version
-            == if case.name.contains("/ocaml5_") {
+            == if case.name.contains("/ocaml5") {
                 Version::V5_4
             } else {
                 Version::V4_13

@@ -1,8 +1,5 @@
 //! Generated programs against the stock runtime.
 
-#[path = "stdlib.rs"]
-mod stdlib;
-
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
@@ -114,7 +111,6 @@ fn as_firmware(seed: u64) -> Result<()> {
 }
 
 pub(super) fn add(suite: &mut Suite) {
-    stdlib::add(suite);
     for seed in FIRMWARE_SEEDS {
         suite.add(
             format!("firmware/generated/{seed}"),

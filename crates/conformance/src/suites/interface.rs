@@ -134,7 +134,7 @@ fn with_magic(magic: &[u8; 12]) -> Result<Vec<u8>> {
     Ok([&bytes[..bytes.len() - magic.len()], magic].concat())
 }
 
-const REFUSALS: [Refusal; 11] = [
+const REFUSALS: [Refusal; 13] = [
     Refusal {
         name: "type_error",
         file: "main.ml",
@@ -189,7 +189,21 @@ const REFUSALS: [Refusal; 11] = [
         name: "wide_int_literal",
         file: "main.ml",
         content: || Ok(b"let () = print_int (read_int () land 0xffff_ffff)".into()),
-        words: &["4294967295", "31", "Main", "help:"],
+        words: &["4294967295", "31", "Main (main.ml:1)", "help:"],
+    },
+    Refusal {
+        name: "named_wide_int",
+        file: "main.ml",
+        content: || {
+            Ok(b"let n = read_int ()\n(* 0xFFFF_FFFF *)\nlet mask = 0xFFFF_FFFF\nlet () = print_int (n land mask)".into())
+        },
+        words: &["4294967295", "main.ml:3"],
+    },
+    Refusal {
+        name: "sum_with_max_int_plus_one",
+        file: "main.ml",
+        content: || Ok(b"let () = print_int (read_int () + 0x4000_0000)".into()),
+        words: &["1073741824", "main.ml:1"],
     },
     Refusal {
         name: "wide_int_in_a_table",
@@ -234,7 +248,28 @@ fn build_file(
 }
 
 /// Programs that must build, though their top level never ends or their dead code is unusable.
-const BUILDABLE: [(&str, &str); 6] = [
+const BUILDABLE: [(&str, &str); 11] = [
+    // These three break their typing in code that runs at build time.
+    (
+        "applying_no_closure",
+        "let rec pick n = if n = 0 then Obj.magic (n, n + 1) else pick (n - 1) let () = pick 3 ()",
+    ),
+    (
+        "blitting_no_array",
+        "let rec pick n = if n = 0 then Obj.magic 7 else pick (n - 1) let () = Bytes.unsafe_blit (pick 3) (-5) (pick 2) max_int 9",
+    ),
+    (
+        "filling_no_array",
+        "let rec pick n = if n = 0 then Obj.magic (-1) else pick (n - 1) let () = Bytes.unsafe_fill (pick 3) max_int 9 'x'",
+    ),
+    (
+        "unread_wide_field",
+        "type t = { small : int; wide : int } let all = [ { small = 1; wide = 0xffff_ffff } ] let () = print_int (List.nth all (read_int ())).small",
+    ),
+    (
+        "wide_literal_that_is_only_passed_on",
+        "let rec first n a b = if n = 0 then a else first (n - 1) a b let () = print_int (first (read_int ()) 1 0x1_0000_0000n)",
+    ),
     ("endless_loop", "let () = while true do () done"),
     (
         "endless_calls",

@@ -1,13 +1,16 @@
 //! Every test, by name. The long ones are those that the test runner calls ignored.
 
 mod cases;
+mod facts;
 mod firmware;
 pub mod generated;
 mod interface;
 mod miri;
 mod native;
+mod passes;
 mod real;
 mod scale;
+mod stdlib;
 pub mod sweep;
 mod testsuite;
 
@@ -89,6 +92,9 @@ pub fn all() -> Result<Vec<Trial>> {
     cases::add(&mut suite)?;
     generated::add(&mut suite);
     interface::add(&mut suite);
+    facts::add(&mut suite);
+    passes::add(&mut suite)?;
+    stdlib::add(&mut suite);
     native::add_backtraces(&mut suite);
     real::add(&mut suite);
     scale::add(&mut suite);
@@ -104,11 +110,6 @@ pub fn all() -> Result<Vec<Trial>> {
                 Ok(())
             },
         );
-    }
-    // Batches that apply what is no closure, and blit or index what is no array, at build time.
-    for batch in [507, 580, 598, 3063] {
-        let test = move || Target::Compiler.batch(batch).map(drop);
-        suite.add(format!("fuzz/compiler/{batch}"), Length::Quick, test);
     }
     testsuite::add(&mut suite)?;
     Ok(suite.0)

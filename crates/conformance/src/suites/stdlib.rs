@@ -6,28 +6,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use libtest_mimic::Completion;
 use ocaml_riot::tool;
 use xtask::files;
 use xtask::toolchains::Version;
 
-use crate::outcome::Outcome;
+use super::{Length, Suite, WITH_RUNTIME, cases};
 use crate::program::{Program, host_tool};
-use crate::simulator::{SECONDS, Simulator};
-use crate::suites::{Length, Suite, WITH_RUNTIME, cases};
-
-const MEMORY: u32 = 4 << 20;
-
-/// The cases in `tests/cases/VERSION`, which use modules that no other tested version has.
-fn own_cases(version: Version) -> Vec<PathBuf> {
-    let folder = xtask::root().join(format!("tests/cases/{version}"));
-    let mut paths = files(&folder).unwrap_or_default();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ml"));
-    paths
-}
 
 fn stdlib_modules(version: Version) -> Result<Vec<String>> {
     let folder = tool::run(Command::new(host_tool(version, "ocamlc")?).arg("-where"))?;
@@ -61,9 +47,6 @@ fn every_module_has_a_case(version: Version) -> Result<()> {
         .into_iter()
         .filter(|case| case.name.starts_with("cases/"));
     let mut programs: Vec<Program> = common.map(|case| case.program).collect();
-    for path in own_cases(version) {
-        programs.push(Program::read(version, &path)?);
-    }
     programs.retain(|program| program.version == version && !program.stdin.is_empty());
     let (mut modules, used) = (stdlib_modules(version)?, used_modules(version, &programs)?);
     ensure!(!modules.is_empty(), "found no module of the Stdlib");
@@ -76,48 +59,10 @@ fn every_module_has_a_case(version: Version) -> Result<()> {
     Ok(())
 }
 
-/// The program in `path`, and its recorded outcome.
-fn read(version: Version, path: &Path) -> Result<(Program, Outcome)> {
-    let recording = fs::read_to_string(path.with_extension("expected"))?;
-    Ok((
-        Program::read(version, path)?,
-        Outcome::recorded(&recording, "")?,
-    ))
-}
-
-fn add_own_case(suite: &mut Suite, version: Version, path: PathBuf) {
-    let name = format!(
-        "cases/{version}/{}",
-        path.file_stem().unwrap_or_default().display()
-    );
-    let path = Arc::new(path);
-    let own = path.clone();
-    suite.add(format!("stock/{name}"), Length::Quick, move || {
-        let (program, expected) = read(version, &own)?;
-        program.reference(SECONDS)?.check(&expected)
-    });
-    let simulate = move |simulator: &Simulator| {
-        let (program, expected) = read(version, &path)?;
-        simulator
-            .check(&program, &expected)
-            .map(|()| Completion::Completed)
-    };
-    suite.add_for_passes(&name, Simulator::with_memory(MEMORY), simulate.clone());
-    suite.add_skippable(format!("stress/{name}"), Length::Quick, move || {
-        simulate(&Simulator {
-            stress: true,
-            ..Simulator::with_memory(MEMORY)
-        })
-    });
-}
-
 pub(super) fn add(suite: &mut Suite) {
     for version in WITH_RUNTIME {
         suite.add(format!("stdlib/{version}"), Length::Quick, move || {
             every_module_has_a_case(version)
         });
-        for path in own_cases(version) {
-            add_own_case(suite, version, path);
-        }
     }
 }

@@ -15,10 +15,21 @@ use crate::simulator::{SECONDS, child};
 /// The sweep ends when so many arenas in a row have been large enough.
 const SUCCESSES: u32 = 16;
 
-struct Recorder<'input> {
+/// A board that has only the standard streams.
+pub struct Recorder<'input> {
     input: Cursor<&'input [u8]>,
     stdout: Vec<u8>,
     stderr: Vec<u8>,
+}
+
+impl<'input> Recorder<'input> {
+    pub fn new(input: &'input [u8]) -> Self {
+        Self {
+            input: Cursor::new(input),
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+        }
+    }
 }
 
 impl System for Recorder<'_> {
@@ -63,11 +74,7 @@ pub fn run(name: &str) -> Result<()> {
     let mut successes = 0;
     while successes < SUCCESSES {
         println!("{memory}");
-        let board = Recorder {
-            input: Cursor::new(&case.program.stdin),
-            stdout: Vec::new(),
-            stderr: Vec::new(),
-        };
+        let board = Recorder::new(&case.program.stdin);
         let (status, Recorder { stdout, stderr, .. }) = host::run(
             &image,
             &entries,

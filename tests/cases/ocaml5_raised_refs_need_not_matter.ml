@@ -1,0 +1,11 @@
+(* The output does not depend on what the exception clause of a handler writes, but the analysis must know it. *)
+type _ Effect.t += Y : unit Effect.t
+exception Count of int ref
+let r = ref 0
+let () =
+  let n = read_int () in
+  (match Effect.perform Y; raise (Count r) with
+  | () -> ()
+  | exception Count c -> c := n - 7
+  | effect Y, k -> Effect.Deep.continue k ());
+  print_int !r; print_newline ()

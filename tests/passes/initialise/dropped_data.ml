@@ -1,0 +1,7 @@
+(* What the program may drop is built in the heap, and a module's own value is not. *)
+let get () = input_byte stdin
+let rec add list n = if n > 0 then (list := n :: !list; add list (n - 1))
+let kept = ref []
+let slot = ref (Some (ref []))
+let () = add kept 2
+let () = match !slot with Some list -> slot := None; add list (get ()); add kept (get ()); print_int (List.hd !list + List.hd !kept) | None -> ()

@@ -1,0 +1,4 @@
+(* A recursive function is copied for each closure that it gets. *)
+let get () = input_byte stdin
+let rec total f n = if n = 0 then 0 else f n + total f (n - 1)
+let () = let n = get () in print_int (total (fun x -> x * x) n + total (fun x -> x + 7) n)
