@@ -6,7 +6,7 @@ external take_event : unit -> int = "riot_event_take"
 external take_lost : unit -> int = "riot_event_lost"
 external await_interrupt : int -> unit = "riot_event_wait"
 external uncaught : exn -> 'a = "riot_uncaught"
-external register : string -> (unit -> unit) -> unit = "caml_register_named_value"
+external after_application : (unit -> unit) -> unit = "riot_after_application"
 
 exception Cancelled
 
@@ -149,7 +149,7 @@ let run_to_end () =
 let sleeper = ref sleep
 let after_main = ref ignore
 let sleep_ms ms = !sleeper ms
-let () = register "Riot.after_main" (fun () -> !after_main ())
+let () = after_application (fun () -> !after_main ())
 
 let start () =
   sleeper := sleep_in_loop;

@@ -16,6 +16,7 @@ pub mod edge;
 pub mod event;
 pub mod foreign;
 pub mod gpio;
+pub mod hooks;
 pub mod i2c;
 pub mod led;
 pub mod network;
@@ -45,7 +46,7 @@ all! {
     adc::Adc, clock::Clock, console::Console, cpu_id::CpuId, edge::Edges, event::Events,
     gpio::Gpio, i2c::I2cBuses, led::Leds, micros::Micros, name::Named, pwm::Pwm, reboot::Reboot,
     rng::Rng, saul::Saul, spi::SpiBuses, timer::Timer, uart::Uarts, watchdog::Watchdog,
-    coap::Coap, dtls::Dtls, ipv6::System, net::Net, udp::Udp,
+    coap::Coap, dtls::Dtls, ipv6::System, net::Net, udp::Udp, hooks::System,
 }
 
 /// The family of one of this crate's externals: `i2c` for `riot_i2c_read`.

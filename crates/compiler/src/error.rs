@@ -1,7 +1,7 @@
 //! Why a program cannot be compiled, in words for its author.
 
-use crate::ir::{Item, Location, Op, Program, Reach};
-use crate::{lift, read};
+use crate::ir::{Item, Location, Op, Program, Reach, Refusal, is_stdlib};
+use crate::read;
 use std::fmt;
 
 #[derive(Debug, thiserror::Error)]
@@ -59,37 +59,6 @@ impl fmt::Display for User {
     }
 }
 
-/// Something that is an error only if the program can reach it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    Primitive { name: String, arity: usize },
-    WideInt(i64),
-    WideNativeint(i64),
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Primitive { name, .. } if name.starts_with("caml_") => write!(
-                out,
-                "needs the primitive {name:?}, which this VM does not have\nhelp: avoid that function; it depends on an operating system or on the stock runtime"
-            ),
-            Self::Primitive { name, arity } => write!(
-                out,
-                "needs the external {name:?} of arity {arity}, which is unknown\nhelp: check its name and arguments; one that is written in C or Rust works only in a RIOT application"
-            ),
-            Self::WideInt(int) => write!(
-                out,
-                "uses the int {int}, which does not fit in 31 bits\nhelp: make it an Int32 or an Int64"
-            ),
-            Self::WideNativeint(int) => write!(
-                out,
-                "uses the nativeint {int}, which does not fit in 32 bits\nhelp: make it an Int64"
-            ),
-        }
-    }
-}
-
 /// Reports the first refusal that is still reachable.
 pub fn check_refusals(program: &Program) -> Result<(), Error> {
     let reach = Reach::of(program);
@@ -104,7 +73,7 @@ pub fn check_refusals(program: &Program) -> Result<(), Error> {
             names.extend(holders.map(|holder| program.functions[holder].name.to_string()));
             let is_own = |name: &&String| {
                 !name.starts_with('<')
-                    && !lift::is_stdlib(name.split(['.', ' ']).next().unwrap_or_default())
+                    && !is_stdlib(name.split(['.', ' ']).next().unwrap_or_default())
             };
             let mut location = program.locations[instr.at].clone();
             if location.function.is_empty() {

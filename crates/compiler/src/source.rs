@@ -73,14 +73,14 @@ fn directives(image: &Image) -> String {
 impl Compiled {
     /// Whether the program can allocate anything but the exception that ends it.
     fn makes_garbage(&self) -> bool {
-        use ocaml_riot_vm::{Returns, Use};
+        use ocaml_riot_vm::{Returns, Role, Use};
         let allocates = |primitive: &Primitive| {
             matches!(primitive.returns, Returns::String | Returns::Any)
                 || primitive
                     .arguments
                     .iter()
                     .any(|usage| matches!(usage, Use::Update | Use::Escape | Use::Overwrite))
-                || primitive.names[0].starts_with("caml_gc_")
+                || primitive.roles.contains(&Role::Collect)
         };
         let is_harmless = |opcode: Opcode| match opcode.computes() {
             Some((form, _)) => form != Form::New,

@@ -13,7 +13,9 @@ pub mod monitor;
 pub mod operations;
 pub mod primitive;
 pub mod prims;
+mod role;
 mod runtime;
+pub mod service;
 mod system;
 mod value;
 
@@ -23,6 +25,8 @@ pub use ocaml_riot_image::MIN_ARENA_BYTES;
 pub use ocaml_riot_image::block::{self, Header, kind, tag};
 pub use ocaml_riot_image::layout::Predefined;
 pub use primitive::{Arguments, Effect, Entry, Primitive, Returns, Use};
+pub use role::{Relation, Role};
 pub use runtime::{LocalRoots, Placement, Result, Runtime, Stop, Vm};
+pub use service::Service;
 pub use system::{FileError, FileKind, FileResult, Files, OpenMode, SeekFrom, Stream, System};
 pub use value::Value;

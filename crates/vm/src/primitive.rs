@@ -1,6 +1,6 @@
 //! How a Rust function becomes an OCaml `external`: see [`primitives!`](crate::primitives).
 
-use crate::{Result, Runtime, Value, Vm};
+use crate::{Result, Role, Runtime, Service, Value, Vm};
 
 /// What a primitive does with an argument. The optimiser believes it, so when in doubt, say
 /// [`Use::Escape`].
@@ -76,6 +76,15 @@ pub struct Primitive {
     pub arguments: &'static [Use],
     pub returns: Returns,
     pub effect: Effect,
+    pub roles: &'static [Role],
+    pub needs: Option<&'static Service>,
+}
+
+impl Primitive {
+    /// Whether it is one of the application's own externals, which has no row of ours.
+    pub fn is_foreign(&self) -> bool {
+        self.path.is_empty()
+    }
 }
 
 /// What the interpreter calls. The result is a value or the low word of an unboxed number.
@@ -228,10 +237,19 @@ impl Value {
 /// then its arguments as [`Use`] describes. It returns what [`Returns`] describes, bare or
 /// in a [`Result`]. The macro defines `TABLE`, `entries` in the same order, and the module
 /// `entry`, which generated firmware names: so the calling module must be public.
+///
+/// After its names a row may have `as` and its [`Role`]s, joined by `and`, and then `, needs` and a
+/// [`Service`]. `for Board, needs SERVICE;` gives the service of each row that names none.
 #[macro_export]
 macro_rules! primitives {
-    (for $board:path;
-     $($function:ident($($use:ident),*) -> $returns:ident, $effect:ident = $($name:literal)|+;)*) => {
+    (@service $otherwise:expr) => { $otherwise };
+    (@service $_otherwise:expr, $service:path) => { Some(&$service) };
+    (for $board:path $(, needs $common:path)?;
+     $($function:ident($($use:ident),*) -> $returns:ident, $effect:ident = $($name:literal)|+
+       $(as $($role:ident $(($relation:ident))?)and+)? $(, needs $service:path)?;)*) => {
+        #[allow(dead_code)]
+        const COMMON_SERVICE: Option<&$crate::Service> = $crate::primitives!(@service None $(, $common)?);
+
         /// The primitives of this module.
         pub const TABLE: &[$crate::Primitive] = &[$($crate::Primitive {
             names: &[$($name),+],
@@ -239,6 +257,8 @@ macro_rules! primitives {
             arguments: &[$($crate::Use::$use),*],
             returns: $crate::Returns::$returns,
             effect: $crate::Effect::$effect,
+            roles: &[$($($crate::Role::$role $(($crate::Relation::$relation))?),+)?],
+            needs: $crate::primitives!(@service COMMON_SERVICE $(, $service)?),
         }),*];
 
         /// The functions behind [`TABLE`].

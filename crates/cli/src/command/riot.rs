@@ -55,16 +55,9 @@ pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
 
 /// The feature without which a primitive cannot work on RIOT.
 fn feature(primitive: &Primitive) -> Option<&'static str> {
-    match primitive.names[0] {
-        _ if primitive.path.is_empty() => Some("foreign"),
-        _ if primitive.path.contains("::prims::files::") => Some("files"),
-        "caml_sys_time" => Some("clock"),
-        "caml_sys_random_seed" => Some("entropy"),
-        "caml_input_value" | "caml_md5_chan" => Some("stdin"),
-        name if name.starts_with("ocaml_riot_memory_") => Some("memory"),
-        name if name.starts_with("caml_ml_input") => Some("stdin"),
-        name => ocaml_riot_bindings::family(name),
-    }
+    let family = || ocaml_riot_bindings::family(primitive.names[0]);
+    (primitive.needs.map(|service| service.name))
+        .or_else(|| family().filter(|_| primitive.roles.is_empty()))
 }
 
 #[cfg(test)]

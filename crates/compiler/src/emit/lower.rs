@@ -39,7 +39,7 @@ pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
             for label in lowering.function.blocks.keys() {
                 lowering.block(label);
             }
-            crate::passes::clean(function, program);
+            clean(function, program);
         });
     }
     intrinsics
@@ -188,9 +188,7 @@ impl Lowering<'_> {
         let take = &self.instrs[index];
         let fits = take.result == stack
             && self.uses[stack] == 1
-            && self
-                .program
-                .calls_any(take.op, &["caml_continuation_use_noexc"]);
+            && self.program.has_role(take.op, Role::TakeStack);
         (is_identity && fits).then(|| self.instrs.remove(index).args[0])
     }
 

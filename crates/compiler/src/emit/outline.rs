@@ -33,7 +33,7 @@ pub fn program(program: &mut Program) {
                     outline(&mut spilled, label, &stores, program);
                 }
             }
-            crate::passes::clean(&mut spilled, program);
+            clean(&mut spilled, program);
             *function = spilled;
         });
     }
@@ -59,7 +59,7 @@ fn tries(function: &Function) -> Vec<(Label, usize)> {
 fn outline(function: &mut Function, start: Label, stores: &[Var], program: &mut Program) {
     let End { targets, at, .. } = function.blocks[start].end.clone();
     let (mut piece, exits) = take_body(function, targets[0], stores, at);
-    crate::passes::clean(&mut piece, program);
+    clean(&mut piece, program);
     let callee = Op::Call(program.functions.push(piece));
 
     let args: Vec<_> = stores.iter().map(|&store| store.into()).collect();

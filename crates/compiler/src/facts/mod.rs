@@ -9,7 +9,8 @@ mod probes;
 
 use crate::flow::{Claim, Flow, Judge};
 use crate::ir::{Place, Program};
-use crate::{Error, Image, emit};
+use crate::{Error, emit};
+use ocaml_riot_image::Image;
 use ocaml_riot_image::layout::stub;
 use ocaml_riot_vm::host::{Machine, Runner, Settings};
 use ocaml_riot_vm::{Entry, Value};

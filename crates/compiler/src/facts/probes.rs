@@ -5,7 +5,7 @@ use crate::ir::{Operation::*, *};
 use ocaml_riot_vm::{Effect, Use};
 
 pub fn primitive(program: &Program) -> PrimitiveId {
-    program.builtin("ocaml_riot_probe", 2)
+    program.builtin(Role::Probe)
 }
 
 /// Gives the claim and the place of each probe, by its number.
@@ -96,7 +96,7 @@ impl Prober<'_> {
                 self.probe(Claim::Remember, args[1], at);
                 Some(Claim::Compares)
             }
-            op if self.program.calls_any(op, &["caml_obj_dup"]) => {
+            op if self.program.has_role(op, Role::Duplicate) => {
                 after = Claim::Copies(result);
                 Some(Claim::Remember)
             }

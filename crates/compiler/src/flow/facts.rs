@@ -17,6 +17,16 @@ impl Flow {
         (!set.unknown).then(|| set.sites.iter().map(|&site| &self.sites[site]))
     }
 
+    /// Whether a call of a primitive that has `role` can run.
+    pub fn reaches(&self, program: &Program, role: Role) -> bool {
+        self.functions.iter().any(|(&id, nodes)| {
+            let blocks = program.functions[id].blocks.iter();
+            let reached = blocks.filter(|&(label, _)| nodes.reaches(label));
+            let mut instrs = reached.flat_map(|(_, block)| &block.instrs);
+            instrs.any(|instr| program.has_role(instr.op, role))
+        })
+    }
+
     /// Whether the value can make a difference to what the program does.
     pub fn is_used(&self, node: Node) -> bool {
         self.sets[node].used

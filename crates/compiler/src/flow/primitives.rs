@@ -16,9 +16,9 @@ impl Analysis<'_> {
         self.uses(instr, args, to);
         let primitive = &self.program.primitives[id];
         if primitive
-            .names
+            .roles
             .iter()
-            .any(|name| self.add_modelled(name, instr, args, to))
+            .any(|&role| self.add_modelled(role, instr, args, to))
         {
             return;
         }
@@ -57,39 +57,36 @@ impl Analysis<'_> {
     }
 
     /// Tells whether the primitive is one with rules of its own.
-    fn add_modelled(&mut self, name: &str, instr: &Instr, args: &[Node], to: Node) -> bool {
-        match (name.strip_prefix("caml_").unwrap_or_default(), args) {
-            ("make_vect", &[_, element]) => self.fill_array(to, element),
-            ("array_sub", &[array, _, _]) => self.copy_arrays(to, &[array]),
-            ("array_append", &[_, _]) => self.copy_arrays(to, args),
-            ("array_concat", &[arrays]) => {
+    fn add_modelled(&mut self, role: Role, instr: &Instr, args: &[Node], to: Node) -> bool {
+        match (role, args) {
+            (Role::MakeArray, &[_, element]) => self.fill_array(to, element),
+            (Role::SubArray, &[array, _, _]) => self.copy_arrays(to, &[array]),
+            (Role::AppendArrays, &[_, _]) => self.copy_arrays(to, args),
+            (Role::ConcatArrays, &[arrays]) => {
                 let arrays = self.list_items(arrays);
                 self.copy_arrays(to, &[arrays]);
             }
-            ("make_array", &[array]) => {
+            (Role::FlattenArray, &[array]) => {
                 // It looks at the elements, and gives its argument back unless they are floats.
                 let elements = self.elements(array);
                 self.needed.push(elements);
                 self.watch(elements, Rule::Flatten { to });
                 self.include(array, to);
             }
-            ("array_blit", &[source, _, target, _, _]) => {
+            (Role::BlitArray, &[source, _, target, _, _]) => {
                 let from = self.elements(source);
                 self.watch(target, Rule::Store { index: None, from });
                 self.add_ints(to, Ints::one(0));
             }
-            ("array_fill", &[array, _, _, from]) => {
+            (Role::FillArray, &[array, _, _, from]) => {
                 self.watch(array, Rule::Store { index: None, from });
                 self.add_ints(to, Ints::one(0));
             }
-            (
-                "floatarray_create" | "floatarray_make" | "floatarray_sub" | "floatarray_append",
-                _,
-            ) => {
+            (Role::MakeFloats, _) => {
                 self.add_static(to, self.program.known.empty_array);
                 self.add_plain(to, Shape::Tag(tag::FLOAT_ARRAY));
             }
-            ("obj_dup", &[block]) => {
+            (Role::Duplicate, &[block]) => {
                 self.watch(block, Rule::Duplicate { to });
                 self.watch(
                     block,
@@ -99,7 +96,7 @@ impl Analysis<'_> {
                     },
                 );
             }
-            ("obj_block", _) => {
+            (Role::MakeBlock, _) => {
                 let Operand::Int(tag @ (0..244 | 248)) = instr.args[0] else {
                     return false;
                 };
@@ -108,7 +105,7 @@ impl Analysis<'_> {
                 self.add_site(to, site);
                 self.add_ints(self.flow.sites[site].fields[0].0, Ints::one(0));
             }
-            ("set_oo_id", &[object]) => {
+            (Role::SetIdentity, &[object]) => {
                 self.watch(
                     object,
                     Rule::Store {
@@ -118,34 +115,29 @@ impl Analysis<'_> {
                 );
                 self.include(object, to);
             }
-            ("obj_make_forward", &[lazy, from]) => {
+            (Role::Forward, &[lazy, from]) => {
                 let index = Some(0);
                 self.watch(lazy, Rule::Store { index, from });
                 self.add_ints(to, Ints::one(0));
             }
-            ("obj_compare_and_swap", &[block, _, seen, from]) => {
+            (Role::CompareAndSwap, &[block, _, seen, from]) => {
                 let present = self.elements(block);
                 self.needed.push(present);
                 self.compared.push([present, seen]);
                 self.watch(block, Rule::Store { index: None, from });
                 self.add_ints(to, Ints::booleans(true, true));
             }
-            ("continuation_use_noexc", &[_]) => self.take_stack(to, &[]),
-            ("continuation_use_and_update_handler_noexc", [_, handlers @ ..]) => {
-                self.take_stack(to, handlers)
-            }
-            (
-                "lazy_update_to_forcing" | "lazy_update_to_forward" | "lazy_reset_to_lazy",
-                &[lazy],
-            ) => {
+            (Role::TakeStack, &[_]) => self.take_stack(to, &[]),
+            (Role::TakeStackWithHandlers, [_, handlers @ ..]) => self.take_stack(to, handlers),
+            (Role::RetagLazy, &[lazy]) => {
                 self.watch(lazy, Rule::Retag);
                 self.add_ints(to, Ints::Any);
             }
-            ("ephe_get_key_copy" | "ephe_get_data_copy" | "obj_with_tag", _) => {
+            (Role::CopyEscaped, _) => {
                 self.add_unknown(self.common.copies);
                 return false;
             }
-            ("update_dummy", &[dummy, _]) => {
+            (Role::FillPlaceholder, &[dummy, _]) => {
                 // This reaches a forwarding closure, which escaping would leave unchanged.
                 let from = self.common.unknown;
                 self.watch(dummy, Rule::Complete { index: 1, from });

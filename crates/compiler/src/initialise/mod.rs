@@ -9,7 +9,7 @@
 mod snapshot;
 
 use crate::ir::*;
-use crate::{Error, emit, lift};
+use crate::{Error, emit};
 use ocaml_riot_vm::host::{Machine, STOPPED};
 use ocaml_riot_vm::{Arguments, Effect, Entry, Primitive, Returns, Stream, System, Use, Value, Vm};
 use rustc_hash::FxHashSet;
@@ -51,6 +51,8 @@ const CHECKPOINT: Primitive = Primitive {
     arguments: &[Use::Escape],
     returns: Returns::Unit,
     effect: Effect::World,
+    roles: &[],
+    needs: None,
 };
 
 fn stop(vm: &mut Vm<Recorder>, _: Arguments) -> ocaml_riot_vm::Result<u32> {
@@ -139,7 +141,7 @@ pub fn run(program: &mut Program) -> Result<(), Error> {
                 });
         let values = unboxed.collect();
         function.substitute(&values);
-        crate::passes::clean(function, program);
+        clean(function, program);
     });
     Ok(())
 }
@@ -151,7 +153,9 @@ fn checkpoints(program: &Program) -> Vec<Point> {
     let loops = graph.loops();
     // A recursive value starts as a placeholder, which gets its tag and its fields later.
     let filled = |instr: &Instr| {
-        let fills = program.calls_any(instr.op, &["caml_update_dummy", "caml_update_dummy_lazy"]);
+        let fills = [Role::FillPlaceholder, Role::FillLazyPlaceholder]
+            .iter()
+            .any(|&role| program.has_role(instr.op, role));
         instr.args.first().filter(|_| fills)?.var()
     };
     let placeholders: FxHashSet<_> = function.instrs().filter_map(filled).collect();
@@ -166,7 +170,7 @@ fn checkpoints(program: &Program) -> Vec<Point> {
                 .split('.')
                 .next()
                 .unwrap_or_default();
-            if program.observes_lifetimes && !lift::is_stdlib(unit) {
+            if program.observes_lifetimes && !is_stdlib(unit) {
                 return points;
             }
             let may_stop = match instr.op {
@@ -198,7 +202,7 @@ fn rehearsal(program: &Program, change: impl FnOnce(&mut Function, Op)) -> Progr
         .flat_map(|block| &mut block.instrs)
     {
         // Nothing can be due before the first finaliser is registered, which ends the run.
-        if program.calls_any(instr.op, &["ocaml_riot_finaliser_due"]) {
+        if program.has_role(instr.op, Role::StartFinaliser) {
             (instr.op, instr.args) = (Operation::add.into(), [UNIT, UNIT][..].into());
         } else if let Op::Refuse(_) | Op::Wide(_) | Op::Effect(_) = instr.op {
             (instr.op, instr.args) = (stop, [UNIT][..].into());

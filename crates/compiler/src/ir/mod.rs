@@ -10,20 +10,28 @@
 //! - a handler is reached from its [`Exit::Try`] alone, and sees only what was defined before it;
 //! - a call whose result is returned at once is a tail call, and must stay one.
 
+mod access;
 mod builder;
+pub mod cells;
 pub mod check;
+mod clean;
 mod display;
 mod function;
 mod graph;
 mod program;
 mod reach;
+mod refusal;
 mod stretches;
 
+pub use access::Access;
 pub use builder::Builder;
+pub use clean::clean;
 pub use function::Function;
 pub use graph::Graph;
-pub use program::{Content, KnownObjects, Life, Location, Object, Program};
+pub use ocaml_riot_vm::{Relation, Role};
+pub use program::{Content, KnownObjects, Life, Location, Object, Program, is_stdlib};
 pub use reach::{Item, Reach};
+pub use refusal::Refusal;
 pub use stretches::Stretches;
 
 use crate::read::RaiseKind;
@@ -158,7 +166,7 @@ pub enum Op {
     Wide(u32),
     /// Keeps its operand alive up to here, in a program that can tell.
     Keep,
-    /// Sets a cell, a variable that [`cells`](crate::passes::cells) has yet to turn into SSA.
+    /// Sets a cell, a variable that [`cells`] has yet to turn into SSA.
     Assign(Var),
     Fetch(Var),
 }

@@ -75,6 +75,13 @@ pub struct Location {
     pub inlined_at: Option<Place>,
 }
 
+/// Whether a unit belongs to the standard library.
+pub fn is_stdlib(unit: &str) -> bool {
+    ["Stdlib", "Std_exit"].contains(&unit)
+        || unit.starts_with("Stdlib__")
+        || unit.starts_with("Camlinternal")
+}
+
 impl Location {
     /// Its function, file and line, as far as they are known.
     pub fn name(&self) -> Option<String> {
@@ -92,10 +99,10 @@ pub struct Program {
     pub objects: PrimaryMap<ObjectId, Object>,
     /// The VM's, the externals and then the foreign ones.
     pub primitives: PrimaryMap<PrimitiveId, Primitive>,
-    pub primitive_names: FxHashMap<(&'static str, usize), PrimitiveId>,
+    pub by_role: FxHashMap<Role, PrimitiveId>,
     pub locations: PrimaryMap<Place, Location>,
     /// What is wrong with each [`Op::Refuse`] and [`Op::Wide`].
-    pub refusals: Vec<crate::Refusal>,
+    pub refusals: Vec<Refusal>,
     /// Runs the top level, and deals with what that raises.
     pub entry: FunctionId,
     /// The initialisation of every module, which runs once.
@@ -120,20 +127,14 @@ pub struct KnownObjects {
 }
 
 impl Program {
-    pub fn primitive(&self, name: &str, arity: usize) -> Option<PrimitiveId> {
-        let names: &FxHashMap<(&str, usize), _> = &self.primitive_names;
-        names.get(&(name, arity)).copied()
+    /// The VM's primitive that has a role.
+    pub fn builtin(&self, role: Role) -> PrimitiveId {
+        self.by_role[&role]
     }
 
-    /// A primitive that the VM is known to have.
-    pub fn builtin(&self, name: &str, arity: usize) -> PrimitiveId {
-        self.primitive(name, arity)
-            .unwrap_or_else(|| panic!("the VM lacks {name}"))
-    }
-
-    /// Whether an instruction calls a primitive of one of these names.
-    pub fn calls_any(&self, op: Op, names: &[&str]) -> bool {
-        matches!(op, Op::Primitive(id) if self.primitives[id].names.iter().any(|name| names.contains(name)))
+    /// Whether an instruction calls a primitive that has a role.
+    pub fn has_role(&self, op: Op, role: Role) -> bool {
+        matches!(op, Op::Primitive(id) if self.primitives[id].roles.contains(&role))
     }
 
     /// Whether a function names itself in a direct call.
@@ -186,6 +187,18 @@ impl Program {
         self.object(Content::Fields(0, vec![first]), Life::Permanent)
     }
 
+    /// Empties the functions that nothing refers to.
+    pub fn prune(&mut self) {
+        let reach = Reach::of(self);
+        for (_, function) in self
+            .functions
+            .iter_mut()
+            .filter(|(id, _)| !reach.has_function(*id))
+        {
+            *function = Function::default();
+        }
+    }
+
     pub fn live_functions(&self) -> Vec<FunctionId> {
         self.functions
             .iter()
@@ -214,7 +227,7 @@ impl Program {
 
     /// Lets code be emitted for a program whose refusals are known not to matter to any run.
     pub fn disarm_refusals(&mut self) {
-        let exit = Op::Primitive(self.builtin("caml_sys_exit", 1));
+        let exit = Op::Primitive(self.builtin(Role::Exit));
         let functions = self.functions.values_mut();
         let blocks = functions.flat_map(|function| function.blocks.values_mut());
         for instr in blocks.flat_map(|block| &mut block.instrs) {

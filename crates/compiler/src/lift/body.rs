@@ -9,9 +9,9 @@ use super::places::readable;
 use super::stack::{Origin, Slot, Stack, Top};
 use super::wide::PastMaxInt;
 use super::{Lifter, MAX_NESTING, damaged};
+use crate::Error;
 use crate::ir::*;
 use crate::read::{EventKind, Instr as Bytecode};
-use crate::{Error, passes};
 use ocaml_riot_image::block::tag;
 use rustc_hash::FxHashMap;
 
@@ -99,11 +99,8 @@ impl Lifter<'_> {
         };
         self.nesting -= 1;
         check::function(&function).map_err(Error::Malformed)?;
-        passes::cells::promote(&mut function);
-        let overwrites = |instr: &Instr| {
-            self.program
-                .calls_any(instr.op, &["caml_obj_set_raw_field"])
-        };
+        cells::promote(&mut function);
+        let overwrites = |instr: &Instr| self.program.has_role(instr.op, Role::SetRawField);
         if self.patches_closures(self.index_of(position))
             && function.arity == 2
             && function.instrs().any(overwrites)
@@ -326,8 +323,7 @@ impl<'lifter, 'input> Body<'lifter, 'input> {
 
     /// Whether this is the own code of a program that watches the collector.
     pub fn is_watched(&self) -> bool {
-        self.lifter.program.observes_lifetimes
-            && !super::is_stdlib(&self.lifter.unit_at(self.index))
+        self.lifter.program.observes_lifetimes && !is_stdlib(&self.lifter.unit_at(self.index))
     }
 
     /// Keeps the top `count` slots alive up to here, if the program can tell.

@@ -1,9 +1,9 @@
 //! Globals: the literals of the DATA section, and a cell for each unit.
 
 use super::{Lifter, damaged};
+use crate::Error;
 use crate::ir::*;
 use crate::read::{Datum, Item};
-use crate::{Error, Refusal};
 use ocaml_riot_image::block::{MAX_STRING, MAX_WORDS, tag};
 use ocaml_riot_image::layout::Predefined;
 use ocaml_riot_vm::Value;

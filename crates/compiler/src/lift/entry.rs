@@ -1,7 +1,7 @@
 //! What the stock runtime does around the top level, written in the IR so that it is optimised,
 //! and trimmed, with the program.
 
-use super::{Lifter, is_stdlib};
+use super::Lifter;
 use crate::ir::*;
 use crate::read::Instr as Bytecode;
 
@@ -33,16 +33,16 @@ impl Lifter<'_> {
     /// Runs the exit handlers, prints an exception and exits.
     pub(super) fn uncaught_function(&self) -> Function {
         let (mut builder, exception) = Builder::new("<uncaught exception>".into(), 1);
-        let postmortem = self.options.backtraces.postmortem();
-        let call = |builder: &mut Builder, name, argument| {
-            builder.push(Op::Primitive(self.program.builtin(name, 1)), &[argument]);
+        let postmortem = self.backtraces.postmortem();
+        let call = |builder: &mut Builder, role, argument| {
+            builder.push(Op::Primitive(self.program.builtin(role)), &[argument]);
         };
         let end = |builder: &mut Builder| {
-            postmortem.inspect(|name| call(builder, name, UNIT));
-            call(builder, "caml_sys_exit", Operand::Int(2));
+            postmortem.inspect(|&role| call(builder, role, UNIT));
+            call(builder, Role::Exit, Operand::Int(2));
         };
         if postmortem.is_some() {
-            call(&mut builder, "ocaml_riot_crash", exception[0]);
+            call(&mut builder, Role::NoteCrash, exception[0]);
         }
         builder.ignoring_exceptions(|builder| {
             if self.needs_printexc() {
@@ -56,10 +56,10 @@ impl Lifter<'_> {
             apply_registered(builder, self.cells.at_exit, &[UNIT], |_| {});
         });
         if postmortem.is_some() {
-            call(&mut builder, "ocaml_riot_describe", exception[0]);
+            call(&mut builder, Role::DescribeException, exception[0]);
             end(&mut builder);
         } else {
-            call(&mut builder, "ocaml_riot_uncaught", exception[0]);
+            call(&mut builder, Role::ReportUncaught, exception[0]);
         }
         builder.function
     }

@@ -1,22 +1,19 @@
 //! `C_CALL`s. Those that the optimiser should see through become operations, and the others
-//! calls of the VM's primitives, with their numbers unboxed.
+//! calls of the VM's primitives, with their numbers unboxed. The names here are those of the first
+//! kind, which have no row.
 
 use super::body::Body;
+use crate::Error;
 use crate::ir::{Operation::*, *};
-use crate::{Error, Refusal};
 use ocaml_riot_image::block::{MAX_WORDS, tag};
-use ocaml_riot_vm::{Effect, Primitive, Returns, Use};
+use ocaml_riot_vm::{Effect, Primitive, Returns, Use, service};
+use rustc_hash::FxHashMap;
 
 /// The most arguments that a foreign function may have.
 const MAX_FOREIGN_ARITY: usize = 16;
 
 impl Body<'_, '_> {
     pub(super) fn external(&mut self, name: &str, args: &[Operand]) -> Result<Operand, Error> {
-        if let ("riot_uncaught", [_]) = (name, args) {
-            return Ok(self.builder.push(Op::Call(self.lifter.uncaught), args));
-        }
-        self.lifter.program.reshapes_blocks |=
-            matches!(name, "caml_obj_set_tag" | "caml_obj_truncate");
         if let Some(short) = name.strip_prefix("caml_") {
             let lowered = [
                 Self::float,
@@ -30,13 +27,10 @@ impl Body<'_, '_> {
                 return Ok(result);
             }
         }
-        let primitive = self
-            .lifter
-            .program
-            .primitive(name, args.len())
-            .or_else(|| self.foreign(name, args.len()));
-        Ok(match primitive {
-            Some(id) => self.builder.primitive(&self.lifter.program, id, args),
+        let names: &FxHashMap<(&str, usize), _> = &self.lifter.primitive_names;
+        let primitive = names.get(&(name, args.len())).copied();
+        Ok(match primitive.or_else(|| self.foreign(name, args.len())) {
+            Some(id) => self.call_primitive(id, args),
             None => {
                 let refusal = self.refusal(Refusal::Primitive {
                     name: name.to_owned(),
@@ -45,6 +39,32 @@ impl Body<'_, '_> {
                 self.builder.push(Op::Refuse(refusal), args)
             }
         })
+    }
+
+    fn call_primitive(&mut self, id: PrimitiveId, args: &[Operand]) -> Operand {
+        let program = &mut self.lifter.program;
+        match program.primitives[id].roles {
+            [Role::EndAsUncaught] => {
+                return self.builder.push(Op::Call(self.lifter.uncaught), args);
+            }
+            [Role::AfterApplication] => {
+                self.lifter.has_event_loop = true;
+                let cell = Operand::Object(self.lifter.cells.after_main);
+                return self.store(set_field, &[cell, UNIT, args[0]]);
+            }
+            [Role::Reshape] => program.reshapes_blocks = true,
+            [Role::CountLive] => {
+                let collect = program.builtin(Role::CollectFully);
+                self.builder.primitive(program, collect, args);
+            }
+            _ => {}
+        }
+        if self.lifter.program.primitives[id].roles == [Role::MakeBlock]
+            && self.lifter.patches_closures(self.index)
+        {
+            return self.forwarding_closure();
+        }
+        self.builder.primitive(&self.lifter.program, id, args)
     }
 
     /// Declares an external that the application provides.
@@ -60,12 +80,11 @@ impl Body<'_, '_> {
             arguments,
             returns: Returns::Any,
             effect: Effect::World,
+            roles: &[],
+            needs: Some(&service::FOREIGN),
         };
         let id = self.lifter.program.primitives.push(row);
-        self.lifter
-            .program
-            .primitive_names
-            .insert((name, arity), id);
+        self.lifter.primitive_names.insert((name, arity), id);
         Some(id)
     }
 
@@ -295,12 +314,6 @@ impl Body<'_, '_> {
         Some(match (name, args) {
             ("ml_string_length" | "ml_bytes_length", [_]) => self.builder.push(string_length, args),
             ("int_compare", [_, _]) => self.builder.push(order, args),
-            ("gc_stat", [_]) => {
-                let program = &self.lifter.program;
-                self.builder
-                    .primitive(program, program.builtin("caml_gc_full_major", 1), args);
-                return None;
-            }
             ("obj_tag", [_]) => self.builder.push(any_tag, args),
             ("get_public_method", [_, _]) => self.builder.push(method, args),
             ("alloc_stack", [_, _, _]) => self.builder.push(Op::Block(0), args),
@@ -310,9 +323,6 @@ impl Body<'_, '_> {
                 self.builder.push(Op::Block(0), &[result, UNIT])
             }
             ("alloc_dummy_function" | "alloc_dummy_infix", _) => self.forwarding_closure(),
-            ("obj_block", _) if self.lifter.patches_closures(self.index) => {
-                self.forwarding_closure()
-            }
             ("register_named_value", &[name, value]) => self.register(name, value),
             ("sys_argv", _) => self.lifter.command_line(),
             ("sys_const_word_size", _) => Operand::Int(32),
@@ -362,10 +372,6 @@ impl Body<'_, '_> {
                 Content::String(name) if name == b"Printexc.handle_uncaught_exception" => {
                     set(&mut self.builder, cells.uncaught_handler)
                 }
-                Content::String(name) if name == b"Riot.after_main" => {
-                    self.lifter.has_event_loop = true;
-                    set(&mut self.builder, cells.after_main)
-                }
                 _ => {}
             }
         } else if program.version.major >= 5 {
@@ -377,7 +383,7 @@ impl Body<'_, '_> {
                 let wanted = program.constant(Content::String(wanted.into()));
                 let same = self.builder.primitive(
                     program,
-                    program.builtin("caml_string_equal", 2),
+                    program.builtin(Role::CompareStrings(Relation::Equal)),
                     &[name, wanted],
                 );
                 self.builder.when(same, |builder| set(builder, cell));

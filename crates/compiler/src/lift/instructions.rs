@@ -3,9 +3,9 @@
 use super::body::{Body, Capture, Surroundings};
 use super::data::Global;
 use super::{damaged, entry};
+use crate::Error;
 use crate::ir::*;
 use crate::read::{Arith, Comparison, Instr as Bytecode};
-use crate::{Error, Refusal};
 use ocaml_riot_image::block::tag;
 use rustc_hash::FxHashMap;
 
@@ -336,7 +336,7 @@ impl Body<'_, '_> {
             }
             Stop => {
                 self.builder.push(
-                    Op::Primitive(self.lifter.program.builtin("caml_sys_exit", 1)),
+                    Op::Primitive(self.lifter.program.builtin(Role::Exit)),
                     &[UNIT],
                 );
                 return Ok(());

@@ -9,9 +9,10 @@ mod places;
 mod stack;
 mod wide;
 
+use crate::Error;
 use crate::ir::*;
+use crate::options::{Backtraces, Options};
 use crate::read::{self, Executable, Instr as Bytecode};
-use crate::{Error, Options};
 use cranelift_entity::PrimaryMap;
 use ocaml_riot_image::block::tag;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,6 +41,9 @@ struct Unit {
 struct Lifter<'input> {
     executable: &'input Executable,
     options: &'input Options,
+    backtraces: Backtraces,
+    /// The primitives, by each of their names and their arity.
+    primitive_names: FxHashMap<(&'static str, usize), PrimitiveId>,
     program: Program,
     cells: Cells,
     units: Vec<Unit>,
@@ -65,27 +69,18 @@ struct Lifter<'input> {
     uncaught: FunctionId,
 }
 
-/// Lifts a whole executable.
-///
-/// If the program can tell when a block dies, it is lifted again so that each value lives for as
-/// long as it does on the stock machine's stack.
-pub fn program(executable: &Executable, options: &Options) -> Result<Program, Error> {
-    let program = lift(executable, options, false)?;
-    let analyses = !options.disabled.contains(&crate::Pass::Analysis);
-    if crate::passes::observes_lifetimes(&program, analyses) {
-        lift(executable, options, true)
-    } else {
-        Ok(program)
-    }
+/// What a program can see of its own run.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Sees {
+    /// Whether it can tell when a block dies. Each value then lives for as long as it does on the
+    /// stock machine's stack.
+    pub lifetimes: bool,
+    pub backtraces: Backtraces,
 }
 
-fn lift(
-    executable: &Executable,
-    options: &Options,
-    observes_lifetimes: bool,
-) -> Result<Program, Error> {
-    let mut lifter = Lifter::new(executable, options);
-    lifter.program.observes_lifetimes = observes_lifetimes;
+/// Lifts a whole executable.
+pub fn program(executable: &Executable, options: &Options, sees: Sees) -> Result<Program, Error> {
+    let mut lifter = Lifter::new(executable, options, sees);
     lifter.program.known = lifter.known_objects()?;
     // What `perform` raises unless `Effect` is linked, and registers its own constructor.
     let name = lifter
@@ -110,39 +105,33 @@ fn lift(
     Ok(lifter.program)
 }
 
-/// Whether a unit belongs to the standard library.
-pub fn is_stdlib(unit: &str) -> bool {
-    ["Stdlib", "Std_exit"].contains(&unit)
-        || unit.starts_with("Stdlib__")
-        || unit.starts_with("Camlinternal")
-}
-
 impl<'input> Lifter<'input> {
-    fn new(executable: &'input Executable, options: &'input Options) -> Self {
+    fn new(executable: &'input Executable, options: &'input Options, sees: Sees) -> Self {
         let primitives: PrimaryMap<_, _> = options.primitives().collect();
-        let mut primitive_names = FxHashMap::default();
+        let (mut primitive_names, mut by_role) = (FxHashMap::default(), FxHashMap::default());
         for (id, primitive) in &primitives {
-            primitive_names.extend(
-                primitive
-                    .names
-                    .iter()
-                    .map(|&name| ((name, primitive.arguments.len()), id)),
-            );
+            by_role.extend(primitive.roles.iter().map(|&role| (role, id)));
+            // Such a row comes after the one that it takes the place of.
+            if sees.backtraces == Backtraces::Readable
+                || !primitive.roles.contains(&Role::ReadBacktraces)
+            {
+                let names = primitive.names.iter();
+                primitive_names.extend(names.map(|&name| ((name, primitive.arguments.len()), id)));
+            }
         }
-        crate::monitor::choose_primitives(&mut primitive_names, options.backtraces);
         let program = Program {
             version: executable.version,
             functions: PrimaryMap::new(),
             objects: PrimaryMap::new(),
             primitives,
-            primitive_names,
+            by_role,
             locations: PrimaryMap::from_iter([Location::default()]),
             refusals: Vec::new(),
             entry: FunctionId::default(),
             toplevel: FunctionId::default(),
             known: KnownObjects::default(),
             next_identity: 0,
-            observes_lifetimes: false,
+            observes_lifetimes: sees.lifetimes,
             reshapes_blocks: false,
             partials: FxHashMap::default(),
         };
@@ -170,6 +159,8 @@ impl<'input> Lifter<'input> {
         Self {
             executable,
             options,
+            backtraces: sees.backtraces,
+            primitive_names,
             program,
             cells: Cells::default(),
             units,
@@ -233,7 +224,7 @@ impl<'input> Lifter<'input> {
     /// What stands in for that code's function which overwrites one closure with another.
     fn closure_patcher(&self, name: Arc<str>) -> Function {
         let (mut builder, params) = Builder::closure(name, 2);
-        let update = Op::Primitive(self.program.builtin("caml_update_dummy", 2));
+        let update = Op::Primitive(self.program.builtin(Role::FillPlaceholder));
         let (old, new) = (params[0], params[1]);
         let codes = [old, new].map(|closure| builder.push(Operation::field, &[closure, UNIT]));
         let both_forward = builder.push(Operation::eq, &codes);

@@ -8,8 +8,8 @@
 
 use super::body::Body;
 use super::data::WideField;
+use crate::Error;
 use crate::ir::*;
-use crate::{Error, Refusal};
 use ocaml_riot_vm::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -6,73 +6,19 @@ mod source;
 mod table;
 
 use crate::ir::*;
+use crate::options::Backtraces;
 use crate::read::RaiseKind;
 use crate::{Compiled, Error, emit};
 use ocaml_riot_image::sites::{HEADER_BYTES, Sites};
-use rustc_hash::{FxHashMap, FxHasher};
+use ocaml_riot_vm::service;
+use rustc_hash::FxHasher;
 use std::hash::Hasher;
-
-/// What follows the name of an uncaught exception.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Backtraces {
-    #[default]
-    None,
-    /// Numbers, which [`Compiled::sites`] turns into text.
-    Positions,
-    /// Text. GDB can stop the program at any OCaml function too.
-    Names,
-    /// Names, which the program can also get from `Printexc`. One that asks for them always has this.
-    #[strum(disabled)]
-    Readable,
-}
-
-impl Backtraces {
-    /// The primitive that prints one.
-    pub(crate) fn postmortem(self) -> Option<&'static str> {
-        match self {
-            Self::None => None,
-            Self::Positions => Some("ocaml_riot_postmortem_positions"),
-            Self::Names | Self::Readable => Some("ocaml_riot_postmortem_names"),
-        }
-    }
-}
-
-/// Puts the primitives that read real backtraces in place of those that give empty ones.
-pub fn choose_primitives(
-    names: &mut FxHashMap<(&'static str, usize), PrimitiveId>,
-    backtraces: Backtraces,
-) {
-    if backtraces == Backtraces::Readable {
-        let recorded = names.iter().filter_map(|(&(name, arity), &id)| {
-            Some(((name.strip_prefix("recorded:")?, arity), id))
-        });
-        names.extend(recorded.collect::<Vec<_>>());
-    }
-}
-
-pub fn reads_backtraces(program: &Program) -> bool {
-    let reach = Reach::of(program);
-    let mut instrs = reach
-        .functions()
-        .flat_map(|id| program.functions[id].instrs());
-    instrs.any(|instr| {
-        program.calls_any(
-            instr.op,
-            &["caml_record_backtrace", "caml_get_current_callstack"],
-        )
-    })
-}
 
 /// Has each `raise` recorded, and gives the string that is to hold the table.
 pub fn instrument(program: &mut Program, backtraces: Backtraces) -> Option<Operand> {
     backtraces.postmortem()?;
-    let [start, raising, reraising] = [
-        "ocaml_riot_monitor",
-        "ocaml_riot_raising",
-        "ocaml_riot_reraising",
-    ]
-    .map(|name| Op::Primitive(program.builtin(name, 1)));
+    let [start, raising, reraising] = [Role::StartMonitor, Role::NoteRaise, Role::NoteReraise]
+        .map(|role| Op::Primitive(program.builtin(role)));
     for function in program.functions.values_mut() {
         for label in function.blocks.keys() {
             let End { exit, args, at, .. } = function.blocks[label].end.clone();
@@ -166,9 +112,7 @@ impl Compiled {
     /// Whether the VM for this program needs the feature `monitor`.
     pub fn needs_monitor(&self) -> bool {
         self.primitives().any(|primitive| {
-            primitive.path.starts_with("ocaml_riot_vm::monitor::")
-                || ["caml_gc_stat", "caml_gc_quick_stat", "caml_gc_counters"]
-                    .contains(&primitive.names[0])
+            [Some(&service::MONITOR), Some(&service::MEMORY)].contains(&primitive.needs)
         })
     }
 }

@@ -162,7 +162,7 @@ impl Writer<'_, '_> {
         let slowly = |method: &str| {
             format!("{before}or_leave!('enter, at = m.{method}({site}));\n{after}{fetch}")
         };
-        if primitive.path.is_empty() {
+        if primitive.is_foreign() {
             return self.line(slowly("interpret"));
         }
         let words: Vec<_> = passed.into_iter().flat_map(|(_, words)| words).collect();

@@ -172,7 +172,7 @@ impl<'a> Algebra<'a> {
                     .apply_known(self.function, &mut self.instrs, target, instr);
                 Some(Simpler::Instr(last.op, last.args))
             }
-            op if self.program.calls_any(op, &["caml_make_array"]) => {
+            op if self.program.has_role(op, Role::FlattenArray) => {
                 let (Op::Block(0), items) = self.definition(args[0])? else {
                     return None;
                 };

@@ -3,7 +3,6 @@
 //! Closures that one instruction may read have to agree on their layout, so they are renumbered
 //! together. That is done only where every access is known, and at a fixed index.
 
-use super::scalars::Access;
 use crate::flow::{Flow, Node};
 use crate::ir::*;
 

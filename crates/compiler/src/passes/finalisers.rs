@@ -2,39 +2,14 @@
 //! asks for them itself: after the calls of `Gc`, in each loop, and on entering a function. Other
 //! programs pay nothing.
 
-use crate::flow::{self, Nodes};
 use crate::ir::*;
-
-const REGISTER: &[&str] = &[
-    "caml_final_register",
-    "caml_final_register_called_without_value",
-];
-
-const WATCH: &[&str] = &[
-    "caml_ephe_create",
-    "caml_obj_is_shared",
-    "caml_gc_minor_words",
-];
-
-/// Whether the program reaches weak pointers, finalisers or the count of allocated words, and so can
-/// tell when a block is made or dies. Unless it `analyses`, whatever is linked counts as reached.
-pub fn observes_lifetimes(program: &Program, analyses: bool) -> bool {
-    let observes =
-        |instr: &Instr| program.calls_any(instr.op, REGISTER) || program.calls_any(instr.op, WATCH);
-    let is_reached = |(&id, nodes): (&FunctionId, &Nodes)| {
-        let mut blocks = program.functions[id].blocks.iter();
-        blocks.any(|(label, block)| nodes.reaches(label) && block.instrs.iter().any(observes))
-    };
-    let mut instrs = program.functions.values().flat_map(Function::instrs);
-    instrs.any(observes) && (!analyses || flow::analyse(program).functions.iter().any(is_reached))
-}
 
 pub fn add_polls(program: &mut Program) {
     if !program
         .functions
         .values()
         .flat_map(Function::instrs)
-        .any(|instr| program.calls_any(instr.op, REGISTER))
+        .any(|instr| program.has_role(instr.op, Role::RegisterFinaliser))
     {
         return;
     }
@@ -62,7 +37,7 @@ fn insert(function: &mut Function, program: &Program, poll: Op) {
             function.emit(&mut instrs, poll, &[], function.blocks[label].end.at);
         }
         for instr in std::mem::take(&mut function.blocks[label].instrs) {
-            let collects = matches!(instr.op, Op::Primitive(id) if program.primitives[id].names[0].starts_with("caml_gc_"));
+            let collects = program.has_role(instr.op, Role::Collect);
             let at = instr.at;
             instrs.push(instr);
             if collects {
@@ -77,12 +52,12 @@ fn insert(function: &mut Function, program: &Program, poll: Op) {
 /// but the handlers of effects around that place are hidden from it.
 fn poll_function(program: &Program) -> Function {
     let [due, done, hide, reveal] = [
-        "ocaml_riot_finaliser_due",
-        "ocaml_riot_finaliser_done",
-        "ocaml_riot_hide_fibers",
-        "ocaml_riot_reveal_fibers",
+        Role::StartFinaliser,
+        Role::EndFinaliser,
+        Role::HideFibers,
+        Role::RevealFibers,
     ]
-    .map(|name| Op::Primitive(program.builtin(name, 1)));
+    .map(|role| Op::Primitive(program.builtin(role)));
     let (mut builder, _) = Builder::new("<finalisers>".into(), 0);
     let (finished, (handler, exception)) = (builder.block(), builder.block_with(1));
     builder.end_and_continue(Exit::Jump, &[], &[]);

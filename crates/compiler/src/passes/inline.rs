@@ -3,8 +3,11 @@
 //! A function with one caller, or no larger than a call, goes unless it is huge. So does one that then sees
 //! which closure it applies. Beyond that, code grows only where it may run often, and within a budget.
 
-use super::{Enabled, rewrite, simplify, specialise};
+use super::simplify::simplify;
+use super::size::size;
+use super::specialise;
 use crate::ir::*;
+use crate::options::Enabled;
 use cranelift_entity::SecondaryMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
@@ -15,35 +18,6 @@ const MAX_ONLY_CALL: usize = 600;
 const MAX_WITH_CLOSURE: usize = 50;
 const MAX_IN_LOOP: usize = 40;
 const MAX_WHEN_HOT: usize = 20;
-
-/// Roughly half the bytes that a function takes.
-pub fn size(function: &Function) -> usize {
-    let instr = |instr: &Instr| match instr.op {
-        Op::Basic(
-            Operation::eq | Operation::lt | Operation::below | Operation::not | Operation::is_int,
-        ) => 0,
-        Op::Basic(operation)
-            if operation.class() == Class::Check
-                || operation.result() != Repr::Value && operation.class() == Class::Load =>
-        {
-            1
-        }
-        Op::Basic(_) | Op::Field(_) => 2,
-        _ => 3 + instr.args.len() / 2,
-    };
-    let end = |end: &End| {
-        if end.exit == Exit::Return {
-            0
-        } else {
-            end.targets.len().max(1)
-        }
-    };
-    function
-        .blocks
-        .values()
-        .map(|block| block.instrs.iter().map(instr).sum::<usize>() + end(&block.end))
-        .sum()
-}
 
 #[derive(Clone, Default)]
 struct Facts {
@@ -63,7 +37,7 @@ struct Inliner<'a> {
 }
 
 pub fn run(program: &mut Program, enabled: Enabled, may_grow: bool) -> bool {
-    rewrite::prune(program);
+    program.prune();
     let reach = Reach::of(program);
     let mut calls = DiGraph::<(), ()>::from_edges(reach.functions().flat_map(|id| {
         program.functions[id]

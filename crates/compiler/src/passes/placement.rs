@@ -2,33 +2,27 @@
 //!
 //! One that is never written goes to flash, and the others to the statics in RAM, which are roots
 //! for ever. That is wrong for a block which the program may drop after pointing it at the heap:
-//! the first cell of a queue would keep every later one alive. Such blocks are *thawed*: the top
+//! the first cell of a queue would keep every later one alive. Such blocks are *moved*: the top
 //! level builds them in the heap when it starts.
 
 use super::compact::for_each_instr;
-use super::{Analyse, Enabled, Pass, clean, rewrite, simplify};
+use super::simplify::simplify;
 use crate::flow::Flow;
 use crate::ir::*;
+use crate::options::{Enabled, Pass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub fn run(program: &mut Program, enabled: Enabled, analyse: Analyse) {
-    rewrite::prune(program);
-    let mut flow = analyse(program);
-    let reach = Reach::of(program);
-    // A module's values live for ever, and a program that can tell has no other data yet.
-    let thawed = if program.observes_lifetimes {
-        FxHashSet::default()
-    } else {
-        to_thaw(program, &flow, &reach)
-    };
-    if !thawed.is_empty() {
-        let id = program.toplevel;
-        program.with_function(id, |function, program| {
-            thaw(function, program, &reach, &thawed);
-            simplify(function, id, program, enabled, false);
-        });
-        flow = analyse(program);
-    }
+/// Has the top level build the `moved` objects in the heap when it starts.
+pub fn move_to_heap(program: &mut Program, moved: &FxHashSet<ObjectId>, enabled: Enabled) {
+    let (id, reach) = (program.toplevel, Reach::of(program));
+    program.with_function(id, |function, program| {
+        build_at_start(function, program, &reach, moved);
+        simplify(function, id, program, enabled, false);
+    });
+}
+
+/// Puts what is never written in flash. No pass may run after this.
+pub fn settle(program: &mut Program, flow: &Flow, enabled: Enabled) {
     if enabled.has(Pass::Flash) {
         for (id, object) in &mut program.objects {
             // An object that the analysis did not get to is not written either.
@@ -36,7 +30,7 @@ pub fn run(program: &mut Program, enabled: Enabled, analyse: Analyse) {
         }
     }
     if enabled.has(Pass::Types) {
-        drop_barriers(program, &flow);
+        drop_barriers(program, flow);
     }
 }
 
@@ -55,7 +49,14 @@ fn children(program: &Program, id: ObjectId) -> impl Iterator<Item = (usize, Obj
     fields.filter_map(|(index, field)| Some((index, field.object()?)))
 }
 
-fn to_thaw(program: &Program, flow: &Flow, reach: &Reach) -> FxHashSet<ObjectId> {
+/// The objects that belong in the heap: those that only the top level names, and that may be
+/// dropped, may come to point into the heap, or hold such an object.
+pub fn to_move(program: &Program, flow: &Flow) -> FxHashSet<ObjectId> {
+    // A module's values live for ever, and a program that can tell has no other data yet.
+    if program.observes_lifetimes {
+        return FxHashSet::default();
+    }
+    let reach = Reach::of(program);
     let is_written = |id, index: usize| {
         !program.objects[id].constant && flow.fields(id).is_some_and(|fields| fields[index].1)
     };
@@ -93,20 +94,20 @@ fn to_thaw(program: &Program, flow: &Flow, reach: &Reach) -> FxHashSet<ObjectId>
         let is_changed = |&(node, written): &_| written && (is_local_ref || flow.may_be_new(node));
         flow.is_droppable(id) || fields.iter().any(is_changed)
     }));
-    let mut thawed = FxHashSet::default();
+    let mut moved = FxHashSet::default();
     while let Some(id) = pending.pop() {
-        if !pinned.contains(&id) && thawed.insert(id) {
+        if !pinned.contains(&id) && moved.insert(id) {
             pending.extend(parents.get(&id).into_iter().flatten());
         }
     }
-    thawed
+    moved
 }
 
-fn thaw(
+fn build_at_start(
     function: &mut Function,
     program: &mut Program,
     reach: &Reach,
-    thawed: &FxHashSet<ObjectId>,
+    moved: &FxHashSet<ObjectId>,
 ) {
     let at = function.blocks[ENTRY].end.at;
     let mut instrs = Vec::new();
@@ -117,7 +118,7 @@ fn thaw(
     for root in reach.objects() {
         let mut path = vec![(root, false)];
         while let Some((id, is_ready)) = path.pop() {
-            let held = children(program, id).filter(|(_, child)| thawed.contains(child));
+            let held = children(program, id).filter(|(_, child)| moved.contains(child));
             if !is_ready && entered.insert(id) {
                 path.push((id, true));
                 path.extend(held.map(|(_, child)| (child, false)));
@@ -127,13 +128,13 @@ fn thaw(
                     fields[index] = blocks
                         .get(&child)
                         .copied()
-                        .filter(|_| thawed.contains(&id))
+                        .filter(|_| moved.contains(&id))
                         .unwrap_or_else(|| {
                             patches.push((id, index, child));
                             Operand::Undefined
                         });
                 }
-                if thawed.contains(&id) {
+                if moved.contains(&id) {
                     blocks.insert(
                         id,
                         function.emit(
@@ -149,7 +150,7 @@ fn thaw(
             }
         }
     }
-    let has_holes = patches.iter().any(|(id, ..)| !thawed.contains(id));
+    let has_holes = patches.iter().any(|(id, ..)| !moved.contains(id));
     for (id, index, child) in patches {
         let block = blocks.get(&id).copied().unwrap_or(Operand::Object(id));
         let fill = Op::InitField(index as u32);
@@ -168,11 +169,11 @@ fn thaw(
     function.blocks[ENTRY].instrs.splice(..0, instrs);
 }
 
-/// The arena may be too small for the thawed blocks, and then statics lack the fields that lead to
+/// The arena may be too small for the moved blocks, and then statics lack the fields that lead to
 /// them. So until the cell that this gives is set, an exception ends the program without running any of it.
 fn guard_exit_handlers(program: &mut Program) -> Operand {
     let is_whole = Operand::Object(program.cell(UNIT));
-    let report = Op::Primitive(program.builtin("ocaml_riot_uncaught", 1));
+    let report = Op::Primitive(program.builtin(Role::ReportUncaught));
     program.with_function(program.entry, |function, program| {
         let handler = function.blocks[ENTRY].end.targets[1];
         let mut usual = std::mem::take(&mut function.blocks[handler]);

@@ -2,9 +2,10 @@
 //! callers pass. Flow analysis then finds one target in each copy. This does for recursive
 //! functions what inlining does for others, and gives each instance of a functor its own code.
 
-use super::inline::size;
-use super::{Enabled, simplify};
+use super::simplify::simplify;
+use super::size::size;
 use crate::ir::*;
+use crate::options::Enabled;
 use cranelift_entity::SecondaryMap;
 use ocaml_riot_image::block::tag;
 use rustc_hash::FxHashMap;

@@ -4,7 +4,6 @@
 //! its block apart and each target builds it again, for other passes to cancel out. A box that is
 //! still needed after that is a new one, made elsewhere, and the program must not be able to tell.
 
-use super::scalars::Access;
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use ocaml_riot_image::block::tag;

@@ -2,7 +2,6 @@
 //! folding can take them straight to its outcome. That is how an `option` which is made and then
 //! matched disappears. A block that only returns is copied too, which keeps calls in tail position.
 
-use super::cells;
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};

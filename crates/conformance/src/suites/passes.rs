@@ -31,7 +31,7 @@ fn listing(executable: &[u8], without: Option<Pass>) -> Result<String> {
         in_ram.map(|data| data.bytes).sum::<u32>()
     );
     for function in &map.functions {
-        let is_own = |origin: &str| origin.starts_with("Main") || origin.starts_with("<compare");
+        let is_own = |origin: &str| origin.starts_with("Main");
         if (function.code.iter()).any(|line| line.origins.iter().any(|origin| is_own(origin))) {
             writeln!(text, "{}", function.name)?;
             for line in &function.code {

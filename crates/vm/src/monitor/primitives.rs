@@ -2,7 +2,7 @@
 
 use super::KINDS;
 use super::debugger::Event;
-use crate::{Predefined, Result, Runtime, Stream, System, Value, Vm};
+use crate::{Predefined, Result, Runtime, Stream, System, Value, Vm, service};
 use ocaml_riot_image::sites::Kind;
 
 /// The first thing that a monitored program does.
@@ -101,15 +101,15 @@ fn figures<B: System>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
 }
 
 crate::primitives! {
-    for System;
-    start(Read) -> Unit, World = "ocaml_riot_monitor";
-    raising(Read) -> Unit, World = "ocaml_riot_raising";
-    reraising(Read) -> Unit, World = "ocaml_riot_reraising";
-    crash(Inspect) -> Unit, World = "ocaml_riot_crash";
-    describe(Inspect) -> Unit, World = "ocaml_riot_describe";
-    postmortem_positions(Unit) -> Unit, World = "ocaml_riot_postmortem_positions";
-    postmortem_names(Unit) -> Unit, World = "ocaml_riot_postmortem_names";
-    kind(Int) -> String, World = "ocaml_riot_memory_kind";
-    print_report(Unit) -> Unit, World = "ocaml_riot_memory_print";
-    figures(Unit) -> Any, World = "ocaml_riot_memory_figures";
+    for System, needs service::MONITOR;
+    start(Read) -> Unit, World = "ocaml_riot_monitor" as StartMonitor;
+    raising(Read) -> Unit, World = "ocaml_riot_raising" as NoteRaise;
+    reraising(Read) -> Unit, World = "ocaml_riot_reraising" as NoteReraise;
+    crash(Inspect) -> Unit, World = "ocaml_riot_crash" as NoteCrash;
+    describe(Inspect) -> Unit, World = "ocaml_riot_describe" as DescribeException;
+    postmortem_positions(Unit) -> Unit, World = "ocaml_riot_postmortem_positions" as PrintPositions;
+    postmortem_names(Unit) -> Unit, World = "ocaml_riot_postmortem_names" as PrintNames;
+    kind(Int) -> String, World = "ocaml_riot_memory_kind", needs service::MEMORY;
+    print_report(Unit) -> Unit, World = "ocaml_riot_memory_print", needs service::MEMORY;
+    figures(Unit) -> Any, World = "ocaml_riot_memory_figures", needs service::MEMORY;
 }

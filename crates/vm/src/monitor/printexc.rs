@@ -5,7 +5,7 @@
 //!
 //! A raw backtrace is an array of [`Frame::bits`], with inlined calls as frames of their own.
 
-use crate::{Result, Runtime, System, Value};
+use crate::{Result, Runtime, System, Value, service};
 use ocaml_riot_image::sites::{Entry, Frame, Kind};
 
 fn set_status(runtime: &mut Runtime, is_visible: bool) {
@@ -137,13 +137,13 @@ fn convert(runtime: &mut Runtime, backtrace: Value) -> Result<Value> {
 }
 
 crate::primitives! {
-    for System;
-    set_status(Bool) -> Unit, World = "caml_record_backtrace";
-    call_stack(Int) -> Any, World = "caml_get_current_callstack";
-    status(Unit) -> Bool, World = "recorded:caml_backtrace_status";
-    of_exception(Unit) -> Any, World = "recorded:caml_get_exception_raw_backtrace";
-    restore(Inspect, Inspect) -> Unit, World = "recorded:caml_restore_raw_backtrace";
-    slot(Inspect, Int) -> Int, World = "recorded:caml_raw_backtrace_slot";
-    convert_slot(Int) -> Any, World = "recorded:caml_convert_raw_backtrace_slot";
-    convert(Inspect) -> Any, World = "recorded:caml_convert_raw_backtrace";
+    for System, needs service::MONITOR;
+    set_status(Bool) -> Unit, World = "caml_record_backtrace" as AskForBacktraces;
+    call_stack(Int) -> Any, World = "caml_get_current_callstack" as AskForBacktraces;
+    status(Unit) -> Bool, World = "caml_backtrace_status" as ReadBacktraces;
+    of_exception(Unit) -> Any, World = "caml_get_exception_raw_backtrace" as ReadBacktraces;
+    restore(Inspect, Inspect) -> Unit, World = "caml_restore_raw_backtrace" as ReadBacktraces;
+    slot(Inspect, Int) -> Int, World = "caml_raw_backtrace_slot" as ReadBacktraces;
+    convert_slot(Int) -> Any, World = "caml_convert_raw_backtrace_slot" as ReadBacktraces;
+    convert(Inspect) -> Any, World = "caml_convert_raw_backtrace" as ReadBacktraces;
 }

@@ -132,19 +132,19 @@ use {append as append_floats, blit as blit_floats, concat as concat_floats, sub 
 
 crate::primitives! {
     for System;
-    make(Int, Escape) -> Any, Local = "caml_make_vect" | "caml_array_make";
-    flatten(Escape) -> Any, Pure = "caml_make_array" | "caml_array_of_uniform_array";
-    fill(Escape, Int, Int, Escape) -> Unit, Local = "caml_array_fill";
-    blit(Escape, Int, Escape, Int, Int) -> Unit, Local = "caml_array_blit";
-    sub(Escape, Int, Int) -> Any, Pure = "caml_array_sub";
-    append(Escape, Escape) -> Any, Local = "caml_array_append";
-    concat(Escape) -> Any, Local = "caml_array_concat";
+    make(Int, Escape) -> Any, Local = "caml_make_vect" | "caml_array_make" as MakeArray;
+    flatten(Escape) -> Any, Pure = "caml_make_array" | "caml_array_of_uniform_array" as FlattenArray;
+    fill(Escape, Int, Int, Escape) -> Unit, Local = "caml_array_fill" as FillArray;
+    blit(Escape, Int, Escape, Int, Int) -> Unit, Local = "caml_array_blit" as BlitArray;
+    sub(Escape, Int, Int) -> Any, Pure = "caml_array_sub" as SubArray;
+    append(Escape, Escape) -> Any, Local = "caml_array_append" as AppendArrays;
+    concat(Escape) -> Any, Local = "caml_array_concat" as ConcatArrays;
     create_floats(Int) -> Any, Local
-        = "caml_floatarray_create" | "caml_make_float_vect" | "caml_array_create_float";
-    make_floats(Int, Float) -> Any, Local = "caml_floatarray_make";
+        = "caml_floatarray_create" | "caml_make_float_vect" | "caml_array_create_float" as MakeFloats;
+    make_floats(Int, Float) -> Any, Local = "caml_floatarray_make" as MakeFloats;
     fill_floats(Write, Int, Int, Float) -> Unit, Local = "caml_floatarray_fill";
     blit_floats(Read, Int, Write, Int, Int) -> Unit, Local = "caml_floatarray_blit";
-    sub_floats(Read, Int, Int) -> Any, Pure = "caml_floatarray_sub";
-    append_floats(Read, Read) -> Any, Local = "caml_floatarray_append";
+    sub_floats(Read, Int, Int) -> Any, Pure = "caml_floatarray_sub" as MakeFloats;
+    append_floats(Read, Read) -> Any, Local = "caml_floatarray_append" as MakeFloats;
     concat_floats(Inspect) -> Any, Local = "caml_floatarray_concat";
 }

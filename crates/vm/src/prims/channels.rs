@@ -3,7 +3,7 @@
 use super::bigarrays;
 use super::streams::{CLOSED, FIRST_FILE, Transfer, UNBUFFERED, field};
 use crate::block::{kind, tag};
-use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm};
+use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm, service};
 
 /// A longer line or read costs more calls, but no more memory.
 const BUFFER_BYTES: u32 = 63;
@@ -271,9 +271,9 @@ crate::primitives! {
     is_buffered(Inspect) -> Bool, World = "caml_ml_is_buffered";
     set_nothing(Unit, Unit) -> Unit, Pure = "caml_ml_set_channel_name" | "caml_ml_set_binary_mode";
     is_binary(Unit) -> Bool, Pure = "caml_ml_is_binary_mode";
-    input(Update, Write, Int, Int) -> Int, World = "caml_ml_input";
-    input_bigarray(Update, Update, Int, Int) -> Int, World = "caml_ml_input_bigarray";
-    input_byte(Update) -> Int, World = "caml_ml_input_char";
-    input_int(Update) -> Int, World = "caml_ml_input_int";
-    scan_line(Update) -> Int, World = "caml_ml_input_scan_line";
+    input(Update, Write, Int, Int) -> Int, World = "caml_ml_input", needs service::STDIN;
+    input_bigarray(Update, Update, Int, Int) -> Int, World = "caml_ml_input_bigarray", needs service::STDIN;
+    input_byte(Update) -> Int, World = "caml_ml_input_char", needs service::STDIN;
+    input_int(Update) -> Int, World = "caml_ml_input_int", needs service::STDIN;
+    scan_line(Update) -> Int, World = "caml_ml_input_scan_line", needs service::STDIN;
 }

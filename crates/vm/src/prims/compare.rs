@@ -228,11 +228,11 @@ fn less_or_equal(runtime: &mut Runtime, a: Value, b: Value) -> Result<bool> {
 
 crate::primitives! {
     for System;
-    compare(Inspect, Inspect) -> Int, Local = "caml_compare";
-    equal(Inspect, Inspect) -> Bool, Local = "caml_equal";
-    not_equal(Inspect, Inspect) -> Bool, Local = "caml_notequal";
-    less(Inspect, Inspect) -> Bool, Local = "caml_lessthan";
-    less_or_equal(Inspect, Inspect) -> Bool, Local = "caml_lessequal";
-    greater(Inspect, Inspect) -> Bool, Local = "caml_greaterthan";
-    greater_or_equal(Inspect, Inspect) -> Bool, Local = "caml_greaterequal";
+    compare(Inspect, Inspect) -> Int, Local = "caml_compare" as Compare(Order);
+    equal(Inspect, Inspect) -> Bool, Local = "caml_equal" as Compare(Equal);
+    not_equal(Inspect, Inspect) -> Bool, Local = "caml_notequal" as Compare(NotEqual);
+    less(Inspect, Inspect) -> Bool, Local = "caml_lessthan" as Compare(Less);
+    less_or_equal(Inspect, Inspect) -> Bool, Local = "caml_lessequal" as Compare(LessOrEqual);
+    greater(Inspect, Inspect) -> Bool, Local = "caml_greaterthan" as Compare(Greater);
+    greater_or_equal(Inspect, Inspect) -> Bool, Local = "caml_greaterequal" as Compare(GreaterOrEqual);
 }

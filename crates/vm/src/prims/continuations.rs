@@ -39,9 +39,9 @@ fn reveal_fibers(runtime: &mut Runtime, hidden: i32) {
 
 crate::primitives! {
     for System;
-    hide_fibers(Unit) -> Int, World = "ocaml_riot_hide_fibers";
-    reveal_fibers(Int) -> Unit, World = "ocaml_riot_reveal_fibers";
-    take(Escape) -> Any, World = "caml_continuation_use_noexc";
+    hide_fibers(Unit) -> Int, World = "ocaml_riot_hide_fibers" as HideFibers;
+    reveal_fibers(Int) -> Unit, World = "ocaml_riot_reveal_fibers" as RevealFibers;
+    take(Escape) -> Any, World = "caml_continuation_use_noexc" as TakeStack;
     take_with_handler(Escape, Escape, Escape, Escape) -> Any, World
-        = "caml_continuation_use_and_update_handler_noexc";
+        = "caml_continuation_use_and_update_handler_noexc" as TakeStackWithHandlers;
 }

@@ -3,7 +3,7 @@
 use super::bigarrays;
 use super::channels::{consume, refill, unread};
 use crate::block::tag;
-use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm};
+use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm, service};
 use blake2b_simd::{KEYBYTES, OUTBYTES, Params, State};
 use md5::{Digest, Md5};
 
@@ -122,7 +122,7 @@ fn next_random(runtime: &mut Runtime, state: Value) -> i64 {
 crate::primitives! {
     for System;
     md5_of_string(Read, Int, Int) -> String, Pure = "caml_md5_string" | "caml_md5_bytes";
-    md5_of_channel(Update, Int) -> String, World = "caml_md5_chan";
+    md5_of_channel(Update, Int) -> String, World = "caml_md5_chan", needs service::STDIN;
     blake2(Int, Read, Read, Int, Int) -> String, Pure = "caml_blake2_string" | "caml_blake2_bytes";
     blake2_create(Int, Read) -> Any, World = "caml_blake2_create";
     blake2_update(Write, Read, Int, Int) -> Unit, World = "caml_blake2_update";

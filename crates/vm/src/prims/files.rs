@@ -4,7 +4,7 @@ use super::channels::{buffered, discard_input};
 use super::streams::FIRST_FILE;
 use crate::{
     FileError, FileKind, FileResult, Files, Memory, OpenMode, Result, Runtime, SeekFrom, System,
-    Value, Vm,
+    Value, Vm, service,
 };
 use core::ffi::CStr;
 
@@ -170,7 +170,7 @@ fn length<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<i32> {
 }
 
 crate::primitives! {
-    for System;
+    for System, needs service::FILES;
     open(Read, Inspect, Unit) -> Int, World = "caml_sys_open";
     close(Int) -> Unit, World = "caml_sys_close";
     exists(Read) -> Bool, World = "caml_sys_file_exists";

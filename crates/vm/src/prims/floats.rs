@@ -114,7 +114,7 @@ crate::primitives! {
     modf(Float) -> Any, Pure = "caml_modf_float";
     is_negative(Float) -> Bool, Pure = "caml_signbit_float";
     classify(Float) -> Int, Pure = "caml_classify_float";
-    compare(Float, Float) -> Int, Pure = "caml_float_compare";
+    compare(Float, Float) -> Int, Pure = "caml_float_compare" as OrderFloats;
     format(Read, Float) -> String, Local = "caml_format_float";
     format_hexadecimal(Float, Int, Int) -> String, Pure = "caml_hexstring_of_float";
     parse(Read) -> Float, Local = "caml_float_of_string";

@@ -1,7 +1,7 @@
 //! The `Gc` module, told in terms of one arena. The collector has no settings.
 
 use super::sys::{ignore, zero};
-use crate::{Result, Runtime, System, Value};
+use crate::{Result, Runtime, System, Value, service};
 
 fn minor(runtime: &mut Runtime, (): ()) -> Result<()> {
     Err(runtime.collect_and_return(false))
@@ -87,14 +87,14 @@ fn settings(runtime: &mut Runtime, (): ()) -> Result<Value> {
 
 crate::primitives! {
     for System;
-    minor(Unit) -> Unit, World = "caml_gc_minor";
+    minor(Unit) -> Unit, World = "caml_gc_minor" as Collect;
     full(Unit) -> Unit, World
-        = "caml_gc_major" | "caml_gc_full_major" | "caml_gc_compaction" | "caml_gc_major_slice";
-    allocated_words(Unit) -> Float, World = "caml_gc_minor_words";
+        = "caml_gc_major" | "caml_gc_full_major" | "caml_gc_compaction" | "caml_gc_major_slice" as Collect and CollectFully;
+    allocated_words(Unit) -> Float, World = "caml_gc_minor_words" as ObserveLifetimes;
     free_words(Unit) -> Int, World = "caml_get_minor_free";
-    counters(Unit) -> Any, World = "caml_gc_counters";
-    statistics(Unit) -> Any, World = "caml_gc_stat";
-    quick_statistics(Unit) -> Any, World = "caml_gc_quick_stat";
+    counters(Unit) -> Any, World = "caml_gc_counters", needs service::MONITOR;
+    statistics(Unit) -> Any, World = "caml_gc_stat" as CountLive, needs service::MONITOR;
+    quick_statistics(Unit) -> Any, World = "caml_gc_quick_stat", needs service::MONITOR;
     settings(Unit) -> Any, World = "caml_gc_get";
     ignore(Unit) -> Unit, Pure
         = "caml_gc_set" | "caml_eventlog_pause" | "caml_eventlog_resume" | "caml_ml_gc_ramp_down";

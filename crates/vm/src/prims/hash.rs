@@ -185,7 +185,7 @@ fn opaque(memory: Memory, mut hasher: Hasher, block: Value, leaves: i32) -> (Has
 
 crate::primitives! {
     for System;
-    of_any(Int, Int, Int, Inspect) -> Int, Pure = "caml_hash";
-    of_string(Int, Read) -> Int, Pure = "caml_string_hash";
-    of_int(Int, Int) -> Int, Pure = "ocaml_riot_hash_int";
+    of_any(Int, Int, Int, Inspect) -> Int, Pure = "caml_hash" as Hash;
+    of_string(Int, Read) -> Int, Pure = "caml_string_hash" as HashString;
+    of_int(Int, Int) -> Int, Pure = "ocaml_riot_hash_int" as HashInt;
 }

@@ -119,8 +119,8 @@ fn single_of_bits(_: &mut Runtime, bits: i32) -> f64 {
 
 crate::primitives! {
     for System;
-    to_decimal(Int) -> String, Pure = "ocaml_riot_string_of_int";
-    format_int(Read, Int) -> String, Pure = "caml_format_int";
+    to_decimal(Int) -> String, Pure = "ocaml_riot_string_of_int" as DecimalInt;
+    format_int(Read, Int) -> String, Pure = "caml_format_int" as FormatInt;
     format_int32(Read, Int32) -> String, Pure = "caml_int32_format" | "caml_nativeint_format";
     format_int64(Read, Int64) -> String, Pure = "caml_int64_format";
     parse_int(Read) -> Int, Local = "caml_int_of_string";
@@ -133,8 +133,8 @@ crate::primitives! {
     remainder32(Int32, Int32) -> Int32, Local = "caml_int32_mod";
     remainder_native(Int32, Int32) -> Nativeint, Local = "caml_nativeint_mod";
     remainder64(Int64, Int64) -> Int64, Local = "caml_int64_mod";
-    compare32(Int32, Int32) -> Int, Pure = "caml_int32_compare" | "caml_nativeint_compare";
-    compare64(Int64, Int64) -> Int, Pure = "caml_int64_compare";
+    compare32(Int32, Int32) -> Int, Pure = "caml_int32_compare" | "caml_nativeint_compare" as Order32;
+    compare64(Int64, Int64) -> Int, Pure = "caml_int64_compare" as Order64;
     swap16(Int) -> Int, Pure = "caml_bswap16";
     swap32(Int32) -> Int32, Pure = "caml_int32_bswap";
     swap_native(Int32) -> Nativeint, Pure = "caml_nativeint_bswap";

@@ -95,10 +95,6 @@ fn set_identity(runtime: &mut Runtime, object: Value) -> Value {
     object
 }
 
-fn new_forward(runtime: &mut Runtime, value: Value) -> Result<Value> {
-    runtime.block(tag::FORWARD, [value])
-}
-
 fn make_forward(runtime: &mut Runtime, lazy: Value, value: Value) {
     runtime.set_field(lazy, 0, value);
     runtime.set_tag(lazy, tag::FORWARD);
@@ -161,25 +157,24 @@ fn fill_lazy_placeholder(runtime: &mut Runtime, placeholder: Value, value: Value
 
 crate::primitives! {
     for System;
-    new_block(Int, Int) -> Any, Local = "caml_obj_block";
-    duplicate(Escape) -> Any, Pure = "caml_obj_dup";
-    with_tag(Int, Escape) -> Any, Pure = "caml_obj_with_tag";
-    set_tag(Overwrite, Int) -> Unit, Local = "caml_obj_set_tag";
-    truncate(Overwrite, Int) -> Unit, Local = "caml_obj_truncate";
+    new_block(Int, Int) -> Any, Local = "caml_obj_block" as MakeBlock;
+    duplicate(Escape) -> Any, Pure = "caml_obj_dup" as Duplicate;
+    with_tag(Int, Escape) -> Any, Pure = "caml_obj_with_tag" as CopyEscaped;
+    set_tag(Overwrite, Int) -> Unit, Local = "caml_obj_set_tag" as Reshape;
+    truncate(Overwrite, Int) -> Unit, Local = "caml_obj_truncate" as Reshape;
     raw_field(Escape, Int) -> Nativeint, World = "caml_obj_raw_field";
-    set_raw_field(Overwrite, Int, Int32) -> Unit, World = "caml_obj_set_raw_field";
-    compare_and_swap(Overwrite, Int, Escape, Escape) -> Bool, Local = "caml_obj_compare_and_swap";
-    is_shared(Inspect) -> Bool, World = "caml_obj_is_shared";
+    set_raw_field(Overwrite, Int, Int32) -> Unit, World = "caml_obj_set_raw_field" as SetRawField;
+    compare_and_swap(Overwrite, Int, Escape, Escape) -> Bool, Local = "caml_obj_compare_and_swap" as CompareAndSwap;
+    is_shared(Inspect) -> Bool, World = "caml_obj_is_shared" as ObserveLifetimes;
     fresh_identity(Unit) -> Int, Local = "caml_fresh_oo_id";
-    set_identity(Escape) -> Any, Local = "caml_set_oo_id";
-    new_forward(Escape) -> Any, Pure = "caml_lazy_make_forward";
-    make_forward(Escape, Escape) -> Unit, Local = "caml_obj_make_forward";
-    start_forcing(Escape) -> Int, Local = "caml_lazy_update_to_forcing";
-    finish_forcing(Escape) -> Unit, Local = "caml_lazy_update_to_forward";
-    abandon_forcing(Escape) -> Unit, Local = "caml_lazy_reset_to_lazy";
+    set_identity(Escape) -> Any, Local = "caml_set_oo_id" as SetIdentity;
+    make_forward(Escape, Escape) -> Unit, Local = "caml_obj_make_forward" as Forward;
+    start_forcing(Escape) -> Int, Local = "caml_lazy_update_to_forcing" as RetagLazy;
+    finish_forcing(Escape) -> Unit, Local = "caml_lazy_update_to_forward" as RetagLazy;
+    abandon_forcing(Escape) -> Unit, Local = "caml_lazy_reset_to_lazy" as RetagLazy;
     placeholder(Int) -> Any, Pure = "caml_alloc_dummy";
     float_placeholder(Int) -> Any, Pure = "caml_alloc_dummy_float";
     lazy_placeholder(Unit) -> Any, Pure = "caml_alloc_dummy_lazy";
-    fill_placeholder(Escape, Escape) -> Unit, Local = "caml_update_dummy";
-    fill_lazy_placeholder(Escape, Escape) -> Unit, Local = "caml_update_dummy_lazy";
+    fill_placeholder(Escape, Escape) -> Unit, Local = "caml_update_dummy" as FillPlaceholder;
+    fill_lazy_placeholder(Escape, Escape) -> Unit, Local = "caml_update_dummy_lazy" as FillLazyPlaceholder;
 }

@@ -100,9 +100,9 @@ crate::primitives! {
     create_string(Int) -> String, Local = "caml_create_string";
     blit(Read, Int, Write, Int, Int) -> Unit, Local = "caml_blit_bytes" | "caml_blit_string";
     fill(Write, Int, Int, Int) -> Unit, Local = "caml_fill_bytes" | "caml_fill_string";
-    equal(Read, Read) -> Bool, Pure = "caml_string_equal" | "caml_bytes_equal";
-    not_equal(Read, Read) -> Bool, Pure = "caml_string_notequal" | "caml_bytes_notequal";
-    compare(Read, Read) -> Int, Pure = "caml_string_compare" | "caml_bytes_compare";
+    equal(Read, Read) -> Bool, Pure = "caml_string_equal" | "caml_bytes_equal" as CompareStrings(Equal);
+    not_equal(Read, Read) -> Bool, Pure = "caml_string_notequal" | "caml_bytes_notequal" as CompareStrings(NotEqual);
+    compare(Read, Read) -> Int, Pure = "caml_string_compare" | "caml_bytes_compare" as CompareStrings(Order);
     less(Read, Read) -> Bool, Pure = "caml_string_lessthan" | "caml_bytes_lessthan";
     less_or_equal(Read, Read) -> Bool, Pure = "caml_string_lessequal" | "caml_bytes_lessequal";
     greater(Read, Read) -> Bool, Pure = "caml_string_greaterthan" | "caml_bytes_greaterthan";

@@ -3,7 +3,7 @@
 
 use super::number::print;
 use crate::block::tag;
-use crate::{Predefined, Result, Runtime, Stop, Stream, System, Value, Vm};
+use crate::{Predefined, Result, Runtime, Stop, Stream, System, Value, Vm, service};
 
 /// `Sys.executable_name`, and the one item of `Sys.argv`.
 pub const EXECUTABLE_NAME: &[u8] = b"main";
@@ -143,9 +143,9 @@ crate::primitives! {
     set_signal(Unit, Unit) -> Int, Pure = "caml_install_signal_handler";
     signal_to_system(Int) -> Int, Pure = "caml_sys_convert_signal_number";
     signal_of_system(Int) -> Int, Pure = "caml_sys_rev_convert_signal_number";
-    time(Unit) -> Float, World = "caml_sys_time" | "caml_sys_time_include_children";
-    random_seed(Unit) -> Any, World = "caml_sys_random_seed";
-    probe(Int, Read) -> Unit, World = "ocaml_riot_probe";
-    exit(Int) -> Never, World = "caml_sys_exit";
-    uncaught(Inspect) -> Never, World = "ocaml_riot_uncaught";
+    time(Unit) -> Float, World = "caml_sys_time" | "caml_sys_time_include_children", needs service::CLOCK;
+    random_seed(Unit) -> Any, World = "caml_sys_random_seed", needs service::ENTROPY;
+    probe(Int, Read) -> Unit, World = "ocaml_riot_probe" as Probe;
+    exit(Int) -> Never, World = "caml_sys_exit" as Exit;
+    uncaught(Inspect) -> Never, World = "ocaml_riot_uncaught" as ReportUncaught;
 }

@@ -278,21 +278,21 @@ fn end_finaliser(runtime: &mut Runtime, (): ()) {
 
 crate::primitives! {
     for System;
-    create(Int) -> Any, World = "caml_ephe_create" | "caml_weak_create";
+    create(Int) -> Any, World = "caml_ephe_create" | "caml_weak_create" as ObserveLifetimes;
     get_key(Escape, Int) -> Any, World = "caml_ephe_get_key" | "caml_weak_get";
-    copy_key(Escape, Int) -> Any, World = "caml_ephe_get_key_copy" | "caml_weak_get_copy";
+    copy_key(Escape, Int) -> Any, World = "caml_ephe_get_key_copy" | "caml_weak_get_copy" as CopyEscaped;
     has_key(Escape, Int) -> Bool, World = "caml_ephe_check_key" | "caml_weak_check";
     set_key(Escape, Int, Escape) -> Unit, World = "caml_ephe_set_key";
     unset_key(Escape, Int) -> Unit, World = "caml_ephe_unset_key";
     blit_keys(Escape, Int, Escape, Int, Int) -> Unit, World = "caml_ephe_blit_key" | "caml_weak_blit";
     get_data(Escape) -> Any, World = "caml_ephe_get_data";
-    copy_data(Escape) -> Any, World = "caml_ephe_get_data_copy";
+    copy_data(Escape) -> Any, World = "caml_ephe_get_data_copy" as CopyEscaped;
     has_data(Escape) -> Bool, World = "caml_ephe_check_data";
     set_data(Escape, Escape) -> Unit, World = "caml_ephe_set_data";
     unset_data(Escape) -> Unit, World = "caml_ephe_unset_data";
     blit_data(Escape, Escape) -> Unit, World = "caml_ephe_blit_data";
-    finalise(Escape, Escape) -> Unit, World = "caml_final_register";
-    finalise_last(Escape, Escape) -> Unit, World = "caml_final_register_called_without_value";
-    start_finaliser(Unit) -> Any, World = "ocaml_riot_finaliser_due";
-    end_finaliser(Unit) -> Unit, World = "ocaml_riot_finaliser_done" | "caml_final_release";
+    finalise(Escape, Escape) -> Unit, World = "caml_final_register" as RegisterFinaliser and ObserveLifetimes;
+    finalise_last(Escape, Escape) -> Unit, World = "caml_final_register_called_without_value" as RegisterFinaliser and ObserveLifetimes;
+    start_finaliser(Unit) -> Any, World = "ocaml_riot_finaliser_due" as StartFinaliser;
+    end_finaliser(Unit) -> Unit, World = "ocaml_riot_finaliser_done" | "caml_final_release" as EndFinaliser;
 }

@@ -4,9 +4,9 @@
 mod records;
 mod types;
 
-use super::{Enabled, Pass, clean};
 use crate::flow::{Flow, Kind, Node, Nodes};
 use crate::ir::{Operation::*, *};
+use crate::options::{Enabled, Pass};
 use ocaml_riot_image::block::tag;
 use ocaml_riot_vm::Returns;
 
@@ -51,7 +51,7 @@ pub fn run(program: &mut Program, flow: &Flow, enabled: Enabled, expands: bool) 
             }
         }
     }
-    prune(program);
+    program.prune();
 }
 
 /// What a permanent value of the top level is made of is permanent too, unless it is replaced.
@@ -89,18 +89,6 @@ fn clear_unused_fields(program: &mut Program, flow: &Flow) {
                 .filter(|(_, (node, _))| !flow.is_used(*node))
                 .for_each(|(unused, _)| *unused = UNIT);
         }
-    }
-}
-
-/// Empties the functions that nothing refers to.
-pub fn prune(program: &mut Program) {
-    let reach = Reach::of(program);
-    for (_, function) in program
-        .functions
-        .iter_mut()
-        .filter(|(id, _)| !reach.has_function(*id))
-    {
-        *function = Function::default();
     }
 }
 
@@ -273,7 +261,7 @@ impl Rewriter<'_> {
             }
             _ if !self.enabled.has(Pass::Types) => None,
             Op::Basic(operation) => self.access(operation, args, nodes),
-            Op::Primitive(id) => self.specialise(self.program.primitives[id].names, args, nodes),
+            Op::Primitive(id) => self.specialise(self.program.primitives[id].roles, args, nodes),
             _ => None,
         }
     }

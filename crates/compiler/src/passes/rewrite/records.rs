@@ -3,7 +3,7 @@
 //! Those are still polymorphic. The next analysis finds their types, so one must follow.
 
 use crate::flow::Kind;
-use crate::ir::*;
+use crate::ir::{Relation::*, *};
 use rustc_hash::FxHashMap;
 
 /// Beyond this, the primitive's own loop beats the interpreter.
@@ -17,16 +17,21 @@ type Fields = Vec<Option<Kind>>;
 pub struct Comparers(FxHashMap<(PrimitiveId, Fields), FunctionId>);
 
 impl Comparers {
-    /// The function that does what the primitive `caml_NAME` does to two blocks with these fields.
-    pub fn get(&mut self, program: &mut Program, name: &str, fields: Fields) -> Option<FunctionId> {
+    /// The function that does what the polymorphic comparison does to two blocks with these fields.
+    pub fn get(
+        &mut self,
+        program: &mut Program,
+        relation: Relation,
+        fields: Fields,
+    ) -> Option<FunctionId> {
         let unknown = fields.iter().filter(|kind| kind.is_none()).count();
         if !(1..=MAX_FIELDS).contains(&fields.len()) || unknown > 1 {
             return None;
         }
-        let comparison = program.builtin(&format!("caml_{name}"), 2);
+        let comparison = program.builtin(Role::Compare(relation));
         let count = fields.len() as i32;
         Some(*self.0.entry((comparison, fields)).or_insert_with(|| {
-            let function = comparer(program, name, comparison, count);
+            let function = comparer(program, relation, comparison, count);
             program.functions.push(function)
         }))
     }
@@ -34,23 +39,28 @@ impl Comparers {
 
 /// The first fields that differ decide, or else the last. Fields that meet a NaN are not equal
 /// and in no order, which makes the whole so too.
-fn comparer(program: &Program, name: &str, comparison: PrimitiveId, count: i32) -> Function {
-    let (mut builder, blocks) = Builder::new(format!("<{name}>").into(), 2);
+fn comparer(
+    program: &Program,
+    relation: Relation,
+    comparison: PrimitiveId,
+    count: i32,
+) -> Function {
+    let (mut builder, blocks) = Builder::new(format!("<{relation:?}>").to_lowercase().into(), 2);
     let read = |builder: &mut Builder, index: i32| {
         [0, 1].map(|side| builder.push(Operation::field, &[blocks[side], Operand::Int(index)]))
     };
-    let differs = match name {
-        "compare" => comparison,
-        _ => program.builtin("caml_notequal", 2),
+    let differs = match relation {
+        Order => comparison,
+        _ => program.builtin(Role::Compare(NotEqual)),
     };
     for index in 0..count - 1 {
         let fields = read(&mut builder, index);
         let difference = builder.primitive(program, differs, &fields);
         let next = builder.block();
         builder.end_and_continue(Exit::Branch, &[difference], &[next]);
-        let result = match name {
-            "compare" => difference,
-            "equal" | "notequal" => Operand::Int((name == "notequal").into()),
+        let result = match relation {
+            Order => difference,
+            Equal | NotEqual => Operand::Int((relation == NotEqual).into()),
             _ => builder.primitive(program, comparison, &fields),
         };
         builder.end(Exit::Return, &[result], &[]);

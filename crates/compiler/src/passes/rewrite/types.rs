@@ -4,7 +4,7 @@
 
 use super::Rewriter;
 use crate::flow::{Kind, Node};
-use crate::ir::{Operation::*, *};
+use crate::ir::{Operation::*, Relation::*, *};
 
 impl Rewriter<'_> {
     pub(super) fn access(
@@ -55,100 +55,112 @@ impl Rewriter<'_> {
 
     pub(super) fn specialise(
         &mut self,
-        names: &[&str],
+        roles: &[Role],
         args: &[Operand],
         nodes: &[Node],
     ) -> Option<Operand> {
         let kind = |index: usize| self.flow.kind(nodes[index]);
-        names
-            .iter()
-            .find_map(|name| match (name.strip_prefix("caml_")?, args) {
-                (
-                    name @ ("compare" | "equal" | "notequal" | "lessthan" | "lessequal"
-                    | "greaterthan" | "greaterequal"),
-                    &[a, b],
-                ) => self.compare(name, [a, b], [nodes[0], nodes[1]]),
-                ("hash", &[Operand::Int(1..), Operand::Int(1..), seed, value]) => match kind(3)? {
-                    Kind::Int => self.primitive("ocaml_riot_hash_int", &[seed, value]),
-                    Kind::String => self.primitive("caml_string_hash", &[seed, value]),
-                    Kind::Boxed(_) => None,
-                },
-                ("format_int", &[Operand::Object(format), int]) => {
-                    let Object {
-                        content: Content::String(format),
-                        constant: true,
-                        ..
-                    } = &self.program.objects[format]
-                    else {
-                        return None;
-                    };
-                    matches!(format.as_slice(), b"%d" | b"%i").then_some(())?;
-                    self.primitive("ocaml_riot_string_of_int", &[int])
-                }
-                ("make_array", &[array]) => {
-                    let literal = self
-                        .instrs
-                        .iter()
-                        .rev()
-                        .take(4)
-                        .find(|instr| array == instr.result.into() && instr.op == Op::Block(0))?
-                        .args
-                        .clone();
-                    let first = *literal.first()?;
-                    let kind = match first {
-                        Operand::Var(var) => self.flow.kind(self.nodes.var(var)),
-                        Operand::Int(_) => Some(Kind::Int),
-                        _ => None,
-                    };
-                    (kind? != Kind::Boxed(Boxed::Float)).then_some(array)
-                }
-                _ => None,
-            })
+        roles.iter().find_map(|&role| match (role, args) {
+            (Role::Compare(relation), &[a, b]) => {
+                self.compare(relation, [a, b], [nodes[0], nodes[1]])
+            }
+            (Role::Hash, &[Operand::Int(1..), Operand::Int(1..), seed, value]) => match kind(3)? {
+                Kind::Int => self.primitive(Role::HashInt, &[seed, value]),
+                Kind::String => self.primitive(Role::HashString, &[seed, value]),
+                Kind::Boxed(_) => None,
+            },
+            (Role::FormatInt, &[Operand::Object(format), int]) => {
+                let Object {
+                    content: Content::String(format),
+                    constant: true,
+                    ..
+                } = &self.program.objects[format]
+                else {
+                    return None;
+                };
+                matches!(format.as_slice(), b"%d" | b"%i").then_some(())?;
+                self.primitive(Role::DecimalInt, &[int])
+            }
+            (Role::FlattenArray, &[array]) => {
+                let literal = self
+                    .instrs
+                    .iter()
+                    .rev()
+                    .take(4)
+                    .find(|instr| array == instr.result.into() && instr.op == Op::Block(0))?
+                    .args
+                    .clone();
+                let first = *literal.first()?;
+                let kind = match first {
+                    Operand::Var(var) => self.flow.kind(self.nodes.var(var)),
+                    Operand::Int(_) => Some(Kind::Int),
+                    _ => None,
+                };
+                (kind? != Kind::Boxed(Boxed::Float)).then_some(array)
+            }
+            _ => None,
+        })
     }
 
-    fn compare(&mut self, name: &str, [a, b]: [Operand; 2], nodes: [Node; 2]) -> Option<Operand> {
+    fn compare(
+        &mut self,
+        relation: Relation,
+        [a, b]: [Operand; 2],
+        nodes: [Node; 2],
+    ) -> Option<Operand> {
         let kinds = nodes.map(|node| self.flow.kind(node));
         // An int equals only itself, whatever the other side is.
         let is_plain_int =
             |side: usize| kinds[side] == Some(Kind::Int) && !self.flow.may_be_lazy(nodes[1 - side]);
-        if matches!(name, "equal" | "notequal") && (is_plain_int(0) || is_plain_int(1)) {
-            return self.comparison(name, Kind::Int, a, b);
+        if matches!(relation, Equal | NotEqual) && (is_plain_int(0) || is_plain_int(1)) {
+            return self.comparison(relation, Kind::Int, a, b);
         }
         if let Some(kind) = kinds[0].filter(|_| kinds[0] == kinds[1]) {
-            return self.comparison(name, kind, a, b);
+            return self.comparison(relation, kind, a, b);
         }
         let comparers = self.comparers.as_mut()?;
-        let comparer = comparers.get(self.program, name, self.flow.record_fields(nodes)?)?;
+        let comparer = comparers.get(self.program, relation, self.flow.record_fields(nodes)?)?;
         Some(self.emit(Op::Call(comparer), &[a, b]))
     }
 
-    fn comparison(&mut self, name: &str, kind: Kind, a: Operand, b: Operand) -> Option<Operand> {
+    fn comparison(
+        &mut self,
+        relation: Relation,
+        kind: Kind,
+        a: Operand,
+        b: Operand,
+    ) -> Option<Operand> {
         let (equal, less, unbox) = match kind {
-            Kind::Int if name == "compare" => return Some(self.emit(order, &[a, b])),
+            Kind::Int if relation == Order => return Some(self.emit(order, &[a, b])),
             Kind::Int => (eq, lt, None),
-            Kind::String if matches!(name, "compare" | "equal" | "notequal") => {
-                return self.primitive(&format!("caml_string_{name}"), &[a, b]);
+            Kind::String if matches!(relation, Order | Equal | NotEqual) => {
+                return self.primitive(Role::CompareStrings(relation), &[a, b]);
             }
             Kind::String => {
-                let sign = self.primitive("caml_string_compare", &[a, b])?;
-                return self.comparison(name, Kind::Int, sign, UNIT);
+                let sign = self.primitive(Role::CompareStrings(Order), &[a, b])?;
+                return self.comparison(relation, Kind::Int, sign, UNIT);
             }
-            Kind::Boxed(boxed) if name == "compare" => {
-                return self.primitive(&format!("caml_{boxed:?}_compare").to_lowercase(), &[a, b]);
+            Kind::Boxed(boxed) if relation == Order => {
+                let role = match boxed {
+                    Boxed::Float => Role::OrderFloats,
+                    Boxed::Int32 | Boxed::Nativeint => Role::Order32,
+                    Boxed::Int64 => Role::Order64,
+                };
+                return self.primitive(role, &[a, b]);
             }
             Kind::Boxed(Boxed::Float) => (float_eq, float_lt, Some(unbox_float)),
             Kind::Boxed(Boxed::Int64) => (eq64, lt64, Some(unbox64)),
             Kind::Boxed(Boxed::Int32 | Boxed::Nativeint) => (eq32, lt32, Some(unbox32)),
         };
         let [a, b] = [a, b].map(|side| unbox.map_or(side, |unbox| self.emit(unbox, &[side])));
-        let (operation, args, negated) = match name {
-            "equal" | "notequal" => (equal, [a, b], name == "notequal"),
-            "lessthan" => (less, [a, b], false),
-            "greaterthan" => (less, [b, a], false),
+        let (operation, args, negated) = match relation {
+            Equal | NotEqual => (equal, [a, b], relation == NotEqual),
+            Less => (less, [a, b], false),
+            Greater => (less, [b, a], false),
             // With nan, "at most" is not the opposite of "greater".
-            "lessequal" if less == float_lt => (float_le, [a, b], false),
-            "greaterequal" if less == float_lt => (float_le, [b, a], false),
-            "lessequal" => (less, [b, a], true),
+            LessOrEqual if less == float_lt => (float_le, [a, b], false),
+            GreaterOrEqual if less == float_lt => (float_le, [b, a], false),
+            LessOrEqual => (less, [b, a], true),
             _ => (less, [a, b], true),
         };
         let result = self.emit(operation, &args);
@@ -159,8 +171,8 @@ impl Rewriter<'_> {
         })
     }
 
-    fn primitive(&mut self, name: &str, args: &[Operand]) -> Option<Operand> {
-        let id = self.program.primitive(name, args.len())?;
+    fn primitive(&mut self, role: Role, args: &[Operand]) -> Option<Operand> {
+        let id = self.program.builtin(role);
         Some(
             self.function
                 .emit_primitive(&mut self.instrs, self.program, id, args, self.at),

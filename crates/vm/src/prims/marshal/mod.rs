@@ -9,7 +9,7 @@ mod walk;
 use super::channels::{consume, refill, unread, use_buffer};
 use super::streams::field;
 use crate::block::tag;
-use crate::{Header, Predefined, Result, Runtime, System, Value, Vm};
+use crate::{Header, Predefined, Result, Runtime, System, Value, Vm, service};
 use decode::Preface;
 use walk::Walk;
 
@@ -192,6 +192,6 @@ crate::primitives! {
     to_channel(Inspect, Serialise, Inspect) -> Unit, World = "caml_output_value";
     data_size(Read, Int) -> Int, Local = "caml_marshal_data_size";
     from_bytes(Read, Int) -> Any, Local = "caml_input_value_from_bytes" | "caml_input_value_from_string";
-    from_channel(Update) -> Any, World = "caml_input_value";
+    from_channel(Update) -> Any, World = "caml_input_value", needs service::STDIN;
     reachable_words(Serialise) -> Int, Local = "caml_obj_reachable_words";
 }

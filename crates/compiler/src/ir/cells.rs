@@ -5,8 +5,7 @@
 //!
 //! A handler sees what a cell held at its `Try`. Whoever makes cells sees to it that this is right.
 
-use crate::ir::*;
-use rustc_hash::FxHashMap;
+use super::*;
 
 pub fn promote(function: &mut Function) {
     if !function

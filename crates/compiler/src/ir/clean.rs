@@ -1,10 +1,8 @@
 //! Tidies up after other passes: drops unreachable blocks, parameters that have one value and
 //! instructions whose results are not used, joins straight runs of blocks, and renumbers.
 
-use super::control;
-use crate::ir::*;
-use cranelift_entity::{PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
+use super::*;
+use cranelift_entity::SecondaryMap;
 
 pub fn clean(function: &mut Function, program: &Program) {
     for _ in 0..4 {
@@ -18,7 +16,7 @@ pub fn clean(function: &mut Function, program: &Program) {
         }
         drop_trivial_parameters(function, &graph);
         drop_dead_code(function, program, &graph);
-        let opened = control::drop_idle_handlers(function, &graph);
+        let opened = drop_idle_handlers(function, &graph);
         if !(bypass_empty_blocks(function) | opened) {
             break;
         }
@@ -267,4 +265,35 @@ fn renumber(function: &mut Function) {
         blocks.push(block);
     }
     (function.blocks, function.vars) = (blocks, vars);
+}
+
+/// Removes each `try` whose body cannot raise, not even for lack of memory.
+fn drop_idle_handlers(function: &mut Function, graph: &Graph) -> bool {
+    let mut is_needed = SecondaryMap::<Label, bool>::new();
+    for &label in &graph.order {
+        let block = &function.blocks[label];
+        let may_raise = |instr: &Instr| match instr.op {
+            Op::Basic(operation) => matches!(operation.class(), Class::Check | Class::Allocate),
+            Op::Field(_) | Op::InitField(_) => false,
+            _ => true,
+        };
+        if let Some(handler) = graph.handler[label] {
+            is_needed[handler] |=
+                matches!(block.end.exit, Exit::Raise(_)) || block.instrs.iter().any(may_raise);
+        }
+    }
+    let mut changed = false;
+    for &label in &graph.order {
+        let end = &mut function.blocks[label].end;
+        let handler = match end.exit {
+            Exit::Try => Some(end.targets[1]),
+            Exit::EndTry => graph.handler[label],
+            _ => None,
+        };
+        if handler.is_some_and(|handler| !is_needed[handler]) {
+            *end = End::jump(end.targets[0], &[], end.at);
+            changed = true;
+        }
+    }
+    changed
 }

@@ -1,0 +1,66 @@
+//! What a compilation gives. The stages that follow it, such as [`native`](crate::native), add
+//! methods of their own.
+
+use crate::options::Backtraces;
+use crate::{Image, emit, facts, ir, native};
+use ocaml_riot_vm::Primitive;
+
+/// A compiled program.
+pub struct Compiled {
+    /// Optimised and lowered.
+    pub(crate) program: ir::Program,
+    pub(crate) code: emit::Code,
+    /// The two images differ only in the numbers of their opcodes and primitives, and in their stubs.
+    pub(crate) full: Image,
+    pub(crate) trimmed: Image,
+    /// Of the trimmed image.
+    pub(crate) layout: emit::Layout,
+    pub(crate) backtraces: Backtraces,
+    /// See [`Self::sites`].
+    pub(crate) sites: Vec<u8>,
+    /// The string that holds the device's part of them.
+    pub(crate) table: Option<ir::Operand>,
+    pub(crate) native: Option<native::Translation>,
+    pub(crate) analyses: Vec<facts::Facts>,
+}
+
+impl Compiled {
+    /// The image for a VM with every opcode, the VM's primitives and then the externals.
+    pub fn image(&self) -> Image {
+        self.full.clone()
+    }
+
+    /// What each run of the flow analysis found, if the options asked to keep that.
+    pub fn facts(&self) -> &[facts::Facts] {
+        &self.analyses
+    }
+
+    /// The image that [`Self::rust_source`] holds.
+    pub fn trimmed_image(&self) -> &Image {
+        &self.trimmed
+    }
+
+    /// The application's own externals, which follow all others in [`Self::image`]: the name and
+    /// arity of each, or `None` if the program does not reach it.
+    pub fn foreign(&self) -> impl Iterator<Item = Option<(&'static str, usize)>> {
+        let rows = self
+            .program
+            .primitives
+            .keys()
+            .map(|id| (id, &self.program.primitives[id]));
+        rows.filter(|(_, row)| row.is_foreign()).map(|(id, row)| {
+            self.layout
+                .primitives
+                .contains(&id)
+                .then_some((row.names[0], row.arguments.len()))
+        })
+    }
+
+    /// The primitives that the program reaches.
+    pub fn primitives(&self) -> impl Iterator<Item = &Primitive> {
+        self.layout
+            .primitives
+            .iter()
+            .map(|&id| &self.program.primitives[id])
+    }
+}

@@ -1,0 +1,34 @@
+//! What the VM cannot run, in words for the program's author.
+
+use std::fmt;
+
+/// Something that is an error only if the program can reach it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Primitive { name: String, arity: usize },
+    WideInt(i64),
+    WideNativeint(i64),
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Primitive { name, .. } if name.starts_with("caml_") => write!(
+                out,
+                "needs the primitive {name:?}, which this VM does not have\nhelp: avoid that function; it depends on an operating system or on the stock runtime"
+            ),
+            Self::Primitive { name, arity } => write!(
+                out,
+                "needs the external {name:?} of arity {arity}, which is unknown\nhelp: check its name and arguments; one that is written in C or Rust works only in a RIOT application"
+            ),
+            Self::WideInt(int) => write!(
+                out,
+                "uses the int {int}, which does not fit in 31 bits\nhelp: make it an Int32 or an Int64"
+            ),
+            Self::WideNativeint(int) => write!(
+                out,
+                "uses the nativeint {int}, which does not fit in 32 bits\nhelp: make it an Int64"
+            ),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Runs the passes that look at one function at a time.
+
+use super::{fold, loops, scalars, sink, split, thread};
+use crate::ir::*;
+use crate::options::{Enabled, Pass};
+
+/// How often the passes may take turns on one function.
+const MOST_TURNS: usize = 8;
+
+pub fn all(program: &mut Program, enabled: Enabled) {
+    for id in program.live_functions() {
+        program.with_function(id, |function, program| {
+            let promotes = id == program.toplevel && !program.observes_lifetimes;
+            simplify(function, id, program, enabled, promotes);
+        });
+    }
+}
+
+/// Runs them until they find little more to do. `promotes` lets blocks that are made once become static.
+pub fn simplify(
+    function: &mut Function,
+    id: FunctionId,
+    program: &mut Program,
+    enabled: Enabled,
+    promotes: bool,
+) {
+    clean(function, program);
+    // A pass tells whether it has changed the function.
+    let mut run = |pass: Pass, run: &dyn Fn(&mut Function, &mut Program) -> bool| {
+        let changed = enabled.has(pass) && run(function, program);
+        if changed {
+            clean(function, program);
+            check::after(&pass.to_string(), function);
+        }
+        changed
+    };
+    for _ in 0..MOST_TURNS {
+        let changes = [
+            run(Pass::Fold, &|function, program| {
+                fold::run(function, program, promotes)
+            }),
+            run(Pass::Loops, &|function, _| loops::run(function, id)),
+            run(Pass::Thread, &|function, _| thread::run(function)),
+            run(Pass::Scalars, &|function, _| scalars::run(function)),
+            run(Pass::Unbox, &|function, program| {
+                split::run(function, program)
+            }),
+        ];
+        if !changes.contains(&true) {
+            break;
+        }
+    }
+    run(Pass::Sink, &|function, program| {
+        sink::run(function, program)
+    });
+}

@@ -1,0 +1,110 @@
+//! What the compiler knows a primitive for, beyond its arguments and its effect.
+//!
+//! A row names its roles after `as`. The compiler never looks at a primitive's name: it asks
+//! whether a call has a role, and finds by its role each primitive that it calls on its own account.
+
+/// What a comparison tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    /// -1, 0 or 1, in a total order.
+    Order,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    // Those that have cheaper stand-ins for values of a known type.
+    /// Compares any two values.
+    Compare(Relation),
+    CompareStrings(Relation),
+    OrderFloats,
+    /// For `int32` and `nativeint`.
+    Order32,
+    Order64,
+    Hash,
+    HashInt,
+    HashString,
+    FormatInt,
+    /// [`Self::FormatInt`] for `%d`.
+    DecimalInt,
+
+    // Those that move values between blocks, which flow analysis follows.
+    MakeArray,
+    /// Makes an array literal flat if its first element is a float.
+    FlattenArray,
+    SubArray,
+    AppendArrays,
+    ConcatArrays,
+    BlitArray,
+    FillArray,
+    /// Gives a new flat array, or the empty one.
+    MakeFloats,
+    /// Gives a new block, of a tag and a size.
+    MakeBlock,
+    Duplicate,
+    /// May copy a block that has escaped.
+    CopyEscaped,
+    CompareAndSwap,
+    /// Gives an object a new identity.
+    SetIdentity,
+    /// Gives a lazy value its result.
+    Forward,
+    /// Changes the tag of a lazy value.
+    RetagLazy,
+    /// Gives the placeholder of a recursive value its tag and its fields.
+    FillPlaceholder,
+    /// Does that for a lazy value.
+    FillLazyPlaceholder,
+    /// Takes the stack out of a continuation.
+    TakeStack,
+    /// The same, and gives it new handlers.
+    TakeStackWithHandlers,
+
+    // Those that change what the whole program may be assumed to do.
+    /// Changes the tag or the size of any block.
+    Reshape,
+    /// Overwrites a word of a block, as OCaml 4.12's recursive modules do to closures.
+    SetRawField,
+    /// Lets the program tell when a block is made, or dies.
+    ObserveLifetimes,
+    RegisterFinaliser,
+    /// The program then needs backtraces that it can read.
+    AskForBacktraces,
+    /// Takes the place of the primitive of the same name in a program that asks for backtraces.
+    ReadBacktraces,
+
+    // The collector and finalisers.
+    Collect,
+    CollectFully,
+    /// Is to follow a full collection.
+    CountLive,
+    StartFinaliser,
+    EndFinaliser,
+    HideFibers,
+    RevealFibers,
+
+    // The start and the end of a program.
+    Exit,
+    /// Prints an exception and exits.
+    ReportUncaught,
+    /// Stands for all that follows an uncaught exception, exit handlers included.
+    EndAsUncaught,
+    /// Registers a closure to be run once the application's module has been initialised.
+    AfterApplication,
+
+    // The monitor.
+    StartMonitor,
+    NoteRaise,
+    NoteReraise,
+    NoteCrash,
+    DescribeException,
+    PrintPositions,
+    PrintNames,
+    /// Shows a value to a host that checks the compiler's claims.
+    Probe,
+}
