@@ -1,7 +1,7 @@
 """GDB's `ocaml` commands. `make debug` loads this file.
 
 The firmware's ELF file says what the VM keeps where (crates/compiler/src/monitor/source.rs) and
-which line each position comes from (crates/image/src/sites.rs). The VM does the stopping, and
+which line each position comes from (crates/image/src/source_map.rs). The VM does the stopping, and
 calls `ocaml_vm_event` (crates/vm/src/monitor/debugger.rs), so one hardware breakpoint serves all.
 """
 

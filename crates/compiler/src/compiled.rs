@@ -16,9 +16,9 @@ pub struct Compiled {
     /// Of the trimmed image.
     pub(crate) layout: emit::Layout,
     pub(crate) backtraces: Backtraces,
-    /// See [`Self::sites`].
-    pub(crate) sites: Vec<u8>,
-    /// The string that holds the device's part of them.
+    /// See [`Self::source_map`].
+    pub(crate) source_map: Vec<u8>,
+    /// The string that holds the device's part of the source map.
     pub(crate) table: Option<ir::Operand>,
     pub(crate) native: Option<native::Translation>,
     pub(crate) analyses: Vec<facts::Facts>,

@@ -54,7 +54,7 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
 
     let table = monitor::instrument(&mut program, sees.backtraces);
     let code = emit::Code::of(&mut program)?;
-    let sites = monitor::fill_table(&mut program, &code, table, sees.backtraces)?;
+    let source_map = monitor::fill_table(&mut program, &code, table, sees.backtraces)?;
     let (full, _) = code.image(&program, emit::Vocabulary::Full)?;
     let (trimmed, layout) = code.image(&program, emit::Vocabulary::Trimmed)?;
     Ok(Compiled {
@@ -64,7 +64,7 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         trimmed,
         layout,
         backtraces: sees.backtraces,
-        sites,
+        source_map,
         table,
         native: None,
         analyses: optimiser.facts.unwrap_or_default(),

@@ -81,7 +81,7 @@ impl Enabled<'_> {
 pub enum Backtraces {
     #[default]
     None,
-    /// Numbers, which [`Compiled::sites`] turns into text.
+    /// Numbers, which [`Compiled::source_map`] turns into text.
     Positions,
     /// Text. GDB can stop the program at any OCaml function too.
     Names,

@@ -16,7 +16,7 @@ mod image;
 mod instruction;
 pub mod layout;
 mod operation;
-pub mod sites;
+pub mod source_map;
 mod table;
 #[cfg(feature = "tools")]
 mod verify;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection};
-use ocaml_riot_image::sites::{COMPACT, Entry, Sites};
+use ocaml_riot_image::source_map::{Entry, SourceMap};
+use ocaml_riot_vm::monitor::text::{COMPACT, write_backtrace};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -98,14 +99,14 @@ fn translate(line: &[u8], tables: &[Vec<u8>]) -> Result<Vec<u8>> {
     else {
         return Ok(line.into());
     };
-    let Some(sites) = tables
+    let Some(source_map) = tables
         .iter()
-        .map(|table| Sites(table))
-        .find(|sites| sites.id() == id)
+        .map(|table| SourceMap(table))
+        .find(|source_map| source_map.id() == id)
     else {
         let known: Vec<_> = tables
             .iter()
-            .map(|table| format!("{:x}", Sites(table).id()))
+            .map(|table| format!("{:x}", SourceMap(table).id()))
             .collect();
         bail!(
             "the log is from another build: its id is {id:x}, and the firmware's is {}\n\
@@ -128,7 +129,7 @@ fn translate(line: &[u8], tables: &[Vec<u8>]) -> Result<Vec<u8>> {
         entries.pop();
     }
     let mut frames = Vec::new();
-    sites.write_backtrace(&entries, &mut |bytes| frames.extend(bytes));
+    write_backtrace(source_map, &entries, &mut |bytes| frames.extend(bytes));
     if !is_whole {
         frames.extend(b"(the rest of this backtrace is missing from the log)\n");
     }

@@ -22,7 +22,7 @@ pub struct Profile<'a> {
     compiled: &'a Compiled,
     watcher: Watcher,
     /// The location from each position on.
-    sites: Vec<(u32, u32)>,
+    changes: Vec<(u32, u32)>,
 }
 
 /// A line of source that is being run, or a primitive.
@@ -95,13 +95,13 @@ impl<'a> Profile<'a> {
     ) -> io::Result<(i32, Self)> {
         let mut watcher = Watcher::new(measures_memory);
         let status = ocaml_riot_sim::run_with(&compiled.image(), settings, options, &mut watcher)?;
-        let sites = compiled.sites().changes().collect();
+        let changes = compiled.source_map().changes().collect();
         Ok((
             status,
             Self {
                 compiled,
                 watcher,
-                sites,
+                changes,
             },
         ))
     }
@@ -118,14 +118,17 @@ impl<'a> Profile<'a> {
 
     /// The innermost frame first.
     fn stack(&self, spot: &Spot) -> Vec<Frame> {
-        let (table, calls) = (self.compiled.sites(), &self.watcher.calls);
+        let (table, calls) = (self.compiled.source_map(), &self.watcher.calls);
         let callers = successors(Some(spot.call), |&call| Some(calls[call].caller))
             .take_while(|&call| call != 0);
         let positions = [spot.position]
             .into_iter()
             .chain(callers.map(|call| calls[call].position));
         let locations = positions.filter_map(|position| {
-            self.sites[..self.sites.partition_point(|&(start, _)| start <= position)].last()
+            self.changes[..self
+                .changes
+                .partition_point(|&(start, _)| start <= position)]
+                .last()
         });
         let frame = |location| {
             let location = table.location(location);

@@ -1,4 +1,4 @@
-//! What a program needs for backtraces: calls of the VM's monitor, and the table of its sites.
+//! What a program needs for backtraces: calls of the VM's monitor, and the source map.
 //!
 //! Both come after the optimiser, which therefore makes the same code with and without them.
 
@@ -9,7 +9,7 @@ use crate::ir::*;
 use crate::options::Backtraces;
 use crate::read::RaiseKind;
 use crate::{Compiled, Error, emit};
-use ocaml_riot_image::sites::{HEADER_BYTES, Sites};
+use ocaml_riot_image::source_map::{HEADER_BYTES, SourceMap};
 use ocaml_riot_vm::service;
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
@@ -97,8 +97,8 @@ fn can_be_in_backtrace(opcode: Opcode) -> bool {
 
 impl Compiled {
     /// Where in the source each instruction comes from.
-    pub fn sites(&self) -> Sites<'_> {
-        Sites(&self.sites)
+    pub fn source_map(&self) -> SourceMap<'_> {
+        SourceMap(&self.source_map)
     }
 
     /// The position at which each function of the image starts.

@@ -1,11 +1,11 @@
 //! The monitor's part of the generated Rust.
 //!
 //! It leaves three sections in the ELF file, which take no flash: `.ocaml_sites` is the complete
-//! table, `.ocaml_functions` the position of each function, and `.ocaml_layout` lines of a name and
+//! source map, `.ocaml_functions` the position of each function, and `.ocaml_layout` lines of a name and
 //! a number, which tell GDB where the VM keeps what.
 
-use super::Backtraces;
 use crate::Compiled;
+use crate::options::Backtraces;
 use ocaml_riot_vm::monitor::debugger::LAYOUT_NAMES;
 
 fn directives(directive: &str, numbers: &[impl ToString]) -> String {
@@ -35,7 +35,7 @@ pub static OCAML_VM: ocaml_riot_vm::monitor::Running = ocaml_riot_vm::monitor::R
 "
         .to_owned();
         if self.backtraces != Backtraces::None {
-            let sites = directives(".byte", &self.sites);
+            let source_map = directives(".byte", &self.source_map);
             let functions = directives(".4byte", &self.function_starts().collect::<Vec<_>>());
             let names: String = LAYOUT_NAMES
                 .iter()
@@ -51,7 +51,7 @@ pub static OCAML_VM: ocaml_riot_vm::monitor::Running = ocaml_riot_vm::monitor::R
                 r##"
 core::arch::global_asm!(
     r#".pushsection .ocaml_sites, """#,
-{sites}    r#".section .ocaml_functions, """#,
+{source_map}    r#".section .ocaml_functions, """#,
 {functions}    r#".section .ocaml_layout, """#,
     r#".ascii "polls {polls}\n""#,
 {names}    ".popsection",

@@ -1,9 +1,9 @@
-//! Writes the table that [`Sites`](ocaml_riot_image::sites::Sites) reads.
+//! Writes the table that [`SourceMap`](ocaml_riot_image::source_map::SourceMap) reads.
 
 use crate::emit::Code;
 use crate::ir::{Opcode, Place, Program};
 use ocaml_riot_image::layout::function;
-use ocaml_riot_image::sites::HEADER_BYTES;
+use ocaml_riot_image::source_map::{CHANGES_OFFSET, HEADER_BYTES};
 use rustc_hash::FxHashMap;
 
 fn encode(numbers: &[u32]) -> Vec<u8> {
@@ -84,23 +84,23 @@ pub fn write(
         records: FxHashMap::default(),
         places: FxHashMap::default(),
     };
-    let (mut sites, mut position) = (vec![(0, 0)], 0);
+    let (mut changes, mut position) = (vec![(0, 0)], 0);
     for assembled in &code.functions {
         for (index, line) in assembled.lines.iter().enumerate() {
             if index == 0 || wanted(line.opcode) {
-                sites.push((position, writer.location(line.at)));
+                changes.push((position, writer.location(line.at)));
             }
             position += line.bytes() as u32;
         }
         position += function::HEADER_BYTES as u32;
     }
-    sites.push((position, 0));
-    sites.dedup_by_key(|&mut (_, location)| location);
+    changes.push((position, 0));
+    changes.dedup_by_key(|&mut (_, location)| location);
     let mut bytes = writer.bytes;
     let start = bytes.len() as u32;
-    bytes[4..HEADER_BYTES].copy_from_slice(&start.to_le_bytes());
+    bytes[CHANGES_OFFSET..HEADER_BYTES].copy_from_slice(&start.to_le_bytes());
     bytes.extend(
-        sites
+        changes
             .windows(2)
             .flat_map(|pair| encode(&[pair[1].0 - pair[0].0, pair[1].1])),
     );

@@ -152,7 +152,7 @@ impl Compiled {
             chunks.push(chunk);
         }
         self.code.functions = functions;
-        self.sites =
+        self.source_map =
             monitor::fill_table(&mut self.program, &self.code, self.table, self.backtraces)?;
         (self.trimmed, self.layout) = self.code.image(&self.program, emit::Vocabulary::Trimmed)?;
         self.native = Some(Translation { chunks, settings });

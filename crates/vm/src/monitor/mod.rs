@@ -6,6 +6,7 @@ pub mod debugger;
 pub mod primitives;
 pub mod printexc;
 mod report;
+pub mod text;
 mod trace;
 #[cfg(feature = "host")]
 pub mod watch;
@@ -16,8 +17,8 @@ use crate::collector::Collection;
 use crate::interpreter::Registers;
 use crate::{Arguments, Runtime};
 use core::sync::atomic::{Ordering, compiler_fence};
-use ocaml_riot_image::sites::Output;
 use portable_atomic::AtomicPtr;
+use text::Output;
 
 type Summary = fn(&Runtime, Option<[u32; 2]>, Output);
 
@@ -44,8 +45,8 @@ pub(crate) struct Monitor {
     /// Prints the report after the arena was full. A program that needs no collector has none.
     on_exhaustion: Exhaustion,
     debugger: debugger::State,
-    /// The address of the string that holds the program's `Sites`.
-    sites: u32,
+    /// The address of the string that holds the program's `SourceMap`.
+    source_map: u32,
     /// The most that was live after a full collection.
     peak_heap: u32,
     forced_collections: u32,

@@ -1,13 +1,13 @@
 //! The primitives that the compiler inserts for backtraces, and those behind `Riot.Memory`.
 
-use super::KINDS;
 use super::debugger::Event;
+use super::{KINDS, text};
 use crate::{Predefined, Result, Runtime, Stream, System, Value, Vm, service};
-use ocaml_riot_image::sites::Kind;
+use ocaml_riot_image::source_map::Kind;
 
 /// The first thing that a monitored program does.
-fn start<B: System>(vm: &mut Vm<B>, sites: Value) {
-    vm.monitor.sites = sites.0;
+fn start<B: System>(vm: &mut Vm<B>, source_map: Value) {
+    vm.monitor.source_map = source_map.0;
     vm.monitor.stopwatch = vm.board.stopwatch().or(vm.monitor.stopwatch);
     vm.tell_debugger(Event::Started);
 }
@@ -38,14 +38,14 @@ fn describe<B: System>(vm: &mut Vm<B>, exception: Value) {
 #[inline(always)]
 fn postmortem<B: System>(vm: &mut Vm<B>, has_names: bool) {
     let Vm { runtime, board, .. } = vm;
-    let (sites, trace) = (runtime.sites(), &runtime.monitor.trace);
+    let (source_map, trace) = (runtime.source_map(), &runtime.monitor.trace);
     let c_stack = board.c_stack();
     let out = &mut |bytes: &[u8]| board.write(Stream::Error, bytes);
     if !has_names {
-        sites.write_compact(trace.entries(), out);
+        text::write_compact(source_map, trace.entries(), out);
     } else if !trace.is_visible {
         // `Printexc`'s handler has shown a visible one.
-        sites.write_backtrace(trace.entries(), out);
+        text::write_backtrace(source_map, trace.entries(), out);
     }
     // Nothing has been collected since, so this shows what filled the arena.
     let lacks = |exception| trace.exception == runtime.predefined(exception).0;

@@ -6,7 +6,7 @@
 //! A raw backtrace is an array of [`Frame::bits`], with inlined calls as frames of their own.
 
 use crate::{Result, Runtime, System, Value, service};
-use ocaml_riot_image::sites::{Entry, Frame, Kind};
+use ocaml_riot_image::source_map::{Entry, Frame, Kind};
 
 fn set_status(runtime: &mut Runtime, is_visible: bool) {
     let trace = &mut runtime.monitor.trace;
@@ -49,7 +49,7 @@ fn of_exception(runtime: &mut Runtime, (): ()) -> Result<Value> {
     let most = if trace.is_visible { u32::MAX } else { 0 };
     raw_backtrace(runtime, most, |runtime, _, visit| {
         runtime
-            .sites()
+            .source_map()
             .frames(runtime.monitor.trace.entries(), visit)
     })
 }
@@ -61,7 +61,7 @@ fn call_stack(runtime: &mut Runtime, most: i32) -> Result<Value> {
         let mut count = 0;
         while base != runtime.stack_base && count < most {
             runtime
-                .sites()
+                .source_map()
                 .frames(&[Entry::new(Kind::Called, position)], &mut |frame| {
                     count += 1;
                     visit(frame);
@@ -98,7 +98,7 @@ fn slot(runtime: &mut Runtime, backtrace: Value, index: i32) -> Result<i32> {
 fn convert_slot(runtime: &mut Runtime, slot: i32) -> Result<Value> {
     let frame = Frame::from_bits(slot as u32);
     let (location, is_raise) = (
-        runtime.sites().location(frame.location),
+        runtime.source_map().location(frame.location),
         Value::bool(frame.is_raise),
     );
     if location.file.is_empty() {

@@ -1,7 +1,7 @@
 //! The summary of a program's memory, and its text.
 
+use super::text::{Output, write};
 use crate::{Runtime, tag};
-use ocaml_riot_image::sites::{Output, write};
 
 /// The kinds of block that a [`Report`] counts.
 pub const KINDS: [&str; 8] = [

@@ -5,7 +5,7 @@
 
 use crate::collector::Frame;
 use crate::{Runtime, Value};
-use ocaml_riot_image::sites::{Entry, Kind, Sites};
+use ocaml_riot_image::source_map::{Entry, Kind, SourceMap};
 
 /// The most entries. The last place is for the count of those left out.
 pub(super) const CAPACITY: usize = if cfg!(feature = "host") { 256 } else { 32 };
@@ -70,11 +70,11 @@ impl Trace {
 }
 
 impl Runtime {
-    pub(super) fn sites<'image>(&self) -> Sites<'image> {
-        Sites(self.memory.bytes(Value(self.monitor.sites)))
+    pub(super) fn source_map<'image>(&self) -> SourceMap<'image> {
+        SourceMap(self.memory.bytes(Value(self.monitor.source_map)))
     }
 
-    /// The position of an address. Those outside the program's functions are beyond its last site.
+    /// The position of an address. Those outside the program's functions are beyond the source map.
     #[inline(always)]
     pub(super) fn position(&self, address: u32) -> u32 {
         address.wrapping_sub(self.preamble().entry)

@@ -1,14 +1,14 @@
-//! From positions in the code to the source, and the text of a backtrace.
+//! The source map: a table that leads from positions in the code to places in the source.
 //!
 //! A *position* counts bytes from the program's first instruction, so it is the same in the full
 //! and the trimmed image. A device and the host's tools read the same table with this code.
 //!
 //! ```text
-//! table:     id: u32, offset of the sites: u32, records, sites
+//! table:     id: u32, offset of the changes: u32, records, changes
 //! text:      length, bytes
 //! scope:     function's text, file's text
 //! location:  scope, line, first column, last column, location that it was inlined at
-//! site:      position less the previous site's, location from there on
+//! change:    position less the previous change's, location from there on
 //! ```
 //!
 //! Other numbers are LEB128. A record is named by its offset, and 0 names none.
@@ -17,9 +17,8 @@ use core::iter::{from_fn, successors};
 
 /// The bytes before the first record.
 pub const HEADER_BYTES: usize = 8;
-
-/// What starts a backtrace without names. The id, a colon, the [`Entry`]s and a full stop follow.
-pub const COMPACT: &str = "OCaml backtrace ";
+/// Where the header holds the offset of the changes.
+pub const CHANGES_OFFSET: usize = 4;
 
 /// What an [`Entry`] says of its position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,43 +86,9 @@ pub struct Location<'table> {
     inlined_at: u32,
 }
 
-/// Where text goes. This keeps `core::fmt` out of firmware.
-pub type Output<'a> = &'a mut dyn FnMut(&[u8]);
-
-/// Writes `number` in a base from 10 to 16.
-#[inline(never)]
-pub fn write_number(out: Output, mut number: u32, base: u32) {
-    let mut digits = [0; 10];
-    let mut count = 0;
-    for place in digits.iter_mut().rev() {
-        let digit = number.checked_rem(base).unwrap_or(0) as u8;
-        *place = digit + if digit < 10 { b'0' } else { b'a' - 10 };
-        (number, count) = (number.checked_div(base).unwrap_or(0), count + 1);
-        if number == 0 {
-            break;
-        }
-    }
-    out(digits.get(digits.len() - count..).unwrap_or_default());
-}
-
-/// Writes `template` with one of `numbers` for each `%`.
-#[inline(never)]
-pub fn write(out: Output, template: &str, numbers: &[u32]) {
-    let mut numbers = numbers.iter();
-    for byte in template.as_bytes() {
-        match (byte, numbers.as_slice()) {
-            (b'%', &[number, ..]) => {
-                numbers.next();
-                write_number(out, number, 10)
-            }
-            _ => out(core::slice::from_ref(byte)),
-        }
-    }
-}
-
-/// A table. A damaged one gives nonsense, but no fault.
+/// Reads a table. A damaged one gives nonsense, but no fault.
 #[derive(Clone, Copy)]
-pub struct Sites<'table>(pub &'table [u8]);
+pub struct SourceMap<'table>(pub &'table [u8]);
 
 struct Reader<'table>(&'table [u8]);
 
@@ -143,7 +108,7 @@ impl Reader<'_> {
     }
 }
 
-impl<'table> Sites<'table> {
+impl<'table> SourceMap<'table> {
     fn at(self, offset: u32) -> Reader<'table> {
         Reader(self.0.get(offset as usize..).unwrap_or_default())
     }
@@ -155,7 +120,7 @@ impl<'table> Sites<'table> {
             .map_or(0, |bytes| u32::from_le_bytes(*bytes))
     }
 
-    /// Tells builds apart.
+    /// A hash of the program, which tells whether a logged backtrace comes from this build.
     pub fn id(self) -> u32 {
         self.word(0)
     }
@@ -166,6 +131,7 @@ impl<'table> Sites<'table> {
         reader.0.get(..length).unwrap_or_default()
     }
 
+    /// Reads the location whose record is at `offset`.
     #[inline(never)]
     pub fn location(self, offset: u32) -> Location<'table> {
         let mut reader = self.at(offset);
@@ -181,7 +147,7 @@ impl<'table> Sites<'table> {
 
     /// Each position at which the location changes, with that location.
     pub fn changes(self) -> impl Iterator<Item = (u32, u32)> {
-        let (mut reader, mut position) = (self.at(self.word(4)), 0u32);
+        let (mut reader, mut position) = (self.at(self.word(CHANGES_OFFSET as u32)), 0u32);
         from_fn(move || {
             reader.0.first()?;
             position = position.wrapping_add(reader.number());
@@ -189,6 +155,7 @@ impl<'table> Sites<'table> {
         })
     }
 
+    /// The location of the instruction at `position`, or 0 if it has none.
     #[inline(never)]
     fn find(self, position: u32) -> u32 {
         let before = self.changes().take_while(|&(start, _)| start <= position);
@@ -232,54 +199,5 @@ impl<'table> Sites<'table> {
     #[inline(never)]
     fn depth(self, location: u32) -> usize {
         self.chain(location).count().saturating_sub(1)
-    }
-
-    /// Writes a backtrace in the stock runtime's words.
-    pub fn write_backtrace(self, entries: &[Entry], out: Output) {
-        let mut is_first = true;
-        for part in entries.split_inclusive(|entry| entry.is(Kind::Omitted)) {
-            self.frames(part, &mut |frame| {
-                self.write_frame(frame, core::mem::take(&mut is_first), out)
-            });
-            if let Some(omitted) = part.last().filter(|last| last.is(Kind::Omitted)) {
-                write(out, "(% calls left out)\n", &[omitted.number()]);
-            }
-        }
-    }
-
-    fn write_frame(self, frame: Frame, is_first: bool, out: Output) {
-        let location = self.location(frame.location);
-        out(match (frame.is_raise, is_first) {
-            (true, true) => b"Raised at ",
-            // A `try` without a matching case has passed the exception on.
-            (true, false) if location.file.is_empty() => return,
-            (true, false) => b"Re-raised at ",
-            (false, true) => b"Raised by primitive operation at ",
-            (false, false) => b"Called from ",
-        });
-        out(location.function);
-        if location.file.is_empty() {
-            return out(b" (not compiled with -g)\n");
-        }
-        out(b" in file \"");
-        out(location.file);
-        let [first, last] = location.columns;
-        write(
-            out,
-            "\", line %, characters %-%\n",
-            &[location.line, first, last],
-        );
-    }
-
-    /// Writes a backtrace as one line of numbers, for which the table needs only its id.
-    pub fn write_compact(self, entries: &[Entry], out: Output) {
-        out(COMPACT.as_bytes());
-        write_number(out, self.id(), 16);
-        out(b":");
-        for entry in entries {
-            out(b" ");
-            write_number(out, entry.0, 16);
-        }
-        out(b".\n");
     }
 }
