@@ -9,7 +9,7 @@ use std::process::Command;
 
 use common::{ocaml_riot, transcript, with_ocaml5};
 use ocaml_riot::tool;
-use xtask::root;
+use testkit::root;
 
 fn case(name: &str, options: &str) {
     let path = format!("tests/board/{name}");

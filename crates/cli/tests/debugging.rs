@@ -11,10 +11,10 @@ use ocaml_riot::elf::Elf;
 use ocaml_riot::program::Program;
 use ocaml_riot_compiler::{Backtraces, Options};
 use tempfile::TempDir;
-use xtask::firmware::{Cpu, Linker, Untrimmed};
-use xtask::gdb::Target;
-use xtask::qemu;
-use xtask::toolchains::{Toolchain, Version};
+use testkit::firmware::{Cpu, Linker, Untrimmed};
+use testkit::gdb::Target;
+use testkit::qemu;
+use testkit::toolchains::{Toolchain, Version};
 
 const CRASH: &str = r#"Fatal error: exception Crash.Unknown_channel(3, "no calibration")
 Raised at Crash.gain in file "crash.ml", line 10, characters 12-63
@@ -28,7 +28,7 @@ Called from Crash in file "crash.ml", line 28, characters 4-49
 static LINKER: LazyLock<Linker> = LazyLock::new(|| Linker::new(Cpu::CortexM4).unwrap());
 
 fn faulty(name: &str) -> PathBuf {
-    xtask::root().join("tests/faulty").join(name)
+    testkit::root().join("tests/faulty").join(name)
 }
 
 struct Outcome {

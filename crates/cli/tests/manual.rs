@@ -6,7 +6,7 @@ use std::fs;
 
 use common::{ocaml_riot, transcript, with_ocaml5};
 use ocaml_riot_sim::Script;
-use xtask::root;
+use testkit::root;
 
 /// The text of every fenced block in this language.
 fn snippets(language: &str) -> Vec<String> {

@@ -37,7 +37,7 @@ fn replace_by_a_file(path: &Path) {
 
 /// The one entry in the cache.
 fn entry(home: &Home) -> PathBuf {
-    let [entry] = &xtask::files(&home.path("cache/ocaml-riot")).unwrap()[..] else {
+    let [entry] = &testkit::files(&home.path("cache/ocaml-riot")).unwrap()[..] else {
         panic!("there is more than the entry");
     };
     entry.clone()

@@ -13,7 +13,7 @@ use std::process::{Child, Command, Stdio};
 
 use common::{ocaml_riot, transcript, with_ocaml5};
 use tempfile::TempDir;
-use xtask::root;
+use testkit::root;
 
 /// A folder for a board's files, and a free port, which its program reads on standard input.
 struct Board {

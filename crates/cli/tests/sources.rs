@@ -8,7 +8,7 @@ use ocaml_riot::ocaml::Ocaml;
 use ocaml_riot::program::Program;
 use ocaml_riot::tool;
 use tempfile::TempDir;
-use xtask::toolchains::{Toolchain, Version};
+use testkit::toolchains::{Toolchain, Version};
 
 fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::with_prefix("my application ").unwrap();

@@ -14,8 +14,8 @@ use fastrand::Rng;
 use ocaml_riot::tool;
 use ocaml_riot_compiler::read;
 use ocaml_riot_image::Image;
-use xtask::firmware::compile;
-use xtask::toolchains::Version;
+use testkit::firmware::compile;
+use testkit::toolchains::Version;
 
 use crate::generator::Generated;
 use crate::outcome::Outcome;
@@ -69,7 +69,7 @@ impl Target {
         if self == Self::Marshal {
             let mut fuzzer = Program::read(
                 Version::V5_3,
-                &xtask::root().join("tests/programs/marshal_fuzzer.ml"),
+                &testkit::root().join("tests/programs/marshal_fuzzer.ml"),
             )?;
             fuzzer.stdin = format!("{number}\n{size}\n").into();
             let outcome = Simulator::with_memory(256 << 10).run(&fuzzer)?;

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 use ocaml_riot::{cache, tool};
 use tempfile::TempDir;
-use xtask::toolchains::{Toolchain, Version};
+use testkit::toolchains::{Toolchain, Version};
 
 use crate::outcome::{Outcome, limited};
 

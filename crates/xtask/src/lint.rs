@@ -4,13 +4,9 @@ use anyhow::{Context, Result};
 use ocaml_riot::ocaml::Ocaml;
 use ocaml_riot::program::Program;
 use ocaml_riot::tool;
-
-use crate::firmware::{self, Cpu, Linker};
-use crate::toolchains::{Toolchain, Version};
-use crate::{count, files, root};
-
-/// Clippy's options that stand for the workspace's lints.
-pub(crate) const DENY: [&str; 2] = ["-Dwarnings", "-Dclippy::undocumented_unsafe_blocks"];
+use testkit::firmware::{self, Cpu, Linker};
+use testkit::toolchains::{Toolchain, Version};
+use testkit::{count, files, root};
 
 pub fn run() -> Result<()> {
     rust()?;
@@ -40,7 +36,7 @@ fn ocaml() -> Result<()> {
 
 /// The firmware and the QEMU plugin.
 fn rust() -> Result<()> {
-    let mut rustfmt = crate::command("rustfmt");
+    let mut rustfmt = testkit::command("rustfmt");
     rustfmt.args(["--check", "--edition=2024", firmware::MAIN, count::PLUGIN]);
     anyhow::ensure!(
         rustfmt.status()?.success(),
@@ -48,14 +44,19 @@ fn rust() -> Result<()> {
     );
 
     let scratch = tempfile::tempdir()?;
-    let mut clippy = crate::command("clippy-driver");
+    let mut clippy = testkit::command("clippy-driver");
     clippy.args([
         count::PLUGIN,
         "--edition=2024",
         "--crate-type=cdylib",
         "--emit=metadata",
     ]);
-    tool::run(clippy.args(DENY).arg("--out-dir").arg(scratch.path()))?;
+    tool::run(
+        clippy
+            .args(testkit::CLIPPY_LINTS)
+            .arg("--out-dir")
+            .arg(scratch.path()),
+    )?;
 
     let hello =
         Program::at(root().join("bench/size/hello.ml")).executable(&Ocaml::from_environment())?;

@@ -1,5 +1,10 @@
 //! `cargo xtask`.
 
+#![forbid(unsafe_code)]
+
+mod bench;
+mod lint;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -10,8 +15,8 @@ use ocaml_riot::compilation::Compilation;
 use ocaml_riot::memory;
 use ocaml_riot::native::Native;
 use ocaml_riot_compiler::Options;
-use xtask::firmware::{Cpu, Linker};
-use xtask::{bench, lint, qemu, sysroot};
+use testkit::firmware::{Cpu, Linker};
+use testkit::{qemu, sysroot};
 
 #[derive(Parser)]
 #[command(name = "cargo xtask", about)]
@@ -81,7 +86,7 @@ fn execute(task: Task) -> Result<ExitCode> {
             elf,
             cpu,
             arguments,
-        } => xtask::gdb::debug(cpu, &elf, &arguments)?,
+        } => testkit::gdb::debug(cpu, &elf, &arguments)?,
         Task::Bench(arguments) => bench::run(&arguments)?,
         Task::Profile(arguments) => bench::profile::run(&arguments)?,
         Task::Lint => lint::run()?,

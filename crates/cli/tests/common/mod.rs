@@ -8,13 +8,13 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
-use xtask::toolchains::{Toolchain, Version};
+use testkit::toolchains::{Toolchain, Version};
 
 /// The command at the checkout's root, with the installed OCaml.
 pub fn ocaml_riot(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ocaml-riot"));
     command
-        .current_dir(xtask::root())
+        .current_dir(testkit::root())
         .args(arguments.split_whitespace())
         .stdin(Stdio::null());
     command

@@ -21,7 +21,7 @@ mod types;
 mod values;
 
 use fastrand::Rng;
-use xtask::toolchains::Version;
+use testkit::toolchains::Version;
 
 use crate::program::{Debug, Program};
 pub use arena::Arena;

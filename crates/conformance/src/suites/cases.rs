@@ -8,9 +8,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use libtest_mimic::Completion;
 use ocaml_riot::memory;
-use xtask::files;
-use xtask::firmware::Cpu;
-use xtask::toolchains::{self, Version};
+use testkit::files;
+use testkit::firmware::Cpu;
+use testkit::toolchains::{self, Version};
 
 use super::{Length, Suite, firmware, miri, native, sweep};
 use crate::outcome::Outcome;
@@ -92,7 +92,7 @@ fn versions() -> Vec<Version> {
 
 fn recorded(folder: &str, versions: &[Version]) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for path in files(&xtask::root().join("tests").join(folder))? {
+    for path in files(&testkit::root().join("tests").join(folder))? {
         let Some(stem) = path
             .file_name()
             .and_then(|name| name.to_str()?.strip_suffix(".ml"))
@@ -121,7 +121,7 @@ fn recorded(folder: &str, versions: &[Version]) -> Result<Vec<Case>> {
 }
 
 fn benchmarks(versions: &[Version]) -> Result<Vec<Case>> {
-    let (folder, mut cases) = (xtask::root().join("bench"), Vec::new());
+    let (folder, mut cases) = (testkit::root().join("bench"), Vec::new());
     for line in fs::read_to_string(folder.join("baseline.tsv"))?
         .lines()
         .skip(1)

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use ocaml_riot_compiler::{Compiled, Options};
 use ocaml_riot_vm::host::{self, Runner, Settings};
 use ocaml_riot_vm::{Entry, prims};
-use xtask::toolchains::Version;
+use testkit::toolchains::Version;
 
 use super::sweep::Recorder;
 use super::{Length, Suite};

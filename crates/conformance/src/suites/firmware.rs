@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use ocaml_riot_compiler::Compiled;
-use xtask::firmware::{Cpu, Job, Linker, Untrimmed, compile};
-use xtask::qemu;
+use testkit::firmware::{Cpu, Job, Linker, Untrimmed, compile};
+use testkit::qemu;
 
 use crate::outcome::Outcome;
 use crate::program::Program;

@@ -6,8 +6,8 @@ use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use libtest_mimic::Completion;
-use xtask::firmware::Cpu;
-use xtask::toolchains::Toolchain;
+use testkit::firmware::Cpu;
+use testkit::toolchains::Toolchain;
 
 use super::{Length, Suite, firmware, native};
 use crate::generator::{Arena, Generated};

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ocaml_riot::ocaml::Ocaml;
-use xtask::files;
-use xtask::toolchains::{Toolchain, Version};
+use testkit::files;
+use testkit::toolchains::{Toolchain, Version};
 
 use super::{Length, Suite, WITH_RUNTIME};
 use crate::outcome::Outcome;
@@ -15,7 +15,7 @@ use crate::program::{Program, host_tool, stock_run};
 use crate::simulator::{Simulator, ocaml_riot};
 
 fn fixture(name: &str) -> PathBuf {
-    xtask::root().join("tests/programs").join(name)
+    testkit::root().join("tests/programs").join(name)
 }
 
 fn marshal_both_ways(version: Version) -> Result<()> {
@@ -318,7 +318,7 @@ pub fn add(suite: &mut Suite) {
     ] {
         add(
             format!("reproducible/{source}"),
-            Box::new(move || reproducible(&xtask::root().join(source))),
+            Box::new(move || reproducible(&testkit::root().join(source))),
         );
     }
     for Refusal {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use xtask::firmware::compile;
+use testkit::firmware::compile;
 
 use super::cases::Case;
 use crate::outcome::{Outcome, limited};
@@ -43,7 +43,7 @@ pub fn check(case: &Case, stress: bool) -> Result<()> {
         "--package=ocaml-riot-miri",
         "--",
     ])
-    .current_dir(xtask::root())
+    .current_dir(testkit::root())
     .env("MIRIFLAGS", FLAGS)
     // Otherwise Miri warns that it ignores the level.
     .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0")

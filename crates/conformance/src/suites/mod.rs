@@ -20,7 +20,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use libtest_mimic::{Completion, Trial};
 use ocaml_riot_compiler::Pass;
-use xtask::toolchains::Version;
+use testkit::toolchains::Version;
 
 use crate::fuzz::Target;
 use crate::simulator::Simulator;

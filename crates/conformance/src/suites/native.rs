@@ -9,8 +9,8 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use ocaml_riot_compiler::native::Settings;
 use ocaml_riot_compiler::{Backtraces, Compiled, Options};
-use xtask::firmware::{Cpu, compile};
-use xtask::toolchains::Version;
+use testkit::firmware::{Cpu, compile};
+use testkit::toolchains::Version;
 
 use super::{Length, Suite, firmware};
 use crate::outcome::Outcome;

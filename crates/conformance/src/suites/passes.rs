@@ -9,7 +9,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use ocaml_riot_compiler::{Options, Pass};
-use xtask::toolchains::Version;
+use testkit::toolchains::Version;
 
 use super::{Length, Suite};
 use crate::program::Program;
@@ -71,7 +71,7 @@ fn check(pass: Pass, path: &Path) -> Result<()> {
 pub(super) fn add(suite: &mut Suite) -> Result<()> {
     // Without the analysis the code is all of the Stdlib's, which no one would read.
     for &pass in Pass::ALL.iter().filter(|&&pass| pass != Pass::Analysis) {
-        for path in xtask::files(&xtask::root().join(format!("tests/passes/{pass}")))? {
+        for path in testkit::files(&testkit::root().join(format!("tests/passes/{pass}")))? {
             if let Some(name) =
                 (path.file_name()).and_then(|name| name.to_str()?.strip_suffix(".ml"))
             {

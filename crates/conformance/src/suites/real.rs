@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use ocaml_riot::tool;
-use xtask::toolchains::{self, Toolchain, Version};
+use testkit::toolchains::{self, Toolchain, Version};
 
 use super::{Length, Suite};
 use crate::outcome::Outcome;
@@ -47,7 +47,7 @@ fn success_on_stock(program: &Program) -> Result<Outcome> {
 fn compiler_input(name: &str) -> Result<Vec<u8>> {
     let mut ocamlc = Command::new(Toolchain::host(VERSION)?.tool("ocamlc"));
     let stdlib = PathBuf::from(tool::run(ocamlc.arg("-where"))?.trim_end());
-    let mut files = xtask::files(&stdlib)?;
+    let mut files = testkit::files(&stdlib)?;
     files.retain(|file| file.extension() == Some("cmi".as_ref()));
     files.push(stdlib.join(name));
     let mut input = Vec::new();
@@ -76,7 +76,7 @@ fn compiler() -> Result<()> {
     let folder = toolchains::compiler_libs()?;
     let mut program = Program::read(
         VERSION,
-        &xtask::root().join("tests/programs/compile_file.ml"),
+        &testkit::root().join("tests/programs/compile_file.ml"),
     )?;
     program.libraries = ["ocamlcommon.cma", "ocamlbytecomp.cma"]
         .map(|name| folder.join(name))

@@ -2,9 +2,9 @@
 //! a limit are refused with their place. `cargo xtask bench scale` measures what they cost.
 
 use anyhow::{Context, Result, ensure};
-use xtask::firmware::Cpu;
-use xtask::shapes::{SHAPES, Shape};
-use xtask::toolchains::Version;
+use testkit::firmware::Cpu;
+use testkit::shapes::{SHAPES, Shape};
+use testkit::toolchains::Version;
 
 use super::{Length, Suite, native};
 use crate::program::Program;

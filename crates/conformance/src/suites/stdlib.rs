@@ -9,8 +9,8 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use ocaml_riot::tool;
-use xtask::files;
-use xtask::toolchains::Version;
+use testkit::files;
+use testkit::toolchains::Version;
 
 use super::{Length, Suite, WITH_RUNTIME, cases};
 use crate::program::{Program, host_tool};

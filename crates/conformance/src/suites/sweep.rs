@@ -6,7 +6,7 @@ use std::io::{Cursor, Read};
 use anyhow::{Context, Result, ensure};
 use ocaml_riot_vm::host::{self, Settings};
 use ocaml_riot_vm::{Stream, System, prims};
-use xtask::firmware::compile;
+use testkit::firmware::compile;
 
 use super::cases::{self, Case};
 use crate::outcome::Outcome;

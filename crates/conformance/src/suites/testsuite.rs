@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use libtest_mimic::Completion;
-use xtask::files;
-use xtask::toolchains::{self, Version};
+use testkit::files;
+use testkit::toolchains::{self, Version};
 
 use super::{Length, Suite, WITH_RUNTIME};
 use crate::outcome::Outcome;

@@ -10,12 +10,12 @@ use ocaml_riot::ocaml::Ocaml;
 use ocaml_riot::tool;
 use ocaml_riot_compiler::Compiled;
 use tempfile::TempDir;
+use testkit::count::{self, Calls, Counts, Follow};
+use testkit::firmware::{self, Cpu};
+use testkit::qemu;
+use testkit::toolchains::{Toolchain, Version};
 
 use super::Bench;
-use crate::count::{self, Calls, Counts, Follow};
-use crate::firmware::{self, Cpu};
-use crate::qemu;
-use crate::toolchains::{Toolchain, Version};
 
 /// The arena in which speed is measured.
 pub const MEMORY: u32 = 64 << 10;

@@ -18,9 +18,8 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
-
-use crate::firmware::{Cpu, Linker};
-use crate::toolchains::Version;
+use testkit::firmware::{Cpu, Linker};
+use testkit::toolchains::Version;
 
 const GROUPS: [&str; 6] = ["main", "wide", "size", "runtime", "stdlib", "scale"];
 /// These take long, and run only if they are asked for.
@@ -113,7 +112,7 @@ impl Bench {
 
 /// The file `name` in `bench/`.
 fn path(name: &str) -> PathBuf {
-    crate::root().join("bench").join(name)
+    testkit::root().join("bench").join(name)
 }
 
 fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {

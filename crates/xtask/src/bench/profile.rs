@@ -14,11 +14,11 @@ use anyhow::{Context, Result, ensure};
 use ocaml_riot::tool;
 use ocaml_riot_compiler::map::Map;
 use rayon::prelude::*;
+use testkit::count::{Counts, Follow};
 
 use super::measure::{self, Firmware, MEMORY};
 use super::table::{grouped, percent, ratio};
 use super::{Bench, Target, programs};
-use crate::count::{Counts, Follow};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -201,7 +201,7 @@ fn machine_listing(elf: &Path, counts: &Counts) -> Result<String> {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let bench = Bench::new(&arguments.target, &arguments.names, true)?;
-    let folder = crate::root().join("target/profile");
+    let folder = testkit::root().join("target/profile");
     fs::create_dir_all(&folder)?;
     let profiles: Vec<_> = jobs(&bench)?
         .par_iter()

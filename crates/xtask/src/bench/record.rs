@@ -87,7 +87,7 @@ pub fn write(figures: &[Figure]) -> Result<()> {
 /// Makes `tables` the content of the manual's section of results.
 pub fn document(tables: &str) -> Result<()> {
     const HEADING: &str = "\n## Results\n\n";
-    let path = crate::root().join("docs/performance.md");
+    let path = testkit::root().join("docs/performance.md");
     let page = fs::read_to_string(&path)?;
     let (before, rest) = page
         .split_once(HEADING)

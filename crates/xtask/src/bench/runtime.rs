@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
+use testkit::toolchains::Version;
 
 use super::Bench;
 use super::measure::{self, Firmware, MEMORY, Peer, Subject};
 use super::record::Figure;
 use super::table::{grouped, ratio};
-use crate::toolchains::Version;
 
 /// A count of instructions, with what it is and what it comes to.
 struct Row {

@@ -9,11 +9,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use ocaml_riot::tool;
+use testkit::shapes::{SHAPES, Shape};
+use testkit::toolchains::Toolchain;
 
 use super::Bench;
 use super::table::grouped;
-use crate::shapes::{SHAPES, Shape};
-use crate::toolchains::Toolchain;
 
 struct Cost {
     bytecode_bytes: u64,
@@ -25,9 +25,9 @@ struct Cost {
 /// The command, as `make install` builds it.
 fn release_command() -> Result<PathBuf> {
     let build = ["build", "--locked", "--release", "--package=ocaml-riot"];
-    tool::run(crate::command("cargo").args(build))?;
+    tool::run(testkit::command("cargo").args(build))?;
     let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    Ok(crate::root().join(target).join("release/ocaml-riot"))
+    Ok(testkit::root().join(target).join("release/ocaml-riot"))
 }
 
 fn cost(command: &Path, ocamlc: &Path, source: &str) -> Result<Cost> {

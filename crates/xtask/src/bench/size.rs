@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
+use testkit::toolchains::Version;
 
 use super::measure::{self, Firmware, Subject};
 use super::record::Figure;
 use super::table::{grouped, ratio};
 use super::{Bench, geometric_mean, programs};
-use crate::toolchains::Version;
 
 const VERSIONS: [Version; 2] = [Version::V4_13, Version::V5_3];
 

@@ -14,7 +14,8 @@ use self::link::Kind;
 pub use self::link::Linker;
 pub use self::untrimmed::{Job, Untrimmed};
 
-pub(crate) const MAIN: &str = "crates/xtask/firmware/main.rs";
+/// The root of the firmware's crate, from the root of the checkout.
+pub const MAIN: &str = "crates/testkit/firmware/main.rs";
 
 /// The largest arena that fits the emulated machines.
 pub const MAX_MEMORY: u32 = 14 << 20;
@@ -53,7 +54,7 @@ impl Linker {
     }
 
     /// Runs Clippy on the firmware, once trimmed to `compiled` and once untrimmed.
-    pub(crate) fn lint_both(&self, compiled: &Compiled) -> Result<()> {
+    pub fn lint_both(&self, compiled: &Compiled) -> Result<()> {
         self.lint(
             &compiled.rust_source(self.cpu.default_memory())?,
             Kind::Trimmed,

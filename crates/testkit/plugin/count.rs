@@ -1,4 +1,4 @@
-//! A QEMU plugin that counts executed instructions. `xtask::count` builds it and reads its report.
+//! A QEMU plugin that counts executed instructions. `testkit::count` builds it and reads its report.
 //!
 //! It counts translation blocks, which run whole, and uses only calls that every version of the
 //! plugin interface has. Arguments, with addresses in decimal:

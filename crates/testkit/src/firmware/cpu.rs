@@ -70,7 +70,7 @@ impl Cpu {
     }
 
     /// The options that select Arm GCC's `libgcc` for it. On RISC-V, Rust's own routines are faster.
-    pub(crate) fn gcc_options(self) -> Option<&'static str> {
+    pub fn gcc_options(self) -> Option<&'static str> {
         match self {
             Self::CortexM4 => Some("-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16"),
             Self::CortexM0 => Some("-mcpu=cortex-m0 -mthumb"),

@@ -17,7 +17,7 @@ const ELAPSED: usize = 0x30;
 
 const APPLICATION_EXIT: usize = 0x20026;
 
-/// The argument of [`EXIT`] after a fault. Its status is `xtask::qemu::FAULT`.
+/// The argument of [`EXIT`] after a fault. Its status is `testkit::qemu::FAULT`.
 pub static FAULT_EXIT: [usize; 2] = [APPLICATION_EXIT, 70];
 pub static FAULT_TEXT: [u8; 12] = *b"hard fault\n\0";
 

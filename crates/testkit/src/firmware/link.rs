@@ -111,7 +111,7 @@ impl Linker {
     pub(super) fn lint(&self, source: &str, kind: Kind) -> Result<()> {
         let scratch = tempfile::tempdir()?;
         let mut clippy = self.compiler("clippy-driver", source, kind, scratch.path())?;
-        clippy.arg("--emit=metadata").args(crate::lint::DENY);
+        clippy.arg("--emit=metadata").args(crate::CLIPPY_LINTS);
         tool::run(&mut clippy).map(drop)
     }
 

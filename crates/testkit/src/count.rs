@@ -11,7 +11,8 @@ use ocaml_riot::{cache, tool};
 
 use crate::qemu;
 
-pub(crate) const PLUGIN: &str = "crates/xtask/plugin/count.rs";
+/// The plugin's source, from the root of the checkout.
+pub const PLUGIN: &str = "crates/testkit/plugin/count.rs";
 const LIMIT: Duration = Duration::from_secs(600);
 
 /// What to follow, beyond the executions of each machine instruction.

@@ -1,13 +1,11 @@
-//! The project's own tooling: bare-metal firmware, emulators, reference toolchains and benchmarks.
+//! What tests and benchmarks share: reference toolchains, bare-metal firmware and emulators.
 
 #![forbid(unsafe_code)]
 
-pub mod bench;
 pub mod count;
 pub mod debian;
 pub mod firmware;
 pub mod gdb;
-pub mod lint;
 pub mod qemu;
 pub mod shapes;
 pub mod sysroot;
@@ -19,10 +17,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-/// The checkout that this tool was built from.
+/// Clippy's options that stand for the workspace's lints, for code that Cargo does not build.
+pub const CLIPPY_LINTS: [&str; 2] = ["-Dwarnings", "-Dclippy::undocumented_unsafe_blocks"];
+
+/// The checkout that this library was built from.
 pub fn root() -> &'static Path {
-    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
-    xtask.ancestors().nth(2).expect("xtask is in crates/")
+    let testkit = Path::new(env!("CARGO_MANIFEST_DIR"));
+    testkit.ancestors().nth(2).expect("testkit is in crates/")
 }
 
 /// The entries of `folder`, sorted.
@@ -37,7 +38,7 @@ pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// One of Rust's tools, to run in the checkout without the flags that were meant for the host.
-pub(crate) fn command(tool: &str) -> Command {
+pub fn command(tool: &str) -> Command {
     let mut command = Command::new(tool);
     command.current_dir(root());
     command

@@ -1,6 +1,6 @@
 //! Bare-metal firmware for QEMU: the VM and one program, with standard streams over semihosting.
 //!
-//! `cargo xtask` compiles this crate itself, once per program. `OCAML_SOURCE` names the Rust that
+//! `testkit::firmware` compiles this crate, once per program. `OCAML_SOURCE` names the Rust that
 //! our compiler generated. With `--cfg untrimmed` that is the whole VM and no image, and QEMU loads
 //! a [`Job`] beside the firmware.
 
@@ -27,7 +27,7 @@ extern "C" fn main() -> ! {
     semihosting::exit(unsafe { program::run(Host::open()) })
 }
 
-/// What the untrimmed firmware is to run, as `xtask::firmware::Untrimmed` writes it.
+/// What the untrimmed firmware is to run, as `testkit::firmware::Untrimmed` writes it.
 #[cfg(untrimmed)]
 #[repr(C)]
 struct Job {

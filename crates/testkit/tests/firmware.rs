@@ -4,9 +4,9 @@ use std::process::Output;
 use std::time::Duration;
 
 use ocaml_riot::elf::Elf;
-use xtask::count::{self, Calls, Follow};
-use xtask::firmware::{Cpu, Job, Linker, Untrimmed};
-use xtask::qemu;
+use testkit::count::{self, Calls, Follow};
+use testkit::firmware::{Cpu, Job, Linker, Untrimmed};
+use testkit::qemu;
 
 const LIMIT: Duration = Duration::from_secs(60);
 
