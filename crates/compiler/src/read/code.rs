@@ -1,6 +1,7 @@
 //! Decodes CODE. Opcodes 0 to 148 mean the same from OCaml 4.12 to 5.4, and OCaml 5 adds four.
 
-use super::{Arith, Comparison, Flaw, Instr, RaiseKind};
+use super::error::Flaw;
+use super::instr::{Arith, Comparison, Instr, RaiseKind};
 
 /// What the other sections allow the code to refer to.
 pub(super) struct Limits {

@@ -1,16 +1,7 @@
 //! The global slots: their initial values (DATA) and their names (SYMB).
 
-use super::Flaw;
-use super::marshal::{Graph, Input, Node, float};
-
-/// An OCaml value in the executable's data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Item {
-    /// A 64-bit compiler may write integers that do not fit the target's 31 bits.
-    Int(i64),
-    /// An index into [`Executable::data`](super::Executable::data). Equal indices are one object.
-    Datum(u32),
-}
+use super::error::Flaw;
+use super::marshal::{Graph, Input, Item, Node, float};
 
 /// A heap object in the executable's data. Only a forged file has cycles among them.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::marshal::{Graph, Input};
-use super::{Flaw, Item};
+use super::error::Flaw;
+use super::marshal::{Graph, Input, Item};
 
 /// How an event relates to the expression at its source location.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::MAX_EXECUTABLE_BYTES;
+/// The largest file that is read. It keeps every index within 32 bits.
+pub const MAX_EXECUTABLE_BYTES: usize = 256 << 20;
 
 /// Why a file is not a usable bytecode executable.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -5,7 +5,19 @@
 
 use std::ops::Range;
 
-use super::{Flaw, Item};
+use ocaml_riot_vm::prims::marshal::format::{self, code, name};
+use ocaml_riot_vm::tag;
+
+use super::error::Flaw;
+
+/// An OCaml value in the executable's data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Item {
+    /// A 64-bit compiler may write integers that do not fit the target's 31 bits.
+    Int(i64),
+    /// An index into [`Executable::data`](super::Executable::data). Equal indices are one object.
+    Datum(u32),
+}
 
 /// A heap object, without the fields that follow a block in the input.
 #[derive(Clone, Copy, Debug)]
@@ -61,10 +73,10 @@ impl<'a> Input<'a> {
 
     /// Skips one marshalled value and returns its body.
     pub fn value(&mut self) -> Result<Input<'a>, Flaw> {
-        match self.unsigned::<4>()? {
-            0x8495_A6BE => {}
-            0x8495_A6BD => return Err(Flaw::new("a value is compressed")),
-            0x8495_A6BF => return Err(Flaw::new("a value is larger than 4 GiB")),
+        match u32::from_be_bytes(self.array()?) {
+            format::MAGIC => {}
+            format::MAGIC_COMPRESSED => return Err(Flaw::new("a value is compressed")),
+            format::MAGIC_LARGE => return Err(Flaw::new("a value is larger than 4 GiB")),
             _ => return Err(Flaw::new("a value has no Marshal header")),
         }
         let len = self.unsigned::<4>()?;
@@ -90,35 +102,37 @@ pub(super) fn float(bytes: [u8; 8], big_endian: bool) -> f64 {
 fn token<'a>(input: &mut Input<'a>) -> Result<Token<'a>, Flaw> {
     let [code] = input.array()?;
     let node = match code {
-        0x80.. => return block(code & 15, usize::from(code >> 4 & 7)),
-        0x40.. => return Ok(Token::Int((code & 0x3f).into())),
-        0x20.. => Node::String(input.take((code & 0x1f).into())?),
-        0x00 => return Ok(Token::Int(i8::from_be_bytes(input.array()?).into())),
-        0x01 => return Ok(Token::Int(i16::from_be_bytes(input.array()?).into())),
-        0x02 => return Ok(Token::Int(i32::from_be_bytes(input.array()?).into())),
-        0x03 => return Ok(Token::Int(i64::from_be_bytes(input.array()?))),
-        0x04 => return input.unsigned::<1>().map(Token::Shared),
-        0x05 => return input.unsigned::<2>().map(Token::Shared),
-        0x06 => return input.unsigned::<4>().map(Token::Shared),
-        0x08 | 0x13 => {
-            let header = if code == 0x08 {
+        code::SMALL_BLOCK.. => return block(code & 15, usize::from(code >> 4 & 7)),
+        code::SMALL_INT.. => return Ok(Token::Int((code - code::SMALL_INT).into())),
+        code::SMALL_STRING.. => Node::String(input.take((code - code::SMALL_STRING).into())?),
+        code::INT8 => return Ok(Token::Int(i8::from_be_bytes(input.array()?).into())),
+        code::INT16 => return Ok(Token::Int(i16::from_be_bytes(input.array()?).into())),
+        code::INT32 => return Ok(Token::Int(i32::from_be_bytes(input.array()?).into())),
+        code::INT64 => return Ok(Token::Int(i64::from_be_bytes(input.array()?))),
+        code::SHARED8 => return input.unsigned::<1>().map(Token::Shared),
+        code::SHARED16 => return input.unsigned::<2>().map(Token::Shared),
+        code::SHARED32 => return input.unsigned::<4>().map(Token::Shared),
+        code::BLOCK32 | code::BLOCK64 => {
+            let header = if code == code::BLOCK32 {
                 input.unsigned::<4>()?
             } else {
                 input.unsigned::<8>()?
             };
             return block(header as u8, header >> 10);
         }
-        0x09 | 0x0a => {
-            let len = if code == 0x09 {
+        code::STRING8 | code::STRING32 => {
+            let len = if code == code::STRING8 {
                 input.unsigned::<1>()?
             } else {
                 input.unsigned::<4>()?
             };
             Node::String(input.take(len)?)
         }
-        0x0b | 0x0c => Node::Float(float(input.array()?, code == 0x0b)),
-        0x0d | 0x0e | 0x0f | 0x07 => {
-            let is_short = matches!(code, 0x0d | 0x0e);
+        code::FLOAT_BIG_ENDIAN | code::FLOAT => {
+            Node::Float(float(input.array()?, code == code::FLOAT_BIG_ENDIAN))
+        }
+        code::FLOATS8_BIG_ENDIAN | code::FLOATS8 | code::FLOATS32_BIG_ENDIAN | code::FLOATS32 => {
+            let is_short = matches!(code, code::FLOATS8_BIG_ENDIAN | code::FLOATS8);
             let len = if is_short {
                 input.unsigned::<1>()?
             } else {
@@ -126,10 +140,10 @@ fn token<'a>(input: &mut Input<'a>) -> Result<Token<'a>, Flaw> {
             };
             Node::FloatArray {
                 bytes: input.take(len.saturating_mul(8))?,
-                big_endian: matches!(code, 0x0d | 0x0f),
+                big_endian: matches!(code, code::FLOATS8_BIG_ENDIAN | code::FLOATS32_BIG_ENDIAN),
             }
         }
-        0x12 | 0x19 => boxed_integer(input)?,
+        code::CUSTOM | code::CUSTOM_FIXED => boxed_integer(input)?,
         _ => {
             return Err(Flaw::new(format!(
                 "a value has the unknown code {code:#04x}"
@@ -139,11 +153,16 @@ fn token<'a>(input: &mut Input<'a>) -> Result<Token<'a>, Flaw> {
     Ok(Token::Object(node))
 }
 
+/// The tag of a pointer into a set of closures, which only the stock runtime has.
+const INFIX_TAG: u8 = 249;
+
 fn block<'a>(tag: u8, size: usize) -> Result<Token<'a>, Flaw> {
     match (tag, size) {
         (_, 0) => Ok(Token::Atom(tag)),
         // Closures and raw data cannot be spelled as a list of fields.
-        (247 | 249 | 251.., _) => Err(Flaw::new(format!("a block has the reserved tag {tag}"))),
+        (tag::CLOSURE | INFIX_TAG | tag::ABSTRACT.., _) => {
+            Err(Flaw::new(format!("a block has the reserved tag {tag}")))
+        }
         _ => Ok(Token::Object(Node::Block { tag, size })),
     }
 }
@@ -270,10 +289,10 @@ impl<'a> Graph<'a> {
 fn boxed_integer<'a>(input: &mut Input<'a>) -> Result<Node<'a>, Flaw> {
     let int32 = |input: &mut Input| input.array().map(i32::from_be_bytes);
     let int64 = |input: &mut Input| input.array().map(i64::from_be_bytes);
-    match &input.array()? {
-        b"_i\0" => int32(input).map(Node::Int32),
-        b"_j\0" => int64(input).map(Node::Int64),
-        b"_n\0" => match input.array()? {
+    match input.take(name::INT32.len())? {
+        name::INT32 => int32(input).map(Node::Int32),
+        name::INT64 => int64(input).map(Node::Int64),
+        name::NATIVEINT => match input.array()? {
             [1] => int32(input).map(|n| Node::Nativeint(n.into())),
             [2] => int64(input).map(Node::Nativeint),
             _ => Err(Flaw::new("a nativeint has an unknown width")),

@@ -13,31 +13,15 @@ mod sections;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-
-pub use data::{Datum, Item};
+pub use data::Datum;
 pub use debug::{Event, EventKind};
-pub use error::Error;
+pub use error::{Error, MAX_EXECUTABLE_BYTES};
 pub use instr::{Arith, Comparison, Instr, RaiseKind};
+pub use marshal::Item;
+pub use sections::Version;
 
 use error::Flaw;
 use sections::Sections;
-
-/// The largest file that is read. It keeps every index within 32 bits.
-pub const MAX_EXECUTABLE_BYTES: usize = 256 << 20;
-
-/// The OCaml release that linked an executable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Version {
-    pub major: u8,
-    pub minor: u8,
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.major, self.minor)
-    }
-}
 
 /// A bytecode executable, with the differences between versions and encodings removed.
 #[derive(Clone, Debug)]

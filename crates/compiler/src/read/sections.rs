@@ -1,6 +1,8 @@
 //! The container. It is read backwards: magic, section count, section table, section bodies.
 
-use super::{Error, Flaw, MAX_EXECUTABLE_BYTES, Version};
+use std::fmt;
+
+use super::error::{Error, Flaw, MAX_EXECUTABLE_BYTES};
 
 const MAGIC_PREFIX: &[u8] = b"Caml1999";
 const FIRST_FORMAT: u16 = 29;
@@ -17,6 +19,19 @@ const RELEASES: [(u8, u8); 8] = [
 ];
 /// How ELF, Windows and Mach-O (thin and universal) executables begin.
 const NATIVE_MAGICS: [&[u8]; 4] = [b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
+
+/// The OCaml release that linked an executable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    pub major: u8,
+    pub minor: u8,
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
 
 impl Version {
     /// The first release whose executables can be read.

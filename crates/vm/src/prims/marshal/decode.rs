@@ -2,8 +2,8 @@
 //! is in proportion to theirs. As on any OCaml, nothing checks that it has the expected type.
 
 use super::fields::Fields;
+use super::format::{HEADER_BYTES, MAGIC, MAGIC_COMPRESSED, MAGIC_LARGE, code};
 use super::input::{Decoded, Failure, ILL_FORMED, Input};
-use super::{HEADER_BYTES, MAGIC, code};
 use crate::block::{MAX_STRING, tag};
 use crate::memory::opaque;
 use crate::{Result, Runtime, Value};
@@ -30,10 +30,10 @@ impl Preface {
             .iter()
             .map(|&word| u32::from_be_bytes(word));
         let mut word = || words.next().ok_or("bad object");
-        match word()?.wrapping_sub(MAGIC) as i32 {
-            0 => {}
-            1 => return Err("object too large to be read back on a 32-bit platform"),
-            -1 => return Err("compressed object, cannot decompress"),
+        match word()? {
+            MAGIC => {}
+            MAGIC_LARGE => return Err("object too large to be read back on a 32-bit platform"),
+            MAGIC_COMPRESSED => return Err("compressed object, cannot decompress"),
             _ => return Err("bad object"),
         }
         let len = word()?;

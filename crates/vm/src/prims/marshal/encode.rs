@@ -1,7 +1,7 @@
 //! Writes a value, byte for byte as a 32-bit `ocamlrun` of the program's version does.
 
+use super::format::{HEADER_BYTES, MAGIC, code, name};
 use super::walk::Walk;
-use super::{HEADER_BYTES, MAGIC, code, name};
 use crate::block::{kind, tag};
 use crate::prims::bigarrays::{Bigarray, Element};
 use crate::{Header, Memory, Result, Runtime, Value};

@@ -1,6 +1,6 @@
 //! The unread part of a message, and the items in it that hold no other values.
 
-use super::{code, name};
+use super::format::{code, name};
 use crate::block::{kind, tag};
 use crate::prims::bigarrays::{Bigarray, Element, FORTRAN, MAX_RANK};
 use crate::{Runtime, Stop, Value};

@@ -3,6 +3,7 @@
 mod decode;
 mod encode;
 mod fields;
+pub mod format;
 mod input;
 mod walk;
 
@@ -11,44 +12,8 @@ use super::streams::field;
 use crate::block::tag;
 use crate::{Header, Predefined, Result, Runtime, System, Value, Vm, service};
 use decode::Preface;
+use format::HEADER_BYTES;
 use walk::Walk;
-
-const MAGIC: u32 = 0x8495_a6be;
-const HEADER_BYTES: usize = 20;
-
-/// The bytes that start an item.
-mod code {
-    pub const SMALL_BLOCK: u8 = 0x80;
-    pub const SMALL_INT: u8 = 0x40;
-    pub const SMALL_STRING: u8 = 0x20;
-    pub const INT8: u8 = 0x00;
-    pub const INT16: u8 = 0x01;
-    pub const INT32: u8 = 0x02;
-    pub const INT64: u8 = 0x03;
-    pub const SHARED8: u8 = 0x04;
-    pub const SHARED16: u8 = 0x05;
-    pub const SHARED32: u8 = 0x06;
-    pub const FLOATS32: u8 = 0x07;
-    pub const BLOCK32: u8 = 0x08;
-    pub const STRING8: u8 = 0x09;
-    pub const STRING32: u8 = 0x0a;
-    pub const FLOAT_BIG_ENDIAN: u8 = 0x0b;
-    pub const FLOAT: u8 = 0x0c;
-    pub const FLOATS8_BIG_ENDIAN: u8 = 0x0d;
-    pub const FLOATS8: u8 = 0x0e;
-    pub const FLOATS32_BIG_ENDIAN: u8 = 0x0f;
-    pub const CUSTOM: u8 = 0x12;
-    pub const CUSTOM_SIZED: u8 = 0x18;
-    pub const CUSTOM_FIXED: u8 = 0x19;
-}
-
-/// The identifiers of the custom blocks that can be marshalled.
-mod name {
-    pub const INT32: &[u8] = b"_i\0";
-    pub const INT64: &[u8] = b"_j\0";
-    pub const NATIVEINT: &[u8] = b"_n\0";
-    pub const BIGARRAY: &[u8] = b"_bigarr02\0";
-}
 
 fn to_string(runtime: &mut Runtime, value: Value, flags: Value) -> Result<Value> {
     let message = encode::message(runtime, value, flags)?;
