@@ -1,51 +1,35 @@
 //! Puts a function's blocks in a row, with as few jumps on its busy paths as it can.
+//!
+//! Jumps come in with the [`Label`] of a block as their target, and leave with a [`LineIndex`].
 
-use super::assemble::{Argument, Line};
+use super::far_jumps;
+use super::line::{Argument, Line, LineIndex};
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use ocaml_riot_image::{Field, Form};
-use rustc_hash::FxHashMap;
+use ocaml_riot_image::Form;
 
 /// A block's instructions: straight lines, then perhaps a branch, then on to `next`.
 #[derive(Clone)]
 pub struct Run {
-    pub lines: Vec<Line>,
-    pub branch: Option<Line>,
+    pub lines: Vec<Line<Label>>,
+    pub branch: Option<Line<Label>>,
     pub next: Option<Label>,
     pub at: Place,
 }
 
-fn label_of(target: usize) -> Label {
-    Label::from_u32(target as u32)
-}
-
-fn line_of(label: Label) -> Argument {
-    Argument::Line(label.as_u32() as usize)
-}
-
 impl Run {
-    fn targets_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        self.lines
-            .iter_mut()
-            .chain(&mut self.branch)
-            .flat_map(Line::targets_mut)
-    }
-
+    /// The blocks that it may go on to: first `next`, and last the target of the branch.
     fn successors(&self) -> Vec<Label> {
-        let arguments = self
-            .lines
-            .iter()
-            .chain(&self.branch)
-            .flat_map(Line::arguments);
-        let targets = arguments.filter_map(|argument| match argument {
-            Argument::Line(target) => Some(label_of(*target)),
-            _ => None,
-        });
-        self.next.into_iter().chain(targets).collect()
+        let lines = self.lines.iter().chain(&self.branch);
+        self.next
+            .into_iter()
+            .chain(lines.flat_map(Line::targets))
+            .collect()
     }
 
+    /// Where the branch leads when it is taken.
     fn taken(&self) -> Option<Label> {
-        self.branch.as_ref().and_then(|_| self.successors().pop())
+        self.branch.as_ref()?.targets().last()
     }
 
     /// Swaps the two ways out, if there is an instruction for the opposite test.
@@ -67,80 +51,95 @@ impl Run {
         };
         if let Some(&opposite) = Opcode::ALL.iter().find(is_opposite) {
             branch.opcode = opposite;
-            for target in branch.targets_mut() {
-                *target = next.as_u32() as usize;
-            }
+            *branch = branch.retargeted(|_| next);
             self.next = Some(taken);
         }
     }
 
+    /// Whether it ends by raising or halting, and so is taken to run seldom.
     fn is_cold(&self) -> bool {
         self.lines
             .last()
             .is_some_and(|last| matches!(last.opcode, Opcode::Raise | Opcode::Halt))
     }
+
+    /// Goes on with a copy of `target` instead of a jump to it, if that has at most `most` short
+    /// instructions and does not itself end in just a jump.
+    fn absorb(&mut self, target: &Self, most: usize) {
+        let is_short = target.lines.len() + usize::from(target.branch.is_some()) <= most
+            && target.lines.iter().map(Line::bytes).sum::<usize>() <= 4 * most;
+        if is_short && (target.branch.is_some() || target.next.is_none()) {
+            self.lines.extend(target.lines.iter().cloned());
+            (self.branch, self.next) = (target.branch.clone(), target.next);
+        }
+    }
+
+    /// Its instructions, which end in a jump to `next` unless that is the `follower` in the row.
+    fn into_lines(self, follower: Option<Label>) -> Vec<Line<Label>> {
+        let mut lines = self.lines;
+        lines.extend(self.branch);
+        if let Some(next) = self.next.filter(|&next| Some(next) != follower) {
+            let target = [Argument::Target(next)];
+            let jump = match lines.pop_if(|last| last.opcode == Opcode::Move) {
+                Some(last) => Line::new(
+                    Opcode::MoveJump,
+                    last.arguments().cloned().chain(target),
+                    self.at,
+                ),
+                None => Line::new(Opcode::Jump, target, self.at),
+            };
+            lines.push(jump);
+        }
+        lines
+    }
 }
 
 type Runs = PrimaryMap<Label, Run>;
 
+/// The instructions of a function whose blocks are `runs`, in their final order.
 pub fn lines(mut runs: Runs, graph: &Graph) -> Vec<Line> {
     skip_empty(&mut runs);
-    let loops = graph.loops();
     for label in runs.keys() {
         fuse_step(&mut runs, label);
     }
-    let order = order(&runs, |label| loops[label].len());
-    let mut positions = SecondaryMap::<Label, usize>::new();
-    for (position, &label) in order.iter().enumerate() {
-        positions[label] = position;
-    }
+    let loops = graph.loops();
+    let depth = |label: Label| loops[label].len();
+    let order = order(&runs, depth);
 
-    let (mut lines, mut starts) = (Vec::new(), SecondaryMap::<Label, usize>::new());
-    for (position, &label) in order.iter().enumerate() {
-        let (mut run, follower) = (runs[label].clone(), order.get(position + 1).copied());
-        // A copy of a short target saves the jump to it, and puts a loop's test at its bottom.
-        if let Some(next) = run
-            .next
-            .filter(|&next| run.branch.is_none() && Some(next) != follower)
+    let mut lines = Vec::new();
+    // The first line of each block that is in the row so far.
+    let mut starts = SecondaryMap::<Label, Option<LineIndex>>::new();
+    let followers = order[1..].iter().copied().map(Some).chain([None]);
+    for (&label, follower) in order.iter().zip(followers) {
+        starts[label] = Some(LineIndex(lines.len()));
+        let mut run = runs[label].clone();
+        if let Some(next) = run.next
+            && run.branch.is_none()
+            && Some(next) != follower
         {
-            let target = &runs[next];
-            let most = if positions[next] <= position { 3 } else { 1 };
-            let is_short = target.lines.len() + usize::from(target.branch.is_some()) <= most
-                && target.lines.iter().map(Line::bytes).sum::<usize>() <= 4 * most;
-            if is_short && (target.branch.is_some() || target.next.is_none()) {
-                run.lines.extend(target.lines.iter().cloned());
-                (run.branch, run.next) = (target.branch.clone(), target.next);
-            }
+            // A backward jump is worth a longer copy, which puts a loop's test at its bottom.
+            let is_backward = starts[next].is_some();
+            run.absorb(&runs[next], if is_backward { 3 } else { 1 });
         }
+        // If `next` needs a jump, the other way out may need none, or take it less often.
         if let (Some(taken), Some(next)) = (run.taken(), run.next)
             && Some(next) != follower
-            && (Some(taken) == follower
-                || loops[next].len() > loops[taken].len()
-                || runs[taken].is_cold())
+            && (Some(taken) == follower || depth(next) > depth(taken) || runs[taken].is_cold())
         {
             run.invert();
         }
-        starts[label] = lines.len();
-        let jump = run.next.filter(|&next| Some(next) != follower);
-        let last_move = run
-            .lines
-            .pop_if(|last| last.opcode == Opcode::Move && run.branch.is_none() && jump.is_some());
-        lines.extend(run.lines.into_iter().chain(run.branch));
-        lines.extend(jump.map(|next| match last_move {
-            Some(last) => Line::new(
-                Opcode::MoveJump,
-                last.arguments().cloned().chain([line_of(next)]),
-                run.at,
-            ),
-            None => Line::new(Opcode::Jump, [line_of(next)], run.at),
-        }));
+        lines.extend(run.into_lines(follower));
     }
-    for target in lines.iter_mut().flat_map(Line::targets_mut) {
-        *target = starts[label_of(*target)];
-    }
-    reach_far_targets(lines)
+    let start = |label: Label| starts[label].expect("a block that is jumped to is in the row");
+    far_jumps::insert(
+        lines
+            .into_iter()
+            .map(|line| line.retargeted(start))
+            .collect(),
+    )
 }
 
+/// Has each jump to a block without instructions lead to where that block goes on to.
 fn skip_empty(runs: &mut Runs) {
     let mut onward = SecondaryMap::<Label, Label>::new();
     for label in runs.keys() {
@@ -149,6 +148,7 @@ fn skip_empty(runs: &mut Runs) {
                 .next
                 .filter(|_| runs[label].lines.is_empty() && runs[label].branch.is_none())
         };
+        // The chain is cut short, since an empty loop has no end.
         onward[label] = std::iter::successors(Some(label), step)
             .take(8)
             .last()
@@ -156,8 +156,8 @@ fn skip_empty(runs: &mut Runs) {
     }
     for run in runs.values_mut() {
         run.next = run.next.map(|next| onward[next]);
-        for target in run.targets_mut() {
-            *target = onward[label_of(*target)].as_u32() as usize;
+        for line in run.lines.iter_mut().chain(&mut run.branch) {
+            *line = line.retargeted(|target| onward[target]);
         }
     }
 }
@@ -201,7 +201,11 @@ fn fuse_step(runs: &mut Runs, label: Label) {
         Some(left).filter(|_| right == counter && opcode == Opcode::Step)
     };
     if let Some(limit) = limit.filter(|_| counter == result) {
-        let step = Line::new(opcode, [counter, limit, amount, line_of(*head)], branch.at);
+        let step = Line::new(
+            opcode,
+            [counter, limit, amount, Argument::Target(*head)],
+            branch.at,
+        );
         (runs[label].branch, runs[label].next) = (Some(step), Some(exit));
     }
 }
@@ -224,56 +228,4 @@ fn order(runs: &Runs, depth: impl Fn(Label) -> usize) -> Vec<Label> {
     order.reverse();
     order[1..].sort_by_key(|&label| runs[label].is_cold());
     order
-}
-
-/// Sends each branch that cannot reach its target through a far jump just after it. That ends,
-/// since [`switch`](super::switch) leaves no table too long to reach its own far jumps.
-fn reach_far_targets(mut lines: Vec<Line>) -> Vec<Line> {
-    loop {
-        let offsets = Line::offsets(&lines, 0);
-        let (mut result, mut moved, mut local) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, mut line) in lines.into_iter().enumerate() {
-            moved.push(result.len());
-            let first_island = result.len() + 1 + usize::from(line.opcode.falls_through());
-            let (mut islands, mut island_of) = (Vec::new(), FxHashMap::default());
-            // What stands as a target of `Native` is never encoded.
-            let is_encoded = line.opcode != Opcode::Native;
-            for (position, (field, argument)) in line.operands.iter_mut().enumerate() {
-                if let (Field::Target, Argument::Line(target)) = (*field, argument)
-                    && is_encoded
-                    && offsets[*target].abs_diff(offsets[index]) > i16::MAX as usize
-                {
-                    let island = *island_of.entry(*target).or_insert_with(|| {
-                        islands.push(*target);
-                        islands.len() - 1
-                    });
-                    *target = first_island + island;
-                    local.push((result.len(), position));
-                }
-            }
-            let (at, steps_over) = (line.at, line.opcode.falls_through() && !islands.is_empty());
-            result.push(line);
-            result.extend(
-                steps_over.then(|| Line::new(Opcode::Jump, [Argument::Line(index + 1)], at)),
-            );
-            result.extend(
-                islands
-                    .into_iter()
-                    .map(|target| Line::new(Opcode::JumpFar, [Argument::Line(target)], at)),
-            );
-        }
-        if local.is_empty() {
-            return result;
-        }
-        for (index, line) in result.iter_mut().enumerate() {
-            for (position, (_, argument)) in line.operands.iter_mut().enumerate() {
-                if let Argument::Line(target) = argument
-                    && local.binary_search(&(index, position)).is_err()
-                {
-                    *target = moved[*target];
-                }
-            }
-        }
-        lines = result;
-    }
 }

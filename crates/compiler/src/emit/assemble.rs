@@ -1,75 +1,20 @@
 //! Fills in the slots, masks and frames of each step, and the moves that jumps need.
 
-use super::Assembled;
 use super::allocate::Slots;
 use super::arrange::{self, Run};
-use super::select::{Selected, Step, constant_opcode};
+use super::line::{Argument, Assembled, Line};
+use super::select::Selected;
+use super::selector::{Step, constant_opcode};
 use crate::ir::*;
 use cranelift_entity::PrimaryMap;
 use ocaml_riot_image::Field;
 use ocaml_riot_image::layout::fiber;
 
-/// What a field of an instruction will hold.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Argument {
-    /// As it is stored.
-    Number(i32),
-    /// The address of an object or a function.
-    Address(Operand),
-    Primitive(PrimitiveId),
-    /// The slots of a mask.
-    Live(Vec<u8>),
-    /// A place in the function: at first a label, and in the end an index into its lines.
-    Line(usize),
-}
-
-/// One instruction. A list is its count and then its elements.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Line {
-    pub opcode: Opcode,
-    pub operands: Vec<(Field, Argument)>,
-    pub at: Place,
-}
-
-impl Line {
-    pub fn new(opcode: Opcode, arguments: impl IntoIterator<Item = Argument>, at: Place) -> Self {
-        Self {
-            opcode,
-            operands: opcode.fields().iter().copied().zip(arguments).collect(),
-            at,
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        ocaml_riot_image::Instruction::bytes_for(self.operands.iter().map(|&(field, _)| field))
-    }
-
-    /// Where each of `lines` starts, if the first starts at `start`.
-    pub fn offsets(lines: &[Self], start: usize) -> Vec<usize> {
-        let advance =
-            |next: &mut usize, line: &Self| Some(std::mem::replace(next, *next + line.bytes()));
-        lines.iter().scan(start, advance).collect()
-    }
-
-    pub fn arguments(&self) -> impl Iterator<Item = &Argument> {
-        self.operands.iter().map(|(_, argument)| argument)
-    }
-
-    pub fn targets_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        self.operands
-            .iter_mut()
-            .filter_map(|(_, argument)| match argument {
-                Argument::Line(target) => Some(target),
-                _ => None,
-            })
-    }
-}
-
-fn slot(slot: u8) -> Argument {
+fn slot<Target>(slot: u8) -> Argument<Target> {
     Argument::Number(slot.into())
 }
 
-fn constant(field: Field, operand: Operand) -> Argument {
+fn constant(field: Field, operand: Operand) -> Argument<Label> {
     match operand
         .bits()
         .or((operand == Operand::Undefined).then_some(0))
@@ -79,7 +24,8 @@ fn constant(field: Field, operand: Operand) -> Argument {
     }
 }
 
-fn load(operand: Operand, to: u8, at: Place) -> Line {
+/// The instruction that puts a constant in the slot `to`.
+fn load(operand: Operand, to: u8, at: Place) -> Line<Label> {
     let opcode = constant_opcode(operand);
     match operand {
         Operand::Pair(bits) => Line::new(
@@ -99,7 +45,7 @@ fn load(operand: Operand, to: u8, at: Place) -> Line {
     }
 }
 
-/// The function that is one effect instruction.
+/// Assembles a function whose whole body is one effect instruction, such as `Perform`.
 pub fn intrinsic(id: FunctionId, opcode: Opcode, function: &Function) -> Assembled {
     let cell = function
         .operands()
@@ -148,7 +94,7 @@ struct Assembler<'a> {
     extent: usize,
 }
 
-/// `instead` may give something else to run in place of a block.
+/// The instructions of a function. A block for which `instead` gives a run is replaced by that.
 pub fn function(
     id: FunctionId,
     selected: &Selected,
@@ -216,10 +162,10 @@ impl Assembler<'_> {
         run
     }
 
-    /// Moves all `sources` at once.
+    /// Adds the moves of `sources` to `destinations`, in an order that overwrites no slot too early.
     fn moves(
         &mut self,
-        lines: &mut Vec<Line>,
+        lines: &mut Vec<Line<Label>>,
         sources: &[Operand],
         destinations: &[u8],
         at: Place,
@@ -283,7 +229,7 @@ impl Assembler<'_> {
         })
     }
 
-    fn line(&mut self, step: &Step, time: u32, targets: &[Label]) -> Line {
+    fn line(&mut self, step: &Step, time: u32, targets: &[Label]) -> Line<Label> {
         let Step { opcode, at, .. } = *step;
         let result = step.result.map_or(0, |result| self.slots.of(result));
         if opcode == Opcode::ConstPair {
@@ -297,7 +243,7 @@ impl Assembler<'_> {
                 .live(time + u32::from(is_call))
                 .filter(move |&(slot, _)| !is_call || slot != result)
         };
-        let target = |label: &Label| Argument::Line(label.as_u32() as usize);
+        let target = |label: &Label| Argument::Target(*label);
         let (mut inputs, mut operands) = (step.inputs.iter().copied(), Vec::new());
         for &field in fields {
             let mut input = || inputs.next().expect("a step has an input for each field");

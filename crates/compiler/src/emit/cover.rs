@@ -1,6 +1,6 @@
 //! Covers operations with the tree of the instruction table that saves the most.
 
-use super::select::{Selector, accepts};
+use super::selector::{Selector, accepts};
 use crate::ir::*;
 use ocaml_riot_image::{Field, Form, Tree};
 use rustc_hash::FxHashMap;

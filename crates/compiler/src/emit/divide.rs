@@ -4,7 +4,9 @@
 //! it has here. So passing from one kind to the other moves nothing.
 
 use super::arrange::Run;
-use super::{Argument, Assembled, Convention, Line, allocate, assemble, select};
+use super::convention::Convention;
+use super::line::{Argument, Assembled, Line, LineIndex};
+use super::{allocate, assemble, select};
 use crate::ir::*;
 use ocaml_riot_image::Field;
 
@@ -21,7 +23,7 @@ impl Divided {
         Some(Self { selected, slots })
     }
 
-    /// Of a variable that is live at the start of a block.
+    /// The slot of a variable that is live at the start of a block.
     pub fn slot(&self, var: Var) -> usize {
         self.slots.of(var).into()
     }
@@ -30,21 +32,25 @@ impl Divided {
         self.selected.traps[handler].map(|trap| self.slot(trap))
     }
 
-    /// `way_in` gives the `Native` instruction that stands for a native block. Also gives the
-    /// offset of each of the `exits`, the blocks that native code goes on to.
+    /// Assembles the interpreted blocks. Each native block becomes the one `Native` instruction
+    /// that `way_in` gives for it.
+    ///
+    /// `exits` are the interpreted blocks that native code goes on to. The second result is the
+    /// offset in bytes of each.
     pub fn assemble(
         &self,
         id: FunctionId,
-        way_in: impl Fn(Label) -> Option<Line>,
+        way_in: impl Fn(Label) -> Option<Line<Label>>,
         exits: &[Label],
     ) -> (Assembled, Vec<usize>) {
         // While the blocks are put in a row, a `Native` instruction names the exits as its targets.
+        // That keeps them reachable, and tells where they end up.
         let run = |label| {
             let mut line = way_in(label)?;
             line.operands.extend(
                 exits
                     .iter()
-                    .map(|exit| (Field::Target, Argument::Line(exit.as_u32() as usize))),
+                    .map(|&exit| (Field::Target, Argument::Target(exit))),
             );
             Some(Run {
                 at: line.at,
@@ -60,11 +66,14 @@ impl Divided {
             .iter_mut()
             .filter(|line| line.opcode == Opcode::Native)
         {
-            targets = line.targets_mut().map(|target| *target).collect();
+            targets = line.targets().collect();
             line.operands.truncate(Opcode::Native.fields().len());
         }
         let offsets = Line::offsets(&assembled.lines, 0);
-        let offsets = targets.into_iter().map(|target| offsets[target]).collect();
+        let offsets = targets
+            .into_iter()
+            .map(|LineIndex(target)| offsets[target])
+            .collect();
         (assembled, offsets)
     }
 }

@@ -1,96 +1,29 @@
 //! From the IR to an image.
 //!
 //! Each function is [`lower`]ed to what the VM can do, covered with instructions by [`select`],
-//! given slots by [`allocate`], and laid out by [`assemble`]. [`image`] then adds the data.
-//! [`spill`] and [`outline`] are for the few that would not fit a frame.
+//! given slots by [`allocate`], filled in by [`assemble`] and put in a row by [`arrange`].
+//! [`image`] then adds the data. [`spill`] and [`outline`] are for the few functions that would
+//! not fit a frame.
 
 mod allocate;
 mod arrange;
 mod assemble;
+mod code;
 mod convention;
 mod cover;
 mod divide;
+mod far_jumps;
 mod image;
+mod line;
 mod lower;
 mod outline;
 mod select;
+mod selector;
 mod spill;
 mod switch;
 
-pub use assemble::{Argument, Line};
+pub use code::{Code, function};
 pub use convention::Convention;
 pub use divide::Divided;
 pub use image::{Layout, Vocabulary};
-
-use crate::Error;
-use crate::ir::*;
-
-/// A function's instructions, with slots but without addresses.
-#[derive(Clone, Debug)]
-pub struct Assembled {
-    pub id: FunctionId,
-    /// An [`Argument::Line`] is an index into these.
-    pub lines: Vec<Line>,
-    /// The slots that hold values on entry.
-    pub live_on_entry: Vec<u8>,
-    /// How many slots it touches, with those of the arguments that it passes.
-    pub slots: usize,
-}
-
-/// The functions that a program reaches, the entry first.
-#[derive(Clone, Debug)]
-pub struct Code {
-    pub functions: Vec<Assembled>,
-}
-
-impl Code {
-    /// Leaves the program lowered.
-    pub fn of(program: &mut Program) -> Result<Self, Error> {
-        let intrinsics = lower::program(program);
-        outline::program(program);
-        let reach = Reach::of(program);
-        let convention = Convention::of(program, &reach);
-        let mut functions = Vec::new();
-        for id in reach.functions() {
-            functions.push(
-                match intrinsics.iter().find(|(_, intrinsic)| **intrinsic == id) {
-                    Some((&opcode, _)) => assemble::intrinsic(id, opcode, &program.functions[id]),
-                    None => function(program, id, &convention)?,
-                },
-            );
-        }
-        assemble::continue_in_place(&mut functions);
-        Ok(Self { functions })
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = &Line> {
-        self.functions.iter().flat_map(|function| &function.lines)
-    }
-}
-
-pub fn function(
-    program: &Program,
-    id: FunctionId,
-    convention: &Convention,
-) -> Result<Assembled, Error> {
-    let original = &program.functions[id];
-    let attempts = [
-        (None, 60),
-        (Some(spill::Extent::OutsideLoops), 120),
-        (Some(spill::Extent::Everywhere), 240),
-    ];
-    let assembled = attempts.into_iter().find_map(|(extent, most_slots)| {
-        let spilled = extent.map(|extent| spill::spill(original, extent).function);
-        let selected = select::function(spilled.as_ref().unwrap_or(original), program, convention);
-        let slots = allocate::slots(&selected, most_slots)?;
-        Some(assemble::function(id, &selected, &slots, |_| None))
-    });
-    assembled.ok_or_else(|| {
-        // Spilling leaves only the operands of one instruction in slots, so blame the widest.
-        let widest = original.instrs().max_by_key(|instr| instr.args.len());
-        let limit = "it needs more than 240 temporary values at once\n\
-                     help: pass fewer arguments, as a record or a tuple";
-        let at = widest.map_or(Place::default(), |instr| instr.at);
-        Error::too_large(program, at, &original.name, limit)
-    })
-}
+pub use line::{Argument, Assembled, Line, LineIndex};

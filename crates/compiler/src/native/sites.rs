@@ -1,6 +1,6 @@
 //! What a native function keeps in the image: the instructions that describe its frames.
 
-use crate::emit::{Argument, Assembled, Line};
+use crate::emit::{Argument, Assembled, Line, LineIndex};
 use crate::ir::*;
 use ocaml_riot_image::Field;
 use ocaml_riot_vm::interpreter::native::CARRIED;
@@ -11,7 +11,7 @@ pub struct Sites {
     offsets: Vec<usize>,
 }
 
-fn number(number: usize) -> Argument {
+fn number<Target>(number: usize) -> Argument<Target> {
     Argument::Number(number as i32)
 }
 
@@ -21,7 +21,7 @@ fn mask(slots: &[usize]) -> Vec<u8> {
     slots
 }
 
-pub fn way_in(shift: usize, state: usize, at: Place) -> Line {
+pub fn way_in<Target: Copy>(shift: usize, state: usize, at: Place) -> Line<Target> {
     Line::new(Opcode::Native, [number(shift), number(state)], at)
 }
 
@@ -93,7 +93,7 @@ impl Sites {
     /// A handler, which gets its exception in the trap's first slot.
     pub fn trap(&mut self, slot: usize, state: usize, at: Place) -> String {
         self.reach(slot + CARRIED);
-        let handler = Argument::Line(self.assembled.lines.len() + 1);
+        let handler = Argument::Target(LineIndex(self.assembled.lines.len() + 1));
         self.add(
             &[
                 Line::new(Opcode::PushTrap, [number(slot), number(slot), handler], at),

@@ -1,6 +1,7 @@
 //! The static objects in an image: the constants, and then the first values of the statics.
 
-use super::{Layout, PlacedObject, Writer};
+use super::layout::{Layout, PlacedObject};
+use super::writer::Writer;
 use crate::ir::*;
 use ocaml_riot_image::Region;
 use ocaml_riot_image::block::{Header, kind};

@@ -1,23 +1,26 @@
 //! Gives code and data their offsets, and writes the bytes.
 
 mod data;
+mod layout;
+mod writer;
 
-use super::{Argument, Assembled, Code, Line};
+pub use layout::Layout;
+
+use super::code::Code;
+use super::line::{Argument, Line};
 use crate::Error;
 use crate::ir::*;
-
-use ocaml_riot_image::layout::{Preamble, function, mask};
-use ocaml_riot_image::{Field, Image, Instruction, Numbering, Region, Relocation, Tree, verify};
+use layout::PlacedFunction;
+use ocaml_riot_image::layout::{Preamble, function};
+use ocaml_riot_image::{Image, Numbering, Region, Tree, verify};
 use ocaml_riot_vm::{Effect, Use};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::mem::offset_of;
-use std::ops::Range;
+use writer::Writer;
 
 const TOO_MANY_MASKS: &str = "the program's table of the live slots in large frames is over 64 KB\n\
     help: keep fewer local values alive across calls, by grouping them in a record";
-const TOO_MUCH_CODE: &str = "the program's code is over 8 MB, which is more than a call can cross\n\
-    help: turn generated code into tables of data";
 
 /// Which VM an image is numbered for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,46 +29,6 @@ pub enum Vocabulary {
     Full,
     /// One with just those that the image uses.
     Trimmed,
-}
-
-#[derive(Clone, Debug)]
-pub struct PlacedFunction {
-    pub id: FunctionId,
-    /// Its instructions, which follow its header.
-    pub code: Range<u32>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct PlacedObject {
-    pub id: ObjectId,
-    pub region: Region,
-    /// The offset of its first field.
-    pub offset: u32,
-    /// With its header.
-    pub bytes: u32,
-}
-
-/// Where everything went in an image.
-#[derive(Clone, Debug, Default)]
-pub struct Layout {
-    /// In the order of [`Code::functions`].
-    pub functions: Vec<PlacedFunction>,
-    pub objects: Vec<PlacedObject>,
-    /// The primitives, in the order of their numbers.
-    pub primitives: Vec<PrimitiveId>,
-    /// Where the first values of the statics start, after the constants.
-    pub statics: u32,
-    pub statics_bytes: u32,
-    /// Where the code starts, after the masks.
-    pub stubs: u32,
-}
-
-struct Writer<'a> {
-    program: &'a Program,
-    image: Image,
-    addresses: FxHashMap<Item, (Region, u32)>,
-    masks: FxHashMap<Vec<u8>, u16>,
-    primitive_numbers: FxHashMap<PrimitiveId, i32>,
 }
 
 impl Code {
@@ -240,109 +203,4 @@ fn checks_bounds(tree: Tree) -> bool {
         operation.class() == Class::Check && !matches!(operation, Operation::div | Operation::rem)
     };
     matches!(tree, Tree::Apply(operation, trees) if is_bound(operation) || trees.iter().copied().any(checks_bounds))
-}
-
-impl Writer<'_> {
-    fn set_word(&mut self, at: usize, word: u32) {
-        self.image.bytes[at..at + 4].copy_from_slice(&word.to_le_bytes());
-    }
-
-    fn set_address(&mut self, at: usize, (region, offset): (Region, u32)) {
-        self.set_word(at, offset);
-        self.image.relocations.push(Relocation {
-            at: at as u32,
-            region,
-        });
-    }
-
-    fn address(&self, operand: Operand) -> Option<(Region, u32)> {
-        let (region, offset) = self.addresses[&Item::of(operand)?];
-        Some((
-            region,
-            offset.wrapping_add(if let Operand::Inside(_, index) = operand {
-                index.wrapping_mul(4)
-            } else {
-                0
-            }),
-        ))
-    }
-
-    fn set_operand(&mut self, at: usize, operand: Operand) {
-        match self.address(operand) {
-            Some(address) => self.set_address(at, address),
-            None => self.set_word(at, operand.bits().unwrap_or(0) as u32),
-        }
-    }
-
-    fn too_large(&self, assembled: &Assembled, line: &Line, limit: &'static str) -> Error {
-        let function = &self.program.functions[assembled.id].name;
-        Error::too_large(self.program, line.at, function, limit)
-    }
-
-    /// Gives `None` if the table that starts at `table` is full.
-    fn add_mask(&mut self, slots: &[u8], table: u32) -> Option<()> {
-        if self.masks.contains_key(slots) {
-            return Some(());
-        }
-        let mut entries =
-            vec![0u16; slots.last().map_or(0, |&last| usize::from(last)) / mask::SLOTS + 1];
-        for slot in slots.iter().map(|&slot| usize::from(slot)) {
-            entries[slot / mask::SLOTS] |= 1 << (slot % mask::SLOTS);
-        }
-        let mut bits = entries[0];
-        if let Some((_, others @ [_, ..])) = entries.split_last_mut() {
-            others.iter_mut().for_each(|entry| *entry |= mask::MORE);
-            let index = i16::try_from((self.image.bytes.len() as u32 - table) / 2).ok()?;
-            bits = mask::MORE | index as u16;
-            self.image
-                .bytes
-                .extend(entries.into_iter().flat_map(u16::to_le_bytes));
-        }
-        self.masks.insert(slots.to_vec(), bits);
-        Some(())
-    }
-
-    fn write_function(&mut self, assembled: &Assembled) -> Result<(), Error> {
-        self.image
-            .bytes
-            .extend(self.masks[&assembled.live_on_entry].to_le_bytes());
-        self.image
-            .bytes
-            .push(self.program.functions[assembled.id].arity as u8);
-        let offsets = Line::offsets(&assembled.lines, self.image.bytes.len());
-        for (line, &here) in assembled.lines.iter().zip(&offsets) {
-            let (mut at, mut operands) = (here + 1, Vec::new());
-            for (field, argument) in &line.operands {
-                let number = match *argument {
-                    Argument::Number(number) => number,
-                    Argument::Primitive(id) => self.primitive_numbers[&id],
-                    Argument::Live(ref slots) => self.masks[slots].into(),
-                    Argument::Line(target) => offsets[target] as i32 - here as i32,
-                    Argument::Address(operand) => {
-                        match self.address(operand).unwrap_or((Region::Flash, 0)) {
-                            (_, offset) if *field == Field::Function => offset as i32 - here as i32,
-                            (region, offset) => {
-                                self.image.relocations.push(Relocation {
-                                    at: at as u32,
-                                    region,
-                                });
-                                offset as i32
-                            }
-                        }
-                    }
-                };
-                operands.push((*field, number));
-                at += field.bytes();
-            }
-            let encoded = self.image.numbering.encode(
-                &Instruction {
-                    opcode: line.opcode,
-                    operands,
-                },
-                &mut self.image.bytes,
-            );
-            encoded.ok_or_else(|| self.too_large(assembled, line, TOO_MUCH_CODE))?;
-        }
-        Ok(())
-    }
 }
