@@ -2,7 +2,7 @@
 //! methods of their own.
 
 use crate::options::Backtraces;
-use crate::{Image, emit, facts, ir, native};
+use crate::{Image, emit, facts, ir};
 use ocaml_riot_vm::Primitive;
 
 /// A compiled program.
@@ -20,7 +20,8 @@ pub struct Compiled {
     pub(crate) source_map: Vec<u8>,
     /// The string that holds the device's part of the source map.
     pub(crate) table: Option<ir::Operand>,
-    pub(crate) native: Option<native::Translation>,
+    /// The Rust module of the native code, if there is any.
+    pub(crate) native: Option<String>,
     pub(crate) analyses: Vec<facts::Facts>,
 }
 

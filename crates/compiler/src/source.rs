@@ -114,7 +114,10 @@ impl Compiled {
         let hosted_ram = (HOSTED_FLASH + length as u32).next_multiple_of(4);
         let hosted = image.link(HOSTED_FLASH, hosted_ram);
         let numbered = image.numbering.0.iter().enumerate().filter(|(_, opcode)| {
-            !matches!(opcode, Opcode::Halt | Opcode::Native | Opcode::NativeSite)
+            !matches!(
+                opcode,
+                Opcode::Halt | Opcode::Native | Opcode::NativeDescriptor
+            )
         });
         let arms: String = numbered
             .map(|(number, opcode)| format!("        {number} => {opcode:?},\n"))
@@ -122,10 +125,9 @@ impl Compiled {
         let (directives, primitives) = (directives(image), primitive_table(self.primitives()));
         let number = image.numbering.0.binary_search(&Opcode::Native);
         let (native, native_arm) = match (&self.native, number) {
-            (Some(native), Ok(number)) => (
-                native.source(self, number),
-                format!(", native {number} => native::run"),
-            ),
+            (Some(native), Ok(number)) => {
+                (native.as_str(), format!(", native {number} => native::run"))
+            }
             _ => Default::default(),
         };
         let trimming = if self.makes_garbage() {

@@ -1,6 +1,6 @@
 //! Instructions to bytes and back.
 
-use crate::layout::{fiber, site, stub};
+use crate::layout::{fiber, return_point, stub};
 use crate::{Field, Opcode};
 use alloc::vec::Vec;
 use core::fmt;
@@ -73,27 +73,32 @@ impl Numbering {
                 .collect();
             self.encode(&Instruction { opcode, operands }, code)
         };
-        // A return site whose caller has `live` values, and after `slots` the return address.
-        let site = |live: usize, slots: usize| [(1 << live) - 1, 0, slots as u8, slots as u8 + 1];
+        // A return point whose caller has `live` values, and after `slots` the return address.
+        let return_point =
+            |live: usize, slots: usize| [(1 << live) - 1, 0, slots as u8, slots as u8 + 1];
         write(&[], Opcode::Halt, &[])?;
         // The arity of partial applications, which is the byte before their code address.
         write(
-            &[&[0], &site(1, 1)[..]].concat(),
+            &[&[0], &return_point(1, 1)[..]].concat(),
             Opcode::ApplyInPlace,
             &[1],
         )?;
         for count in 2..stub::MAX_APPLY {
-            write(&site(count, count), Opcode::ApplyInPlace, &[count as i32])?;
+            write(
+                &return_point(count, count),
+                Opcode::ApplyInPlace,
+                &[count as i32],
+            )?;
         }
         self.0.contains(&Opcode::LeaveFiber).then_some(())?;
-        let handler = Opcode::PushTrap.bytes() + site::BYTES + Opcode::LeaveFiber.bytes();
+        let handler = Opcode::PushTrap.bytes() + return_point::BYTES + Opcode::LeaveFiber.bytes();
         write(
             &[],
             Opcode::PushTrap,
             &[fiber::TRAP, fiber::OUTCOME, handler].map(|number| number as i32),
         )?;
         write(
-            &site(fiber::PARENT, fiber::OUTCOME),
+            &return_point(fiber::PARENT, fiber::OUTCOME),
             Opcode::LeaveFiber,
             &[fiber::ON_RETURN as i32],
         )?;

@@ -74,11 +74,11 @@ pub mod function {
     pub const HEADER_BYTES: usize = 3;
 }
 
-/// The bytes before a return address, which end the call instruction.
+/// A return point is where a call returns to. These are the bytes before it, which end the call instruction.
 ///
 /// The return address is the word just below the callee's frame. It is all that a call
 /// saves: these bytes lead back to the caller's frame, so frames can move.
-pub mod site {
+pub mod return_point {
     /// The mask of the caller's slots, at this distance.
     pub const MASK: usize = 4;
     /// The caller's slot that takes the result, at this distance.
@@ -90,7 +90,7 @@ pub mod site {
 
 /// Offsets from [`Preamble::stubs`]. An image ends the stubs after the last that it needs.
 pub mod stub {
-    use super::site;
+    use super::return_point;
 
     /// The most arguments that one instruction passes to an unknown closure.
     pub const MAX_APPLY: usize = 6;
@@ -103,13 +103,13 @@ pub mod stub {
     /// Where a function returns when its result is to take `count` more arguments.
     #[inline(always)]
     pub const fn surplus(count: usize) -> usize {
-        PARTIAL + (count - 1) * (site::BYTES + 2) + site::BYTES
+        PARTIAL + (count - 1) * (return_point::BYTES + 2) + return_point::BYTES
     }
 
     /// The `PushTrap` that describes a fiber's exception handler.
     pub const FIBER_TRAP: usize = surplus(MAX_APPLY - 1) + 2;
     /// Where the body of a fiber returns.
-    pub const FIBER_RETURN: usize = FIBER_TRAP + 5 + site::BYTES;
+    pub const FIBER_RETURN: usize = FIBER_TRAP + 5 + return_point::BYTES;
 }
 
 /// The slots of the frame at the bottom of a fiber.

@@ -63,7 +63,7 @@ macro_rules! for_each_instruction {
                 Continue(Word, Slot, Slot);
                 LeaveFiber(Unsigned);
                 Native(Unsigned, Index);
-                NativeSite(Mask, Result, Frame);
+                NativeDescriptor(Mask, Result, Frame);
             }
             computed {
                 Return Return(a: Slot) = a;

@@ -1,8 +1,8 @@
 //! The monitor's part of the generated Rust.
 //!
 //! It leaves three sections in the ELF file, which take no flash: `.ocaml_sites` is the complete
-//! source map, `.ocaml_functions` the position of each function, and `.ocaml_layout` lines of a name and
-//! a number, which tell GDB where the VM keeps what.
+//! source map, `.ocaml_functions` the position of each function, and `.ocaml_layout` lines of a
+//! name and a number, which tell GDB where the VM keeps what.
 
 use crate::Compiled;
 use crate::options::Backtraces;

@@ -8,42 +8,15 @@ use super::chunk::{Chunk, Tail};
 use super::collecting::{allocation, is_quiet};
 use super::frame::Vars;
 use super::graph::{self, Node, Piece, Role};
-use super::locals::{Locals, STORED, words};
-use super::sites::Sites;
-use super::{effect, source};
+use super::locals::{Locals, STORED};
+use super::whole::effect;
+use super::writer::{Body, Choice, Writer};
 use crate::ir::*;
 use ocaml_riot_vm::interpreter::native::CARRIED;
 use std::collections::BTreeMap;
 
-/// How a node chooses among its edges.
-pub enum Choice {
-    /// It has one, or none.
-    Only,
-    /// The condition for the first of two.
-    If(String),
-    /// A number, and the pattern of each edge.
-    Match(String, Vec<String>),
-}
-
-pub struct Body<'a> {
-    pub text: String,
-    pub choice: Choice,
-    pub locals: Locals<'a>,
-    /// How many words it leaves in the carriers for its edge.
-    pub carried: usize,
-}
-
-pub struct Writer<'a, 'chunk> {
-    pub chunk: &'chunk mut Chunk<'a>,
-    piece: Piece,
-    pub body: Body<'a>,
-    /// What outlives each instruction that can call or collect.
-    pub live: BTreeMap<usize, Vars>,
-    /// The bytes that have been taken from the heap for blocks yet to be made.
-    pub taken: u32,
-}
-
-/// `locals` is where the variables are on arrival, unless that is by a call, a return or a raise.
+/// Writes the statements of `node`. `locals` says where the variables are at its start, and is
+/// `None` if a call, a return or a raise leads there.
 pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>) -> Body<'a> {
     let (piece, frame) = (node.piece, &chunk.frames[&node.piece.function]);
     let block = &frame.function.blocks[piece.label];
@@ -71,7 +44,7 @@ pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>)
     if arrives {
         writer.arrive(block);
     }
-    if piece.role == Role::Exit {
+    if piece.role == Role::ToInterpreter {
         let leave = writer.chunk.go(Tail::Interpret);
         writer.line(format!(
             "target = m.flash({});\n{leave};",
@@ -101,51 +74,6 @@ pub fn write<'a>(chunk: &mut Chunk<'a>, node: &Node, locals: Option<Locals<'a>>)
 }
 
 impl Writer<'_, '_> {
-    pub fn line(&mut self, line: String) {
-        self.body.text += &line;
-        self.body.text.push('\n');
-    }
-
-    pub fn sites(&mut self) -> &mut Sites {
-        self.chunk.sites_of(self.piece.function)
-    }
-
-    fn read(&mut self, operand: Operand) -> String {
-        let object = |id: ObjectId| {
-            let region = if self.chunk.whole.program.objects[id].constant {
-                "flash"
-            } else {
-                "ram"
-            };
-            format!("m.{region}({})", source::offset_of(Item::Object(id)))
-        };
-        match operand {
-            Operand::Var(var) => {
-                self.body.locals.load(var, &mut self.body.text);
-                self.body.locals.name(var)
-            }
-            Operand::Object(id) => object(id),
-            Operand::Inside(id, index) => {
-                format!("{}.wrapping_add({})", object(id), index.wrapping_mul(4))
-            }
-            Operand::Code(id) => format!("m.flash({})", source::offset_of(Item::Function(id))),
-            Operand::Pair(bits) => format!("{bits}u64"),
-            _ => format!("{}u32", operand.bits().unwrap_or(0)),
-        }
-    }
-
-    pub fn read_all(&mut self, operands: &[Operand]) -> String {
-        let expressions: Vec<_> = operands.iter().map(|&operand| self.read(operand)).collect();
-        expressions.join(", ")
-    }
-
-    pub fn read_words(&mut self, operand: Operand) -> Vec<String> {
-        words(
-            self.read(operand),
-            self.body.locals.frame.function.repr(operand),
-        )
-    }
-
     /// Takes up the arguments, the result of a call, or an exception.
     fn arrive(&mut self, block: &Block) {
         let Piece {
@@ -191,7 +119,7 @@ impl Writer<'_, '_> {
         self.line(format!("m.pop({shift});\n{result} = a0;"));
     }
 
-    /// Being read here keeps the operand in every mask before.
+    /// Writes an [`Op::Keep`] as a copy. Reading the operand keeps it alive up to here.
     fn keep(&mut self, instr: &Instr) {
         if self.body.locals.frame.words(instr.result) > 0 {
             let kept = self.read(instr.args[0]);
@@ -217,9 +145,9 @@ impl Writer<'_, '_> {
             }
             Class::Check => {
                 let otherwise = if self.chunk.whole.positions {
-                    let site = self.sites().pause(&[], instr.at);
+                    let descriptor = self.descriptors().pause(&[], instr.at);
                     format!(
-                        "Err(fault) => {{ at = m.fail(m.site({site}), fault); continue 'enter; }}"
+                        "Err(fault) => {{ at = m.fail(m.descriptor({descriptor}), fault); continue 'enter; }}"
                     )
                 } else if matches!(operation, Operation::div | Operation::rem) {
                     format!("Err(_) => {}", self.chunk.go(Tail::DivisionByZero))
@@ -263,10 +191,10 @@ impl Writer<'_, '_> {
                 start: index + 1,
                 ..self.piece
             });
-            let site = self.sites().call(&mask, first, state, instr.at);
-            self.line(format!("m.push({first}, {site});"));
+            let descriptor = self.descriptors().call(&mask, first, state, instr.at);
+            self.line(format!("m.push({first}, {descriptor});"));
         }
-        self.sites().reach(first + words.len());
+        self.descriptors().reach(first + words.len());
         for (index, word) in words.iter().enumerate() {
             self.line(if index < CARRIED {
                 format!("a{index} = {word};")
@@ -276,7 +204,7 @@ impl Writer<'_, '_> {
         }
         self.body.carried = words.len().min(CARRIED);
         let Op::Call(callee) = instr.op else {
-            self.sites().apply();
+            self.descriptors().apply();
             let apply = self.chunk.go(Tail::Apply(words.len() - 1));
             return self.line(apply + ";");
         };
@@ -366,8 +294,8 @@ impl Writer<'_, '_> {
                     start: 0,
                     ..self.piece
                 });
-                let site = self.sites().trap(slot, state, end.at);
-                self.line(format!("m.push_trap({slot}, {site});"));
+                let descriptor = self.descriptors().trap(slot, state, end.at);
+                self.line(format!("m.push_trap({slot}, {descriptor});"));
             }
             Exit::EndTry => self.line(format!(
                 "m.pop_trap({});",

@@ -1,16 +1,13 @@
-//! One Rust function for a set of OCaml functions.
+//! What the parts of one chunk share while they are written: its states, its descriptors and its tails.
 //!
-//! ```text
-//! 'enter: loop {           from the interpreter, an exception or another slow path
-//!     'dispatch: loop {    from a return or the application of a closure
-//!         match state { the roots, with the nodes that they lead to }
-//!         the tails that all nodes share
-//! ```
+//! A *state* is the number of a place at which the chunk can be entered. A *tail* is code at the
+//! chunk's end, to which all the places that leave a function in the same way jump.
 
+use super::descriptors::{Descriptors, way_in};
 use super::frame::Frame;
 use super::graph::{Nodes, Piece, Role};
-use super::sites::{Sites, way_in};
-use super::{Whole, locals, source, structure};
+use super::names;
+use super::whole::Whole;
 use crate::emit::Assembled;
 use crate::ir::*;
 use ocaml_riot_vm::interpreter::native::CARRIED;
@@ -42,15 +39,15 @@ pub enum Tail {
 }
 
 impl Tail {
-    fn label(self) -> String {
+    pub fn label(self) -> String {
         format!("'to_{self:?}")
             .replace(['(', ' '], "_")
             .replace([',', ')'], "")
             .to_lowercase()
     }
 
-    /// With `owns_closures`, the code of every closure is known to be in this chunk.
-    fn code(self, owns_closures: bool) -> String {
+    /// The tail's statements. With `owns_closures`, the code of every closure is known to be in this chunk.
+    pub fn code(self, owns_closures: bool) -> String {
         let dispatch = |count: usize| {
             let unused: String = (count..CARRIED)
                 .map(|index| format!("a{index} = any(); "))
@@ -105,77 +102,11 @@ pub struct Chunk<'a> {
     states: FxHashMap<Piece, usize>,
     /// The offset in the image of each interpreted block that native code goes on to.
     pub exits: FxHashMap<Piece, String>,
+    /// Whether its states fill more than one page, so that the dispatcher reads both of their bytes.
     is_wide: bool,
-    sites: BTreeMap<FunctionId, Sites>,
-    tails: BTreeSet<Tail>,
-}
-
-/// A chunk as Rust, and as its part of the image.
-#[derive(Clone, Debug)]
-pub struct Translated {
-    /// The body of a function of `m` and `at`.
-    pub text: String,
-    /// The sites of its functions.
-    pub functions: Vec<Assembled>,
-    /// The other blocks of those that are only partly native.
-    pub interpreted: Vec<Assembled>,
-    pub pages: std::ops::Range<usize>,
-}
-
-pub fn translate<'a>(
-    whole: &'a Whole,
-    frames: &'a BTreeMap<FunctionId, Frame<'a>>,
-    first_page: usize,
-) -> Translated {
-    let nodes = Nodes::new(frames);
-    let mut chunk = Chunk {
-        whole,
-        frames,
-        exposed: exposed(whole, frames),
-        first_state: first_page * PAGE,
-        states: nodes.states.clone(),
-        exits: FxHashMap::default(),
-        is_wide: nodes.roots.len() > PAGE,
-        sites: BTreeMap::new(),
-        tails: BTreeSet::new(),
-    };
-    let mut text = String::from("let (mut state, mut target): (u32, u32);\n");
-    let mut interpreted = Vec::new();
-    for (&id, frame) in frames {
-        interpreted.extend(chunk.begin(id, &nodes));
-        let vars = frame.function.blocks.values().flat_map(Block::definitions);
-        for var in vars.filter(|&var| frame.words(var) > 0) {
-            text += &format!(
-                "let mut {}: u{};\n",
-                locals::name(id, var),
-                32 * frame.words(var)
-            );
-        }
-    }
-    let is_own = |id| frames.get(id).is_some_and(|frame| frame.is_native[ENTRY]);
-    let owns_closures = whole.reach.in_closures.iter().all(is_own);
-    let nodes_text = structure::write(&mut chunk, &nodes);
-    text += "'enter: loop {\nlet Some(first) = m.enter(at) else { return at };\nstate = first;\n";
-    text.extend((0..CARRIED).map(|index| format!("let mut a{index} = m.get({index});\n")));
-    text += "'dispatch: loop {\nm.pin();\n";
-    text.extend(chunk.tails.iter().rev().map(|tail| tail.label() + ": {\n"));
-    text += &nodes_text;
-    text.extend(
-        chunk
-            .tails
-            .iter()
-            .map(|tail| format!("}}\n{}\n", tail.code(owns_closures))),
-    );
-    Translated {
-        text: text + "}\n}\n",
-        functions: chunk
-            .sites
-            .into_values()
-            .map(|sites| sites.assembled)
-            .collect(),
-        interpreted,
-        pages: first_page..first_page + nodes.roots.len().div_ceil(PAGE),
-    }
+    descriptors: BTreeMap<FunctionId, Descriptors>,
+    /// The tails that have been asked for.
+    pub tails: BTreeSet<Tail>,
 }
 
 /// The functions that something other than this chunk's native code may call, and those that they end in.
@@ -208,11 +139,38 @@ fn exposed(whole: &Whole, frames: &BTreeMap<FunctionId, Frame>) -> FxHashSet<Fun
     functions
 }
 
-impl Chunk<'_> {
-    /// Starts the sites of a function, and gives its interpreted blocks if it has any.
+impl<'a> Chunk<'a> {
+    pub fn new(
+        whole: &'a Whole,
+        frames: &'a BTreeMap<FunctionId, Frame<'a>>,
+        nodes: &Nodes,
+        first_page: usize,
+    ) -> Self {
+        Self {
+            whole,
+            frames,
+            exposed: exposed(whole, frames),
+            first_state: first_page * PAGE,
+            states: nodes.states.clone(),
+            exits: FxHashMap::default(),
+            is_wide: nodes.roots.len() > PAGE,
+            descriptors: BTreeMap::new(),
+            tails: BTreeSet::new(),
+        }
+    }
+
+    /// What the image keeps of each function.
+    pub fn into_descriptors(self) -> Vec<Assembled> {
+        self.descriptors
+            .into_values()
+            .map(|descriptors| descriptors.assembled)
+            .collect()
+    }
+
+    /// Starts the descriptors of a function, and gives its interpreted blocks if it has any.
     ///
-    /// Those are two parts of the image. The one with the entry has the function's own id.
-    fn begin(&mut self, id: FunctionId, nodes: &Nodes) -> Option<Assembled> {
+    /// The image holds the two as separate functions. The one with the entry has the original's id.
+    pub fn begin(&mut self, id: FunctionId, nodes: &Nodes) -> Option<Assembled> {
         let frame = &self.frames[&id];
         let start_of = |label: Label| {
             let block = &frame.function.blocks[label];
@@ -228,31 +186,31 @@ impl Chunk<'_> {
         }
         let entry = frame.is_native[ENTRY].then(|| (self.state(Piece::entry(id)), values));
         let twin = self.whole.twins.get(&id).copied().unwrap_or(id);
-        let (sites_id, rest_id) = if entry.is_some() {
+        let (descriptors_id, rest_id) = if entry.is_some() {
             (id, twin)
         } else {
             (twin, id)
         };
-        self.sites
-            .insert(id, Sites::new(sites_id, entry, start_of(ENTRY)));
-        self.sites_of(id).reach(frame.slots().max(slot));
+        self.descriptors
+            .insert(id, Descriptors::new(descriptors_id, entry, start_of(ENTRY)));
+        self.descriptors_of(id).reach(frame.slots().max(slot));
 
         let pieces = nodes.nodes.iter().map(|node| node.piece);
         let exits: Vec<_> = pieces
-            .filter(|piece| piece.function == id && piece.role == Role::Exit)
+            .filter(|piece| piece.function == id && piece.role == Role::ToInterpreter)
             .collect();
-        let door = |label: Label| {
-            // Nothing leads to a native block without a door.
+        let way_into = |label: Label| {
+            // If the interpreter never goes on to this block, any state will do.
             let state = self
                 .states
-                .get(&Piece::new(id, label, Role::Door))
+                .get(&Piece::new(id, label, Role::FromInterpreter))
                 .or(self.states.get(&Piece::entry(id)));
             frame.is_native[label]
                 .then(|| way_in(0, self.first_state + state.unwrap_or(&0), start_of(label)))
         };
         let labels: Vec<_> = exits.iter().map(|exit| exit.label).collect();
-        let (rest, offsets) = frame.divided.as_ref()?.assemble(rest_id, door, &labels);
-        let start = source::offset_of(Item::Function(rest_id));
+        let (rest, offsets) = frame.divided.as_ref()?.assemble(rest_id, way_into, &labels);
+        let start = names::offset_of(Item::Function(rest_id));
         self.exits.extend(
             exits
                 .into_iter()
@@ -262,8 +220,8 @@ impl Chunk<'_> {
         Some(rest)
     }
 
-    pub fn sites_of(&mut self, id: FunctionId) -> &mut Sites {
-        self.sites
+    pub fn descriptors_of(&mut self, id: FunctionId) -> &mut Descriptors {
+        self.descriptors
             .get_mut(&id)
             .expect("the function is in this chunk")
     }
@@ -278,7 +236,8 @@ impl Chunk<'_> {
         root + if self.is_wide { self.first_state } else { 0 }
     }
 
-    /// Sites that differ only in their position are one, unless backtraces tell them apart.
+    /// The place in the source to give a descriptor. Without backtraces it is always the same, so
+    /// that descriptors which differ in nothing else are shared.
     pub fn place(&self, at: Place) -> Place {
         if self.whole.positions {
             at
@@ -287,12 +246,13 @@ impl Chunk<'_> {
         }
     }
 
-    /// The expression that leads to a tail.
+    /// The expression that jumps to `tail`, which the chunk then includes.
     pub fn go(&mut self, tail: Tail) -> String {
         self.tails.insert(tail);
         format!("break {}", tail.label())
     }
 
+    /// The tail by which the function `id` returns.
     pub fn return_from(&self, id: FunctionId) -> Tail {
         if self.exposed.contains(&id) {
             Tail::ReturnAnywhere

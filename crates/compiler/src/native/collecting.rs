@@ -1,10 +1,10 @@
 //! The statements that may collect: allocations and calls of primitives.
 //!
-//! The usual path touches no frame. The other stores the live values where a site's mask says,
+//! The usual path touches no frame. The other stores the live values where a descriptor's mask says,
 //! calls the VM, and loads them again.
 
-use super::body::Writer;
 use super::frame::Vars;
+use super::writer::Writer;
 use crate::ir::*;
 use std::collections::BTreeMap;
 
@@ -74,7 +74,7 @@ impl Writer<'_, '_> {
             pause.mask.push(slot);
             pause.slots.insert(var, slot);
         }
-        self.sites().reach(pause.used.len());
+        self.descriptors().reach(pause.used.len());
         pause
     }
 
@@ -96,9 +96,9 @@ impl Writer<'_, '_> {
             ..
         } = self.pause(&self.live_before(index, instr));
         let at = self.chunk.place(instr.at);
-        let site = self.sites().pause(&mask, at);
+        let descriptor = self.descriptors().pause(&mask, at);
         format!(
-            "if !m.take({bytes}) {{\n{before}or_leave!('enter, at = m.collect({site}, {bytes}));\n{after}}}"
+            "if !m.take({bytes}) {{\n{before}or_leave!('enter, at = m.collect({descriptor}, {bytes}));\n{after}}}"
         )
     }
 
@@ -156,11 +156,13 @@ impl Writer<'_, '_> {
             ..
         } = pause;
         let at = self.chunk.place(instr.at);
-        let site = self.sites().primitive(id, &slots, &mask, used.len(), at);
+        let descriptor = self
+            .descriptors()
+            .primitive(id, &slots, &mask, used.len(), at);
         let result = self.body.locals.define(instr.result);
         let fetch = self.body.locals.get(instr.result, used.len());
         let slowly = |method: &str| {
-            format!("{before}or_leave!('enter, at = m.{method}({site}));\n{after}{fetch}")
+            format!("{before}or_leave!('enter, at = m.{method}({descriptor}));\n{after}{fetch}")
         };
         if primitive.is_foreign() {
             return self.line(slowly("interpret"));
@@ -172,7 +174,7 @@ impl Writer<'_, '_> {
             "word"
         };
         self.line(format!(
-            "let mut words = [{}];\nif let Some(vm) = m.lend({site}) && let Ok(word) = {}::<Board>(vm, unsafe {{ arguments(&mut words) }}) {{\n\
+            "let mut words = [{}];\nif let Some(vm) = m.lend({descriptor}) && let Ok(word) = {}::<Board>(vm, unsafe {{ arguments(&mut words) }}) {{\n\
              m.returned();\n{result} = {returned};\n}} else {{\n{}}}",
             words.join(", "),
             primitive.path,

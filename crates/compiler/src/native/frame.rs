@@ -2,7 +2,7 @@
 //!
 //! Every other variable stays in a Rust local, and meets the frame only while the collector runs.
 
-use super::Whole;
+use super::whole::Whole;
 use crate::emit::Divided;
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 pub type Vars = BTreeSet<Var>;
 
-/// A slot's number is a byte, and a site needs a few beyond those of its variables.
+/// A slot's number is a byte, and a descriptor needs a few beyond those of its variables.
 const MAX_SLOTS: usize = 220;
 
 pub struct Frame<'a> {

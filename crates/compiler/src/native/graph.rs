@@ -19,9 +19,9 @@ const MAX_COPIED: usize = 32;
 pub enum Role {
     Code,
     /// No instructions: the interpreter goes on to this native block.
-    Door,
+    FromInterpreter,
     /// No instructions: native code goes on to this interpreted block.
-    Exit,
+    ToInterpreter,
 }
 
 /// The instructions of a block from `start`, up to and with the next call.
@@ -97,7 +97,15 @@ fn pieces(id: FunctionId, frame: &Frame) -> Vec<(Piece, usize)> {
             .any(|&from| frame.is_native[from] != is_native)
         {
             pieces.push((
-                Piece::new(id, label, if is_native { Role::Door } else { Role::Exit }),
+                Piece::new(
+                    id,
+                    label,
+                    if is_native {
+                        Role::FromInterpreter
+                    } else {
+                        Role::ToInterpreter
+                    },
+                ),
                 0,
             ));
         }
@@ -138,7 +146,7 @@ impl Nodes {
                     if frame.is_native[label] {
                         Role::Code
                     } else {
-                        Role::Exit
+                        Role::ToInterpreter
                     },
                 )
             };
@@ -146,8 +154,8 @@ impl Nodes {
                 piece.role,
                 block.instrs[piece.start..end].last().map(|last| last.op),
             ) {
-                (Role::Door, _) => vec![onward(piece.label)],
-                (Role::Exit, _) | (_, Some(Op::Apply)) => Vec::new(),
+                (Role::FromInterpreter, _) => vec![onward(piece.label)],
+                (Role::ToInterpreter, _) | (_, Some(Op::Apply)) => Vec::new(),
                 (_, Some(Op::Call(callee))) => vec![Piece::entry(callee)],
                 _ => targets(&block.end).into_iter().map(onward).collect(),
             };
@@ -158,7 +166,7 @@ impl Nodes {
             graph.nodes.push(Node { piece, end, edges });
             if piece.is_entry()
                 || piece.start > 0
-                || piece.role == Role::Door
+                || piece.role == Role::FromInterpreter
                 || frame.traps[piece.label].is_some()
             {
                 graph.add_root(graph.nodes.len() - 1);

@@ -5,7 +5,7 @@
 //! interpreted one loses time. For a given price of a byte, the best choice is a minimum cut.
 //! The price is bisected to the least such choice that exceeds the budget, which is then trimmed.
 
-use super::Probe;
+use super::probe::Probe;
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -2,77 +2,37 @@
 //!
 //! Functions are divided into chunks by [`partition`]. [`frame`] finds what must outlive each
 //! call, [`graph`] gives a [`chunk`] a control flow that Rust can express, [`body`] writes its
-//! statements and [`structure`] nests them. In the image, [`sites`] replace a function's code.
-//! [`hot`] chooses blocks from the profile of a [`probe`].
+//! statements, [`structure`] nests them and [`translate`] makes one Rust function of them all. In
+//! the image, [`descriptors`] replace a function's code. [`hot`] chooses blocks from the profile
+//! of a [`probe`].
 
 mod body;
 mod chunk;
 mod collecting;
+mod descriptors;
 mod frame;
 mod graph;
 mod hot;
 mod locals;
+mod names;
 mod partition;
 mod probe;
-mod sites;
 mod source;
 mod structure;
+mod translate;
+mod whole;
+mod writer;
 
 pub use hot::Sample;
 pub use probe::Probe;
+pub use source::Settings;
 
 use crate::ir::*;
 use crate::{Backtraces, Compiled, Error, emit, monitor};
 use cranelift_entity::SecondaryMap;
 use frame::Frame;
-
 use std::collections::BTreeMap;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Settings {
-    /// Whether native code collects at every allocation, call and primitive, to test it.
-    pub stress: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Translation {
-    chunks: Vec<chunk::Translated>,
-    settings: Settings,
-}
-
-/// What every chunk needs to know of the program.
-struct Whole<'a> {
-    program: &'a Program,
-    reach: Reach,
-    convention: emit::Convention,
-    /// For each function that is partly native, a copy that names its second part in the image.
-    twins: BTreeMap<FunctionId, FunctionId>,
-    /// Whether each check and allocation keeps its position in the source, for backtraces.
-    positions: bool,
-}
-
-impl Whole<'_> {
-    fn passed(&self, instr: &Instr) -> Operands {
-        self.convention.passed(self.program, instr)
-    }
-
-    fn variables_passed(&self, instr: &Instr) -> impl Iterator<Item = Var> + use<> {
-        self.passed(instr).into_iter().filter_map(Operand::var)
-    }
-}
-
-/// The one instruction of a function that lowering has made for an effect.
-fn effect(function: &Function) -> Option<Opcode> {
-    match function.instrs().next()?.op {
-        Op::Effect(opcode) => Some(opcode),
-        _ => None,
-    }
-}
-
-/// The entry runs once and must stay first in the image.
-fn can_be_native(program: &Program, id: FunctionId) -> bool {
-    id != program.entry && effect(&program.functions[id]).is_none()
-}
+use whole::{Whole, can_be_native};
 
 impl Compiled {
     /// Makes native code of the blocks that `is_chosen` accepts, by their function's index in the
@@ -132,21 +92,21 @@ impl Compiled {
 
         let mut functions = self.code.functions.clone();
         functions.retain(|assembled| !frames.contains_key(&assembled.id));
-        let mut chunks = Vec::<chunk::Translated>::new();
+        let mut chunks = Vec::<translate::Translated>::new();
         for ids in partition::chunks(program, &whole.reach, &frames) {
             let frames = ids
                 .iter()
                 .filter_map(|id| frames.remove_entry(id))
                 .collect();
-            let chunk = chunk::translate(
+            let chunk = translate::chunk(
                 &whole,
                 &frames,
                 chunks.last().map_or(0, |last| last.pages.end),
             );
             if chunk.pages.end > chunk::PAGE {
-                return Err(Error::TooLarge(
-                    "there is too much native code, so choose fewer functions",
-                ));
+                let limit = "with it there is too much native code\nhelp: choose fewer functions";
+                let name = &program.functions[ids[0]].name;
+                return Err(Error::too_large(program, Place::default(), name, limit));
             }
             functions.extend(chunk.interpreted.iter().chain(&chunk.functions).cloned());
             chunks.push(chunk);
@@ -155,7 +115,7 @@ impl Compiled {
         self.source_map =
             monitor::fill_table(&mut self.program, &self.code, self.table, self.backtraces)?;
         (self.trimmed, self.layout) = self.code.image(&self.program, emit::Vocabulary::Trimmed)?;
-        self.native = Some(Translation { chunks, settings });
+        self.native = source::module(self, &chunks, settings);
         Ok(())
     }
 }

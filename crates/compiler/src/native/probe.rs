@@ -1,6 +1,6 @@
 //! An image for profiling, in which each instruction is traced to its block.
 
-use super::can_be_native;
+use super::whole::can_be_native;
 use crate::ir::*;
 use crate::{Compiled, Error, Image, emit};
 use ocaml_riot_image::{Field, Form, Tree};

@@ -1,68 +1,68 @@
 //! The module `native` of the firmware's source: the chunks, and the offsets that they name.
 
-use super::Translation;
+use super::names::{descriptors_of, offset_of};
+use super::translate::Translated;
 use crate::Compiled;
-use crate::ir::{FunctionId, Item};
+use crate::ir::{Item, Opcode};
 use ocaml_riot_image::Region;
 use ocaml_riot_image::layout::Preamble;
 use std::collections::BTreeMap;
 use std::mem::offset_of;
 
-/// The constant that `Machine::flash` or `Machine::ram` takes for an item.
-pub fn offset_of(item: Item) -> String {
-    match item {
-        Item::Function(id) => format!("F{}", id.as_u32()),
-        Item::Object(id) => format!("O{}", id.as_u32()),
-    }
-}
-
-/// The constant for where a function's sites start in its chunk.
-pub fn sites_of(id: FunctionId) -> String {
-    format!("S{}", id.as_u32())
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// Whether native code collects at every allocation, call and primitive, to test it.
+    pub stress: bool,
 }
 
 fn constant(name: String, value: u32) -> String {
     format!("const {name}: u32 = {value};\n")
 }
 
-impl Translation {
-    /// Defines `native::run`, which is the handler of the `Native` instruction, whose number is `opcode`.
-    pub fn source(&self, compiled: &Compiled, opcode: usize) -> String {
-        let layout = &compiled.layout;
-        let code: BTreeMap<_, _> = layout
-            .functions
-            .iter()
-            .map(|placed| (placed.id, &placed.code))
-            .collect();
-        let mut text: String = code
-            .iter()
-            .map(|(&id, code)| constant(offset_of(Item::Function(id)), code.start))
-            .collect();
-        text.extend(layout.objects.iter().map(|placed| {
-            let offset = if placed.region == Region::Ram {
-                layout.statics_bytes - placed.offset
-            } else {
-                placed.offset
-            };
-            constant(offset_of(Item::Object(placed.id)), offset)
-        }));
-        let margin = compiled
-            .trimmed
-            .word(offset_of!(Preamble, frame_bytes))
-            .unwrap_or(0);
-        let (mut arms, stress) = (String::new(), self.settings.stress);
-        for (index, chunk) in self.chunks.iter().enumerate() {
-            let ids: Vec<_> = chunk.functions.iter().map(|function| function.id).collect();
-            let (start, end) = (code[&ids[0]].start, code[&ids[ids.len() - 1]].end);
-            text.extend(
-                ids.iter()
-                    .map(|id| constant(sites_of(*id), code[id].start - start)),
-            );
-            arms += &format!("{:?} => chunk_{index}(vm, at),\n", chunk.pages);
-            let bytes = (index + 1 < self.chunks.len()).then_some(end - start);
-            let (pages, body) = (&chunk.pages, &chunk.text);
-            text += &format!(
-                "
+/// The module's text. It defines `native::run`, the handler of the `Native` instruction, so
+/// an image without that instruction needs none.
+pub fn module(compiled: &Compiled, chunks: &[Translated], settings: Settings) -> Option<String> {
+    let opcode = compiled
+        .trimmed
+        .numbering
+        .0
+        .binary_search(&Opcode::Native)
+        .ok()?;
+    let layout = &compiled.layout;
+    let code: BTreeMap<_, _> = layout
+        .functions
+        .iter()
+        .map(|placed| (placed.id, &placed.code))
+        .collect();
+    let mut text: String = code
+        .iter()
+        .map(|(&id, code)| constant(offset_of(Item::Function(id)), code.start))
+        .collect();
+    text.extend(layout.objects.iter().map(|placed| {
+        let offset = if placed.region == Region::Ram {
+            layout.statics_bytes - placed.offset
+        } else {
+            placed.offset
+        };
+        constant(offset_of(Item::Object(placed.id)), offset)
+    }));
+    let margin = compiled
+        .trimmed
+        .word(offset_of!(Preamble, frame_bytes))
+        .unwrap_or(0);
+    let (mut arms, stress) = (String::new(), settings.stress);
+    for (index, chunk) in chunks.iter().enumerate() {
+        let ids: Vec<_> = chunk.functions.iter().map(|function| function.id).collect();
+        let (start, end) = (code[&ids[0]].start, code[&ids[ids.len() - 1]].end);
+        text.extend(
+            ids.iter()
+                .map(|id| constant(descriptors_of(*id), code[id].start - start)),
+        );
+        arms += &format!("{:?} => chunk_{index}(vm, at),\n", chunk.pages);
+        let bytes = (index + 1 < chunks.len()).then_some(end - start);
+        let (pages, body) = (&chunk.pages, &chunk.text);
+        text += &format!(
+            "
 struct Chunk{index};
 
 impl Chunk for Chunk{index} {{
@@ -79,10 +79,10 @@ fn chunk_{index}(vm: &mut Vm<Board>, mut at: Registers) -> Registers {{
 let mut m = Machine::<Board, Chunk{index}>::new(vm, at);
 {body}}}
 "
-            );
-        }
-        format!(
-            "
+        );
+    }
+    Some(format!(
+        "
 // Each `unsafe` here rests on the program's typing, and on the compiler's numbering of the states.
 #[allow(warnings, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod native {{
@@ -108,6 +108,5 @@ match page(at) {{
 
 {text}}}
 "
-        )
-    }
+    ))
 }

@@ -3,10 +3,11 @@
 //! A node with one way to it stands in that place. One with several follows a labelled block,
 //! within its dominator, that they break out of. A loop's header starts a `loop`.
 
-use super::body::{self, Body, Choice};
+use super::body;
 use super::chunk::{Chunk, Tail};
 use super::graph::{Edge, Nodes, Role};
 use super::locals::Locals;
+use super::writer::{Body, Choice};
 
 #[derive(Default)]
 struct Shape<'a> {
@@ -101,7 +102,7 @@ impl<'a> Writer<'a, '_> {
         let (piece, frame) = (node.piece, &self.chunk.frames[&node.piece.function]);
         let arrival = if piece.is_entry() || piece.start > 0 || frame.traps[piece.label].is_some() {
             None
-        } else if from[0] == self.nodes.nodes.len() || piece.role == Role::Exit {
+        } else if from[0] == self.nodes.nodes.len() || piece.role == Role::ToInterpreter {
             Some(Locals::stored(
                 piece.function,
                 frame,

@@ -16,7 +16,7 @@ use super::{Length, Suite, firmware};
 use crate::outcome::Outcome;
 use crate::program::Program;
 
-/// Between them, these meet every kind of site on every CPU.
+/// Between them, these meet every kind of descriptor on every CPU.
 const QUICK: [&str; 16] = [
     "native/all/cortex-m4/cases/4.13/weak_ephemerons_and_finalisers",
     "native/all/cortex-m4/backtrace/raise",

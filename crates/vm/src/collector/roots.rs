@@ -3,7 +3,7 @@
 use super::Collection;
 use crate::{Arguments, Memory, Value};
 use ocaml_riot_image::block::{Header, kind, tag};
-use ocaml_riot_image::layout::{mask, site};
+use ocaml_riot_image::layout::{mask, return_point};
 
 /// A frame, and the mask of the instruction at which it stands.
 #[derive(Clone, Copy)]
@@ -24,10 +24,10 @@ impl Frame {
     #[inline(always)]
     pub fn caller(memory: Memory, base: u32) -> Self {
         let link = memory.load(base - 4);
-        let slots: u8 = memory.load_unaligned(link - site::FRAME as u32);
+        let slots: u8 = memory.load_unaligned(link - return_point::FRAME as u32);
         Self {
             base: base - 4 * u32::from(slots),
-            mask: memory.load_unaligned(link - site::MASK as u32),
+            mask: memory.load_unaligned(link - return_point::MASK as u32),
         }
     }
 }

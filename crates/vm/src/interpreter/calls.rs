@@ -8,7 +8,7 @@
 
 use super::{Registers, unwind};
 use crate::{Header, Runtime, Value, tag};
-use ocaml_riot_image::layout::{function, site, stub};
+use ocaml_riot_image::layout::{function, return_point, stub};
 
 /// Returns `result` from the running function.
 #[inline(always)]
@@ -20,8 +20,8 @@ pub(super) fn leave(registers: Registers, runtime: &Runtime, result: u32) -> Reg
     };
     caller.frame = caller
         .frame
-        .wrapping_sub(caller.byte(-(site::FRAME as isize)));
-    caller.set(caller.byte(-(site::RESULT as isize)), result);
+        .wrapping_sub(caller.byte(-(return_point::FRAME as isize)));
+    caller.set(caller.byte(-(return_point::RESULT as isize)), result);
     caller
 }
 
@@ -46,7 +46,7 @@ fn pass<const N: usize>(callee: Registers, words: [u32; N]) {
 fn push_frame(registers: Registers, runtime: &Runtime, length: isize) -> Registers {
     let frame = registers
         .frame
-        .wrapping_add(registers.byte(length - site::FRAME as isize));
+        .wrapping_add(registers.byte(length - return_point::FRAME as isize));
     let link = runtime.address(registers.pc.wrapping_offset(length));
     runtime.store(runtime.address(frame).wrapping_sub(4), link);
     Registers { frame, ..registers }
@@ -63,7 +63,7 @@ fn push_frame_with_list(
     let callee = push_frame(
         registers,
         runtime,
-        list + 1 + (count + site::BYTES) as isize,
+        list + 1 + (count + return_point::BYTES) as isize,
     );
     registers.copy_list(list, callee.frame);
     (callee, count)
@@ -116,7 +116,7 @@ fn grow_stack(callee: Registers, runtime: &mut Runtime) -> Registers {
 #[inline(always)]
 fn call<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     let (pc, words) = (registers.callee(), arguments::<N>(*registers, 4));
-    let callee = push_frame(*registers, runtime, (4 + N + site::BYTES) as isize);
+    let callee = push_frame(*registers, runtime, (4 + N + return_point::BYTES) as isize);
     pass(callee, words);
     registers.divert(enter(Registers { pc, ..callee }, runtime))
 }
@@ -165,7 +165,7 @@ pub(super) fn apply_in_place(
 #[inline(always)]
 fn apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> bool {
     let words = arguments::<N>(*registers, 1);
-    let callee = push_frame(*registers, runtime, (1 + N + site::BYTES) as isize);
+    let callee = push_frame(*registers, runtime, (1 + N + return_point::BYTES) as isize);
     pass(callee, words);
     registers.divert(apply_in_place(callee, runtime, words[N - 1], N - 1, false))
 }

@@ -32,7 +32,7 @@ impl Registers {
     /// The number at `offset` bytes from the instruction's start.
     #[inline(always)]
     pub(crate) fn operand<T: Copy>(self, offset: isize) -> T {
-        // SAFETY: the verifier found the instruction whole, and a function or a return site
+        // SAFETY: the verifier found the instruction whole, and a function or a return point
         // preceded by the bytes that describe it.
         unsafe { self.pc.offset(offset).cast::<T>().read_unaligned() }
     }

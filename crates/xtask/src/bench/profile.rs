@@ -88,7 +88,7 @@ fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
     let code: HashMap<_, _> = lines
         .map(|line| (image + u64::from(line.offset), line))
         .collect();
-    // Native code reads its sites without running them.
+    // Native code reads its descriptors without running them.
     let bytecode: Vec<u64> = code.keys().copied().filter(|_| !bench.native).collect();
     let counts = firmware.count(
         &job.input,

@@ -1,6 +1,6 @@
 //! The steps of native code at which the collector may run: primitives and allocation.
 //!
-//! Those that take a `site` need its mask's slots stored, may move what these point to, and give
+//! Those that take a `descriptor` need its mask's slots stored, may move what these point to, and give
 //! registers only if they raised.
 
 use super::{Chunk, Machine, pair};
@@ -13,11 +13,11 @@ use ocaml_riot_image::{Opcode, layout::Preamble};
 const SMALL_BYTES: u32 = size_of::<Preamble>() as u32 + 96;
 
 impl<B, C: Chunk> Machine<'_, B, C> {
-    /// The VM, ready for the primitive at `site`, unless [`Self::stopped`] is to call it.
+    /// The VM, ready for the primitive at `descriptor`, unless [`Self::stopped`] is to call it.
     #[inline(always)]
-    pub fn lend(&mut self, site: u32) -> Option<&mut Vm<B>> {
+    pub fn lend(&mut self, descriptor: u32) -> Option<&mut Vm<B>> {
         self.strain();
-        let at = self.release(self.site(site));
+        let at = self.release(self.descriptor(descriptor));
         self.vm.stand_at(at);
         self.vm.floor = self.memory.address(self.frame);
         self.deferred = self.vm.has_request();
@@ -37,22 +37,22 @@ impl<B, C: Chunk> Machine<'_, B, C> {
         pair(low, self.vm.high)
     }
 
-    /// Does what the primitive at `site` asked for in place of returning.
+    /// Does what the primitive at `descriptor` asked for in place of returning.
     #[inline(always)]
-    pub fn stopped(&mut self, site: u32) -> Option<Registers> {
+    pub fn stopped(&mut self, descriptor: u32) -> Option<Registers> {
         if self.deferred {
-            return self.interpret(site);
+            return self.interpret(descriptor);
         }
-        let after = stopped(self.vm, self.frame, C::START + site);
+        let after = stopped(self.vm, self.frame, C::START + descriptor);
         self.go_on(after)
     }
 
-    /// Has the interpreter's handler call the primitive at `site`, as one written in C needs.
+    /// Has the interpreter's handler call the primitive at `descriptor`, as one written in C needs.
     #[inline(always)]
-    pub fn interpret(&mut self, site: u32) -> Option<Registers> {
+    pub fn interpret(&mut self, descriptor: u32) -> Option<Registers> {
         self.strain();
         self.release(0);
-        let after = interpret(self.vm, self.frame, C::START + site);
+        let after = interpret(self.vm, self.frame, C::START + descriptor);
         self.go_on(after)
     }
 
@@ -79,9 +79,9 @@ impl<B, C: Chunk> Machine<'_, B, C> {
 
     /// Collects until the `bytes` that [`Self::take`] took do fit.
     #[inline(always)]
-    pub fn collect(&mut self, site: u32, bytes: u32) -> Option<Registers> {
+    pub fn collect(&mut self, descriptor: u32, bytes: u32) -> Option<Registers> {
         self.release(0);
-        let after = collect(self.vm, self.frame, C::START + site, bytes);
+        let after = collect(self.vm, self.frame, C::START + descriptor, bytes);
         self.go_on(after)
     }
 
@@ -128,7 +128,7 @@ impl Heap for Memory {
     }
 }
 
-/// The slow paths take a site as an offset, which is a constant that LLVM need not keep anywhere.
+/// The slow paths take a descriptor as an offset, which is a constant that LLVM need not keep anywhere.
 #[inline(always)]
 fn in_image(runtime: &Runtime, frame: *mut u32, offset: u32) -> Registers {
     Registers {
@@ -149,35 +149,35 @@ fn unless_at(mut after: Registers, expected: *const u8) -> Registers {
 #[cold]
 #[inline(never)]
 fn collect(runtime: &mut Runtime, frame: *mut u32, offset: u32, bytes: u32) -> Registers {
-    let site = in_image(runtime, frame, offset);
+    let at = in_image(runtime, frame, offset);
     runtime.room = runtime.room.wrapping_add(bytes);
-    let mask = site.operand(const { Opcode::NativeSite.offset(0) as isize });
-    let after = unless_at(unwind::retry(site, runtime, mask, bytes), site.pc);
+    let mask = at.operand(const { Opcode::NativeDescriptor.offset(0) as isize });
+    let after = unless_at(unwind::retry(at, runtime, mask, bytes), at.pc);
     if after.pc.is_null() {
         runtime.room -= bytes;
     }
     after
 }
 
-/// The end of the `PrimitivePair` instruction at `site`.
+/// The end of the `PrimitivePair` instruction that `at` stands at.
 #[inline(always)]
-fn after_primitive(site: Registers) -> *const u8 {
+fn after_primitive(at: Registers) -> *const u8 {
     let fixed = const { Opcode::PrimitivePair.bytes() };
-    site.pc.wrapping_add(fixed + site.byte(fixed as isize - 1))
+    at.pc.wrapping_add(fixed + at.byte(fixed as isize - 1))
 }
 
 #[cold]
 #[inline(never)]
 fn stopped<B>(vm: &mut Vm<B>, frame: *mut u32, offset: u32) -> Registers {
-    let site = in_image(vm, frame, offset);
-    let after = control::primitive_stopped(site, vm, true);
-    unless_at(after, after_primitive(site))
+    let at = in_image(vm, frame, offset);
+    let after = control::primitive_stopped(at, vm, true);
+    unless_at(after, after_primitive(at))
 }
 
 #[inline(never)]
 fn interpret<B>(vm: &mut Vm<B>, frame: *mut u32, offset: u32) -> Registers {
-    let site = in_image(vm, frame, offset);
-    let mut after = site;
+    let at = in_image(vm, frame, offset);
+    let mut after = at;
     control::PrimitivePair(&mut after, vm);
-    unless_at(after, after_primitive(site))
+    unless_at(after, after_primitive(at))
 }

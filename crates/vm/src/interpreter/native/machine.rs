@@ -5,15 +5,15 @@ use crate::interpreter::{Registers, calls, unwind};
 use crate::operations::Fault;
 use crate::{Memory, Runtime, Vm};
 
-/// The registers of a running chunk. A `site` counts from the chunk's start.
+/// The registers of a running chunk. A `descriptor` counts from the chunk's start.
 pub struct Machine<'vm, B, C> {
     pub vm: &'vm mut Vm<B>,
     pub memory: Memory,
     pub(super) frame: *mut u32,
     /// The VM's own is out of date while native code runs.
     pub(super) room: u32,
-    /// The address of the chunk's sites.
-    sites: u32,
+    /// The address of the chunk's descriptors.
+    descriptors: u32,
     /// Under stress, the heap pointer when freed words were last poisoned.
     poisoned: u32,
     /// Whether the last primitive was left to the interpreter, which first serves the monitor.
@@ -29,7 +29,7 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
             memory: vm.memory,
             frame: at.frame,
             room: vm.room,
-            sites: vm.image.wrapping_add(C::START),
+            descriptors: vm.image.wrapping_add(C::START),
             poisoned: vm.heap_pointer(),
             deferred: false,
             chunk: core::marker::PhantomData,
@@ -56,14 +56,14 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
     }
 
     #[inline(always)]
-    pub fn site(&self, site: u32) -> u32 {
-        self.sites.wrapping_add(site)
+    pub fn descriptor(&self, descriptor: u32) -> u32 {
+        self.descriptors.wrapping_add(descriptor)
     }
 
     /// The address of what lies `offset` bytes into the image.
     #[inline(always)]
     pub fn flash(&self, offset: u32) -> u32 {
-        self.site(offset.wrapping_sub(C::START))
+        self.descriptor(offset.wrapping_sub(C::START))
     }
 
     /// The address of what lies `offset` bytes before the end of the statics.
@@ -72,14 +72,14 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
         self.vm.stack_base.wrapping_sub(offset)
     }
 
-    /// Hides that addresses of sites never change, or LLVM would compute them all ahead of the
+    /// Hides that addresses of descriptors never change, or LLVM would compute them all ahead of the
     /// chunk's loop, and keep them on the C stack.
     #[inline(always)]
     pub fn pin(&mut self) {
         #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
         // SAFETY: the assembly is a comment.
         unsafe {
-            core::arch::asm!("/* {0} */", inout(reg) self.sites, options(nomem, nostack, preserves_flags))
+            core::arch::asm!("/* {0} */", inout(reg) self.descriptors, options(nomem, nostack, preserves_flags))
         };
     }
 
@@ -119,12 +119,12 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
 
 /// Calls and returns.
 impl<B, C: Chunk> Machine<'_, B, C> {
-    /// Whether `pc`, a return address or the code of a closure, is one of this chunk's sites.
+    /// Whether `pc`, a return address or the code of a closure, is one of this chunk's descriptors.
     #[inline(always)]
     pub fn owns(&self, pc: u32) -> bool {
         match C::BYTES {
-            Some(bytes) => pc.wrapping_sub(self.sites) < bytes,
-            None => pc >= self.sites,
+            Some(bytes) => pc.wrapping_sub(self.descriptors) < bytes,
+            None => pc >= self.descriptors,
         }
     }
 
@@ -151,10 +151,10 @@ impl<B, C: Chunk> Machine<'_, B, C> {
         Some(self.state(self.memory.address(at.pc)))
     }
 
-    /// Starts a frame at `slot`, which returns to `site`.
+    /// Starts a frame at `slot`, which returns to `descriptor`.
     #[inline(always)]
-    pub fn push(&mut self, slot: usize, site: u32) {
-        self.set(slot - 1, self.site(site));
+    pub fn push(&mut self, slot: usize, descriptor: u32) {
+        self.set(slot - 1, self.descriptor(descriptor));
         self.frame = self.frame.wrapping_add(slot);
         self.vm.note_frame(self.memory.address(self.frame));
     }
@@ -221,10 +221,10 @@ impl<B, C: Chunk> Machine<'_, B, C> {
 
 /// Exceptions.
 impl<B, C: Chunk> Machine<'_, B, C> {
-    /// Does what the `PushTrap` at `site` says, whose trap is at `slot`.
+    /// Does what the `PushTrap` at `descriptor` says, whose trap is at `slot`.
     #[inline(always)]
-    pub fn push_trap(&mut self, slot: usize, site: u32) {
-        self.set(slot + 1, self.site(site));
+    pub fn push_trap(&mut self, slot: usize, descriptor: u32) {
+        self.set(slot + 1, self.descriptor(descriptor));
         unwind::link_trap(self.vm, self.memory.address(self.frame.wrapping_add(slot)));
     }
 

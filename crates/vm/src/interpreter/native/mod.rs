@@ -1,9 +1,9 @@
 //! What native code is written with. The compiler turns a set of functions, a chunk, into one
 //! Rust function that runs on the VM's stack and never calls OCaml code on the C stack.
 //!
-//! In the image such a function is a row of sites. A `Native shift, state` instruction is a way
-//! in: the entry, or what follows a return site or a `PushTrap`. The other instructions never
-//! run in their turn. They give masks and positions to the code that all frames share.
+//! In the image such a function is a row of *descriptors*: instructions that never run in their
+//! turn, but give masks and positions to the code that all frames share. Among them, each
+//! `Native shift, state` instruction is a way in: the entry, a return point, or a handler.
 //!
 //! A method that gives [`Registers`] has handed the heap back to the VM. The chunk goes on with
 //! [`Machine::enter`] if it owns them, and otherwise returns them to the interpreter.
@@ -33,12 +33,12 @@ pub mod handlers {
         registers.divert(super::unwind::halt(*registers, runtime))
     }
 
-    pub use Native as NativeSite;
+    pub use Native as NativeDescriptor;
 }
 
 /// What is known of a chunk once the image is laid out.
 pub trait Chunk {
-    /// Where its sites lie in the image, and their size unless no code follows them.
+    /// Where its descriptors lie in the image, and their size unless no code follows them.
     const START: u32;
     const BYTES: Option<u32>;
     /// The number of `Native` in this image, and the high bytes of this chunk's states.

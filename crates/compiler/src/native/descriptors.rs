@@ -1,13 +1,17 @@
-//! What a native function keeps in the image: the instructions that describe its frames.
+//! What a native function keeps in the image: its *descriptors*.
+//!
+//! A descriptor is an instruction that is there to be read. The collector, exceptions, effects and
+//! backtraces learn from it what they would from the interpreted call, trap or allocation. Between
+//! them stand the ways in: `Native` instructions, at which the interpreter hands over to the chunk.
 
 use crate::emit::{Argument, Assembled, Line, LineIndex};
 use crate::ir::*;
 use ocaml_riot_image::Field;
 use ocaml_riot_vm::interpreter::native::CARRIED;
 
-pub struct Sites {
+pub struct Descriptors {
     pub assembled: Assembled,
-    /// Of each line.
+    /// The offset in bytes of each line.
     offsets: Vec<usize>,
 }
 
@@ -21,12 +25,13 @@ fn mask(slots: &[usize]) -> Vec<u8> {
     slots
 }
 
+/// The instruction that enters a chunk in `state`, after moving the frame up by `shift` slots.
 pub fn way_in<Target: Copy>(shift: usize, state: usize, at: Place) -> Line<Target> {
     Line::new(Opcode::Native, [number(shift), number(state)], at)
 }
 
-/// Each method but the first adds a site, and gives a Rust expression for its place in the chunk.
-impl Sites {
+/// A method that gives a string has added a descriptor, and gives a Rust expression for its offset in the chunk.
+impl Descriptors {
     /// `entry` is the state of a native entry, and the slots of its arguments that the collector traces.
     pub fn new(id: FunctionId, entry: Option<(usize, Vec<usize>)>, at: Place) -> Self {
         let (first, values) = match entry {
@@ -66,28 +71,28 @@ impl Sites {
         }
         format!(
             "{} + {}",
-            super::source::sites_of(self.assembled.id),
+            super::names::descriptors_of(self.assembled.id),
             self.offsets[first + wanted]
         )
     }
 
-    fn site(live: &[usize], frame: usize, at: Place) -> Line {
+    fn frame(live: &[usize], frame: usize, at: Place) -> Line {
         Line::new(
-            Opcode::NativeSite,
+            Opcode::NativeDescriptor,
             [Argument::Live(mask(live)), number(frame), number(frame)],
             at,
         )
     }
 
-    /// For an allocation, or for just the position of a check.
+    /// Describes an allocation, at which the slots `live` hold values. For a check, only `at` matters.
     pub fn pause(&mut self, live: &[usize], at: Place) -> String {
-        self.add(&[Self::site(live, 0, at)], 0)
+        self.add(&[Self::frame(live, 0, at)], 0)
     }
 
     /// The return address of a call whose frame starts at slot `frame`.
     pub fn call(&mut self, live: &[usize], frame: usize, state: usize, at: Place) -> String {
         self.reach(frame + CARRIED);
-        self.add(&[Self::site(live, frame, at), way_in(frame, state, at)], 1)
+        self.add(&[Self::frame(live, frame, at), way_in(frame, state, at)], 1)
     }
 
     /// A handler, which gets its exception in the trap's first slot.
