@@ -9,7 +9,9 @@ use super::bitmap::position;
 use super::roots::plain_bytes;
 use crate::memory::opaque;
 
-/// Cortex-M has no instruction for this, so one copy serves all callers.
+/// The bytes that the set bits of a word of the bitmap stand for.
+///
+/// Cortex-M has no instruction that counts bits, so one copy of this serves all callers.
 #[inline(never)]
 pub(super) fn live_bytes(bits: u32) -> u32 {
     4 * bits.count_ones()
@@ -42,6 +44,7 @@ impl Collection<'_> {
         end
     }
 
+    /// What `value` will be once the blocks have moved. Needs the table that [`Self::plan`] fills.
     #[inline(never)]
     pub(super) fn forward(&self, value: u32) -> u32 {
         let header = value.wrapping_sub(4);

@@ -3,16 +3,18 @@
 //! sweep needs the mark stack. If that is full, the sweep starts again from the block that
 //! did not fit; each such round has marked a stack's worth of blocks, so there are few.
 //!
-//! A block's first bit says that it was found. The rest are set when it has been scanned.
+//! The *finger* is how far the sweep has come. A block is named by the address of its header.
+//! Its first bit says that it was found. The rest are set when it has been scanned.
 
 use super::Collection;
 use super::roots::plain_bytes;
 use crate::memory::opaque;
 
-/// How far the bitmap is searched at a time, behind the sweep.
+/// How many bytes of the heap [`Collection::is_unscanned`] looks at in one search.
 const LOOKAHEAD: u32 = 1024;
 
 impl Collection<'_> {
+    /// Notes that `value` is live, if it is a condemned block. [`Self::finish_marking`] scans it.
     #[inline(never)]
     pub(super) fn mark(&mut self, value: u32) {
         let header = value.wrapping_sub(4);
@@ -29,6 +31,7 @@ impl Collection<'_> {
         self.mark(self.runtime.load(address));
     }
 
+    /// Puts a block that the sweep has passed on the mark stack, or else has the sweep return to it.
     #[inline(never)]
     fn postpone(&mut self, header: u32) {
         if self.stack < self.stack_end {
@@ -58,7 +61,7 @@ impl Collection<'_> {
                     continue;
                 }
             }
-            let mut end = self.scan_plain(start);
+            let mut end = self.scan_plain_run(start);
             if end == start {
                 end = self.visit_block(start, Self::mark_field);
             }
@@ -67,47 +70,70 @@ impl Collection<'_> {
         }
     }
 
-    /// Scans the block at `start`, if it is plain, and goes on with the next for as long as that
-    /// is live and has yet to be scanned. Gives their end. Most of a collection is spent here.
+    /// Scans a run of adjacent live blocks from the one at `start`, and gives the run's end. The
+    /// caller sets all of its bits at once. Most of a collection is spent here.
+    ///
+    /// The run ends before any block that is not [plain](plain_bytes), so it is empty if the first
+    /// is not. Otherwise the next block joins it in one of two ways:
+    ///
+    /// - The last field of this one points to it, as is usual in a list. That field then needs no
+    ///   marking.
+    /// - It has been found already, and the sweep would come to it next.
     #[inline(always)]
-    fn scan_plain(&mut self, start: u32) -> u32 {
+    fn scan_plain_run(&mut self, start: u32) -> u32 {
         let memory = self.runtime.memory;
-        let mut at = start;
-        // No block that starts after `at` and before this has been scanned.
-        let mut unscanned = if start >= self.finger {
+        let mut block = start;
+        // All blocks ahead of the sweep are yet to be scanned. Of those behind it nothing is known.
+        let mut unscanned_end = if start >= self.finger {
             self.top
         } else {
             start
         };
-        while let Some(bytes) = plain_bytes(memory, at) {
-            let next = opaque(at + bytes + 4);
-            // As in a list, the last field often leads to the very next block.
-            let leads_on = memory.load(at + bytes) == next + 4
-                && (next < unscanned || {
-                    unscanned = self
-                        .bitmap
-                        .next_set(next, self.top.min(next + LOOKAHEAD))
-                        .min(self.top);
-                    next < unscanned
-                });
-            if leads_on {
-                self.scan_fields(at, bytes - 4);
+        while let Some(field_bytes) = plain_bytes(memory, block) {
+            let next = opaque(block + field_bytes + 4);
+            let points_to_next = memory.load(block + field_bytes) == next + 4;
+            if points_to_next && self.is_unscanned(next, &mut unscanned_end) {
+                self.scan_fields(block, field_bytes - 4);
             } else {
-                self.scan_fields(at, bytes);
-                if !(self.finger..self.top).contains(&next) || !self.bitmap.get(next) {
+                self.scan_fields(block, field_bytes);
+                if !self.awaits_sweep(next) {
                     return next;
                 }
             }
-            at = next;
+            block = next;
         }
-        if at != start {
-            self.finger = self.finger.max(at);
-            self.mark(at + 4);
+        if block != start {
+            // The field that leads to this block may have been skipped. Leave it to the sweep.
+            self.finger = self.finger.max(block);
+            self.mark(block + 4);
         }
-        at
+        block
     }
 
-    /// Marks what the first `bytes` of the block at `at` point to.
+    /// Whether the block at `header` is condemned, and known not to have been scanned.
+    ///
+    /// That holds for the blocks from the running one to `unscanned_end`. Once `header` is beyond
+    /// these, the bound moves on to the next block that has been found, so that one search of the
+    /// bitmap serves many cells of a list.
+    #[inline(always)]
+    fn is_unscanned(&self, header: u32, unscanned_end: &mut u32) -> bool {
+        if header < *unscanned_end {
+            return true;
+        }
+        let search_end = self.top.min(header + LOOKAHEAD);
+        *unscanned_end = self.bitmap.next_set(header, search_end).min(self.top);
+        header < *unscanned_end
+    }
+
+    /// Whether the block at `header` has been found, and lies ahead of the sweep.
+    #[inline(always)]
+    fn awaits_sweep(&self, header: u32) -> bool {
+        (self.finger..self.top).contains(&header) && self.bitmap.get(header)
+    }
+
+    /// Marks what the first `bytes` of the fields of the block at `at` point to.
+    ///
+    /// This is [`Self::mark`] within a run, where the finger lags and `at` shows how far the sweep is.
     #[inline(always)]
     fn scan_fields(&mut self, at: u32, mut bytes: u32) {
         while bytes != 0 {

@@ -1,6 +1,7 @@
 //! Where values lie: in blocks by their tags, and in frames by their masks.
 
 use super::Collection;
+use crate::interpreter::offsets::primitive;
 use crate::{Arguments, Memory, Value};
 use ocaml_riot_image::block::{Header, kind, tag};
 use ocaml_riot_image::layout::{mask, return_point};
@@ -13,10 +14,12 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// The frame that calls a primitive. No argument may have been taken from `call` yet.
     pub fn of_primitive(memory: Memory, call: Arguments) -> Self {
+        const MASK_TO_ARGUMENTS: u32 = (primitive::LIST - primitive::MASK) as u32;
         Self {
             base: memory.address(call.frame),
-            mask: memory.load_unaligned(memory.address(call.next) - 3),
+            mask: memory.load_unaligned(memory.address(call.next) - MASK_TO_ARGUMENTS),
         }
     }
 
@@ -32,7 +35,8 @@ impl Frame {
     }
 }
 
-/// If the block whose header is at `at` has a constructor's tag, the bytes of its fields.
+/// The bytes of the fields of the block whose header is at `at`, if that is *plain*: its tag says
+/// that each field can be treated as a value.
 #[inline(always)]
 pub(super) fn plain_bytes(memory: Memory, at: u32) -> Option<u32> {
     let header = Header(memory.load(at));

@@ -6,7 +6,7 @@
 //! A partial application is a closure of arity 0 that holds another closure, which is never
 //! itself partial, and its first arguments.
 
-use super::{Registers, unwind};
+use super::{Registers, Way, unwind};
 use crate::{Header, Runtime, Value, tag};
 use ocaml_riot_image::layout::{function, return_point, stub};
 
@@ -114,7 +114,7 @@ fn grow_stack(callee: Registers, runtime: &mut Runtime) -> Registers {
 }
 
 #[inline(always)]
-fn call<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+fn call<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> Way {
     let (pc, words) = (registers.callee(), arguments::<N>(*registers, 4));
     let callee = push_frame(*registers, runtime, (4 + N + return_point::BYTES) as isize);
     pass(callee, words);
@@ -122,11 +122,11 @@ fn call<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> boo
 }
 
 #[inline(always)]
-fn tail_call<const N: usize>(registers: &mut Registers) -> bool {
+fn tail_call<const N: usize>(registers: &mut Registers) -> Way {
     let (pc, words) = (registers.callee(), arguments::<N>(*registers, 4));
     pass(*registers, words);
     registers.pc = pc;
-    true
+    Way::Usual
 }
 
 /// The code of a closure, and its arity.
@@ -141,18 +141,25 @@ pub(super) fn code(runtime: &Runtime, closure: u32) -> (u32, usize) {
     )
 }
 
-/// Applies `closure`, which is in slot `count`, to the slots before it. `has_room` tells that the frame has its margin.
+/// Whether a frame is known to have its margin: room above it for the program's largest frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Room {
+    Unchecked,
+    Checked,
+}
+
+/// Applies `closure`, which is in slot `count`, to the slots before it.
 #[inline(always)]
 pub(super) fn apply_in_place(
     callee: Registers,
     runtime: &mut Runtime,
     closure: u32,
     count: usize,
-    has_room: bool,
+    room: Room,
 ) -> Registers {
     let (code, arity) = code(runtime, closure);
     runtime.note_frame(runtime.address(callee.frame));
-    if arity == count && (has_room || runtime.address(callee.frame) <= runtime.room) {
+    if arity == count && (room == Room::Checked || runtime.address(callee.frame) <= runtime.room) {
         return Registers {
             pc: runtime.pointer::<u8>(code),
             ..callee
@@ -161,17 +168,23 @@ pub(super) fn apply_in_place(
     apply_otherwise(callee.frame, runtime, count)
 }
 
-/// `N` counts the closure.
+/// Calls a closure. The instruction names `N` slots: the arguments, and then the closure.
 #[inline(always)]
-fn apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+fn apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> Way {
     let words = arguments::<N>(*registers, 1);
     let callee = push_frame(*registers, runtime, (1 + N + return_point::BYTES) as isize);
     pass(callee, words);
-    registers.divert(apply_in_place(callee, runtime, words[N - 1], N - 1, false))
+    registers.divert(apply_in_place(
+        callee,
+        runtime,
+        words[N - 1],
+        N - 1,
+        Room::Unchecked,
+    ))
 }
 
 #[inline(always)]
-fn tail_apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+fn tail_apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> Way {
     let words = arguments::<N>(*registers, 1);
     pass(*registers, words);
     registers.divert(apply_in_place(
@@ -179,7 +192,7 @@ fn tail_apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) 
         runtime,
         words[N - 1],
         N - 1,
-        true,
+        Room::Checked,
     ))
 }
 
@@ -264,7 +277,7 @@ pub mod handlers {
 
     macro_rules! handlers {
         ($($name:ident($registers:ident, $runtime:pat) $body:block)*) => {
-            $(#[inline(always)] pub fn $name($registers: &mut Registers, $runtime: &mut Runtime) -> bool $body)*
+            $(#[inline(always)] pub fn $name($registers: &mut Registers, $runtime: &mut Runtime) -> Way $body)*
         };
     }
 
@@ -290,7 +303,7 @@ pub mod handlers {
     }
 
     #[inline(always)]
-    pub fn CallMany(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    pub fn CallMany(registers: &mut Registers, runtime: &mut Runtime) -> Way {
         let (callee, _) = push_frame_with_list(*registers, runtime, 4);
         registers.divert(enter(
             Registers {
@@ -302,7 +315,7 @@ pub mod handlers {
     }
 
     #[inline(always)]
-    pub fn ApplyMany(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    pub fn ApplyMany(registers: &mut Registers, runtime: &mut Runtime) -> Way {
         let (callee, words) = push_frame_with_list(*registers, runtime, 1);
         let count = words.saturating_sub(1);
         registers.divert(apply_in_place(
@@ -310,19 +323,19 @@ pub mod handlers {
             runtime,
             callee.get(count),
             count,
-            false,
+            Room::Unchecked,
         ))
     }
 
     #[inline(always)]
-    pub fn ApplyInPlace(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    pub fn ApplyInPlace(registers: &mut Registers, runtime: &mut Runtime) -> Way {
         let count = registers.byte(1);
         registers.divert(apply_in_place(
             *registers,
             runtime,
             registers.get(count),
             count,
-            true,
+            Room::Checked,
         ))
     }
 }

@@ -2,7 +2,7 @@
 
 #![allow(non_snake_case)]
 
-use super::{Registers, calls, unwind};
+use super::{Registers, Way, calls, unwind};
 use crate::operations::{Context, apply};
 use crate::{Runtime, Value};
 use ocaml_riot_image::{Field, Opcode, for_each_instruction};
@@ -70,7 +70,7 @@ macro_rules! conclude {
 }
 
 #[inline(always)]
-pub(super) fn branch(registers: &mut Registers, target: isize, taken: bool) -> bool {
+pub(super) fn branch(registers: &mut Registers, target: isize, taken: bool) -> Way {
     if taken {
         registers.jump(target)
     } else {
@@ -83,7 +83,7 @@ macro_rules! define {
      computed { $($form:ident $name:ident($($input:ident: $kind:ident),*) = $root:ident $(($($operands:tt)*))?;)* }) => {$(
         #[inline(always)]
         #[allow(unreachable_code, unused_labels, unused_variables, clippy::let_unit_value, clippy::diverging_sub_expression)]
-        pub fn $name(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+        pub fn $name(registers: &mut Registers, runtime: &mut Runtime) -> Way {
             #[allow(non_camel_case_types)]
             enum Inputs { $($input,)* End }
             let end = const { Opcode::$name.offset(Inputs::End as usize) as isize };

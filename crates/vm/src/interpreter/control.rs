@@ -2,8 +2,9 @@
 
 #![allow(non_snake_case)]
 
+use super::offsets::{make_block, primitive, push_trap};
 use super::registers::Output;
-use super::{Registers, unwind};
+use super::{Registers, Way, unwind};
 use crate::collector::Frame;
 use crate::operations::{Context, add, reserve};
 use crate::runtime::Pending;
@@ -11,61 +12,61 @@ use crate::{Arguments, Result, Runtime, Value, Vm};
 use ocaml_riot_image::Field;
 
 #[inline(always)]
-pub fn Move(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn Move(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.finish(2, registers.slot(1))
 }
 
 /// Two moves, one after the other.
 #[inline(always)]
-pub fn Move2(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn Move2(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.set(registers.byte(2), registers.slot(1));
     registers.finish(4, registers.slot(3))
 }
 
 #[inline(always)]
-pub fn MovePair(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn MovePair(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.finish(2, registers.pair(1))
 }
 
 #[inline(always)]
-pub fn ConstByte(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn ConstByte(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.finish(2, registers.word(Field::Byte, 1))
 }
 
 #[inline(always)]
-pub fn ConstHalf(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn ConstHalf(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.finish(3, registers.word(Field::Half, 1))
 }
 
 #[inline(always)]
-pub fn ConstWord(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn ConstWord(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.finish(5, registers.word(Field::Word, 1))
 }
 
 #[inline(always)]
-pub fn ConstPair(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn ConstPair(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.finish(9, registers.operand::<u64>(1))
 }
 
 #[inline(always)]
-pub fn Jump(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn Jump(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.jump(1)
 }
 
 #[inline(always)]
-pub fn JumpFar(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn JumpFar(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.skip(registers.operand::<i32>(1) as isize)
 }
 
 #[inline(always)]
-pub fn MoveJump(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn MoveJump(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.set(registers.byte(2), registers.slot(1));
     registers.jump(3)
 }
 
 /// The end of a `for` loop: unless the counter is at the limit, adds to it and jumps.
 #[inline(always)]
-fn step(registers: &mut Registers, limit: Field) -> bool {
+fn step(registers: &mut Registers, limit: Field) -> Way {
     let (counter, amount) = (registers.byte(1), 2 + limit.bytes() as isize);
     let count = registers.get(counter);
     if count == registers.word(limit, 2) {
@@ -76,29 +77,29 @@ fn step(registers: &mut Registers, limit: Field) -> bool {
 }
 
 #[inline(always)]
-pub fn Step(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn Step(registers: &mut Registers, _: &mut Runtime) -> Way {
     step(registers, Field::Slot)
 }
 
 #[inline(always)]
-pub fn StepHalf(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn StepHalf(registers: &mut Registers, _: &mut Runtime) -> Way {
     step(registers, Field::Half)
 }
 
 #[inline(always)]
-pub fn SwitchInt(registers: &mut Registers, _: &mut Runtime) -> bool {
+pub fn SwitchInt(registers: &mut Registers, _: &mut Runtime) -> Way {
     // A tagged int is one more than the offset of its entry.
     registers.jump((registers.slot(1) as i32 as isize).wrapping_add(3))
 }
 
 #[inline(always)]
-pub fn SwitchTag(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+pub fn SwitchTag(registers: &mut Registers, runtime: &mut Runtime) -> Way {
     registers.jump(4 + 2 * isize::from(runtime.tag(Value(registers.slot(1)))))
 }
 
 /// The entries for ints come first, and the second operand is their size in bytes.
 #[inline(always)]
-pub fn Switch(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+pub fn Switch(registers: &mut Registers, runtime: &mut Runtime) -> Way {
     let value = Value(registers.slot(1));
     let entry = match value.is_int() {
         true => value.0.wrapping_sub(1),
@@ -110,91 +111,100 @@ pub fn Switch(registers: &mut Registers, runtime: &mut Runtime) -> bool {
 }
 
 #[inline(always)]
-pub fn MakeBlock(registers: &mut Registers, runtime: &mut Runtime) -> bool {
-    let count = registers.byte(5);
+pub fn MakeBlock(registers: &mut Registers, runtime: &mut Runtime) -> Way {
+    let count = registers.byte(make_block::COUNT);
     let context = &mut Context {
         frame: runtime.address(registers.frame),
         runtime,
     };
-    match reserve(context, registers.operand(1), count as u32) {
+    match reserve(context, registers.operand(make_block::TAG), count as u32) {
         Ok(block) => {
-            registers.copy_list(5, runtime.pointer(block.0));
-            registers.set(registers.byte(2), block.0);
-            registers.skip(6 + count as isize)
+            registers.copy_list(make_block::COUNT, runtime.pointer(block.0));
+            registers.set(registers.byte(make_block::RESULT), block.0);
+            registers.skip(make_block::LIST + count as isize)
         }
-        Err(fault) => registers.divert(unwind::fail(*registers, runtime, fault, 3)),
+        Err(fault) => registers.divert(unwind::fail(*registers, runtime, fault, make_block::MASK)),
     }
 }
 
 #[inline(always)]
-pub fn PushTrap(registers: &mut Registers, runtime: &mut Runtime) -> bool {
-    let slot = registers.byte(1);
+pub fn PushTrap(registers: &mut Registers, runtime: &mut Runtime) -> Way {
+    let slot = registers.byte(push_trap::TRAP);
     registers.set(slot + 1, runtime.address(registers.pc));
     unwind::link_trap(runtime, runtime.address(registers.frame.wrapping_add(slot)));
-    registers.skip(5)
+    registers.skip(push_trap::END)
 }
 
 #[inline(always)]
-pub fn PopTrap(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+pub fn PopTrap(registers: &mut Registers, runtime: &mut Runtime) -> Way {
     unwind::unlink_trap(runtime, runtime.trap);
     registers.skip(2)
 }
 
 #[inline(always)]
-pub fn Raise(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+pub fn Raise(registers: &mut Registers, runtime: &mut Runtime) -> Way {
     registers.divert(unwind::raise(runtime, registers.slot(1)))
 }
 
 #[inline(always)]
-pub fn Primitive<B>(registers: &mut Registers, vm: &mut Vm<B>) -> bool {
+pub fn Primitive<B>(registers: &mut Registers, vm: &mut Vm<B>) -> Way {
     match call_primitive(*registers, vm) {
         Ok(word) => finish_primitive(registers, word),
-        Err(_) => registers.divert(primitive_stopped(*registers, vm, false)),
+        Err(_) => registers.divert(primitive_stopped(*registers, vm, Width::Word)),
     }
 }
 
 #[inline(always)]
-pub fn PrimitivePair<B>(registers: &mut Registers, vm: &mut Vm<B>) -> bool {
+pub fn PrimitivePair<B>(registers: &mut Registers, vm: &mut Vm<B>) -> Way {
     match call_primitive(*registers, vm) {
         Ok(low) => finish_primitive(registers, u64::from(low) | u64::from(vm.high) << 32),
-        Err(_) => registers.divert(primitive_stopped(*registers, vm, true)),
+        Err(_) => registers.divert(primitive_stopped(*registers, vm, Width::Pair)),
     }
 }
 
+/// The arguments of the `Primitive` instruction that `registers` stand at.
 #[inline(always)]
 pub(crate) fn arguments(registers: Registers) -> Arguments {
     Arguments {
         frame: registers.frame,
-        next: registers.pc.wrapping_add(7),
+        next: registers.pc.wrapping_add(primitive::LIST as usize),
     }
 }
 
 #[inline(always)]
 fn call_primitive<B>(registers: Registers, vm: &mut Vm<B>) -> Result<u32> {
     vm.floor = vm.address(registers.frame);
+    let number: u16 = registers.operand(primitive::NUMBER);
     // SAFETY: the verifier bounded the number by the table that the VM was made with.
-    let entry = unsafe { vm.primitives.add(registers.operand::<u16>(1).into()).read() };
+    let entry = unsafe { vm.primitives.add(number.into()).read() };
     vm.note_primitive(registers, arguments(registers));
     entry(vm, arguments(registers)).inspect(|_| vm.move_on())
 }
 
 #[inline(always)]
-fn finish_primitive(registers: &mut Registers, result: impl Output) -> bool {
-    result.write(*registers, registers.byte(3));
-    registers.skip(registers.byte(6) as isize);
-    registers.skip(7)
+fn finish_primitive(registers: &mut Registers, result: impl Output) -> Way {
+    result.write(*registers, registers.byte(primitive::RESULT));
+    registers.skip(registers.byte(primitive::COUNT) as isize);
+    registers.skip(primitive::LIST)
 }
 
-/// Does what a primitive asked for in place of returning.
+/// How many slots the result of a primitive takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Width {
+    Word,
+    Pair,
+}
+
+/// Deals with a primitive that gave no result: raises, exits, or collects and then finishes the call.
 ///
-/// It says only how large the allocation was that failed, and may have made others before.
-/// So it is out of memory only when it fails right after a full collection.
+/// A primitive that lacks memory says only how large the allocation was that failed, and may have
+/// made others before. So the program is out of memory only if it fails again after a full collection.
 #[cold]
 #[inline(never)]
 pub(super) fn primitive_stopped<B>(
     mut registers: Registers,
     vm: &mut Vm<B>,
-    pair: bool,
+    result: Width,
 ) -> Registers {
     let frame = Frame::of_primitive(vm.memory, arguments(registers));
     let mut attempts = 0;
@@ -215,8 +225,8 @@ pub(super) fn primitive_stopped<B>(
             vm.move_on();
             Ok(Value::UNIT.0)
         } {
-            if pair {
-                registers.set(registers.byte(3) + 1, vm.high);
+            if result == Width::Pair {
+                registers.set(registers.byte(primitive::RESULT) + 1, vm.high);
             }
             finish_primitive(&mut registers, word);
             return registers;

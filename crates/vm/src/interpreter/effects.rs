@@ -7,7 +7,9 @@
 //! Each instruction here is the whole body of a function, and finds its arguments in slots. Its
 //! operand is the cell that holds the exception which it may raise.
 
-use super::{Registers, calls, unwind};
+use super::calls::{self, Room};
+use super::offsets::effect;
+use super::{Registers, Way, unwind};
 use crate::{Header, Memory, Runtime, Value, tag};
 use ocaml_riot_image::layout::{fiber, stub};
 
@@ -22,6 +24,7 @@ const PARENT: u32 = 4 * fiber::PARENT as u32;
 const TRAP: u32 = 4 * fiber::TRAP as u32;
 
 impl Runtime {
+    /// Whether fewer than `bytes` are free above the margin of the frame at `frame`.
     #[inline(always)]
     fn lacks(&self, frame: u32, bytes: u32) -> bool {
         frame.wrapping_add(bytes) > self.room
@@ -125,7 +128,7 @@ fn handle(runtime: &mut Runtime, base: u32, effect: u32, continuation: u32) -> R
     let registers = Registers::at(runtime.memory, 0, base);
     let handler = registers.get(fiber::ON_EFFECT);
     runtime.store_words(base, [effect, continuation, Value::UNIT.0, handler]);
-    calls::apply_in_place(registers, runtime, handler, 3, true)
+    calls::apply_in_place(registers, runtime, handler, 3, Room::Checked)
 }
 
 /// Raises `Unhandled`, from room that has been checked for.
@@ -137,7 +140,7 @@ fn unhandled(registers: Registers, runtime: &mut Runtime, effect: u32) -> Regist
         at,
         [
             Header::new(0, 2).0,
-            runtime.load(registers.operand(1)),
+            runtime.load(registers.operand(effect::CELL)),
             effect,
         ],
     );
@@ -148,10 +151,10 @@ fn unhandled(registers: Registers, runtime: &mut Runtime, effect: u32) -> Regist
 #[inline(never)]
 fn already_resumed(registers: Registers, runtime: &mut Runtime) -> Registers {
     runtime.stand_at(registers);
-    unwind::raise(runtime, runtime.load(registers.operand(1)))
+    unwind::raise(runtime, runtime.load(registers.operand(effect::CELL)))
 }
 
-/// Slot: the effect.
+/// Moves the running fiber to the heap, and calls its handler with the effect in slot 0.
 #[inline(always)]
 fn perform(registers: Registers, runtime: &mut Runtime) -> Registers {
     let (base, top) = (runtime.fiber, runtime.address(registers.frame));
@@ -177,7 +180,7 @@ fn perform(registers: Registers, runtime: &mut Runtime) -> Registers {
     handle(runtime, base, registers.get(0), end - 8)
 }
 
-/// Slots: the effect and its continuation.
+/// Passes the effect in slot 0, with its continuation in slot 1, on to the next handler out.
 ///
 /// The continuation's frames go back on the stack, to leave again with the fiber beneath them.
 #[inline(never)]
@@ -212,9 +215,10 @@ fn reperform(registers: Registers, runtime: &mut Runtime) -> Registers {
     handle(runtime, outer, effect, continuation)
 }
 
-/// Slots: a stack, a function to call on it, and its argument.
+/// On the stack in slot 0, calls the function in slot 1 with the argument in slot 2.
 ///
-/// The stack is a segment, or a block of three handlers for a new fiber, or an int.
+/// The stack is a segment, or a block of three handlers for a new fiber, or an int if it has
+/// been resumed already.
 #[inline(never)]
 fn resume(registers: Registers, runtime: &mut Runtime) -> Registers {
     let (stack, closure, argument) = (registers.get(0), registers.get(1), registers.get(2));
@@ -247,15 +251,18 @@ fn resume(registers: Registers, runtime: &mut Runtime) -> Registers {
         runtime,
         closure,
         1,
-        true,
+        Room::Checked,
     )
 }
 
-/// Operands: a continuation, and the value that its `perform` returns. It can also stand in for a
-/// tail call of its function.
+/// Resumes a continuation, whose `perform` then returns a value. Operands name the slots of both,
+/// so the instruction can also replace a tail call of the function that holds it.
 #[inline(always)]
 fn go_on(registers: Registers, runtime: &mut Runtime) -> Registers {
-    let (continuation, value) = (registers.slot(5), registers.slot(6));
+    let (continuation, value) = (
+        registers.slot(effect::CONTINUATION),
+        registers.slot(effect::VALUE),
+    );
     let (base, segment) = (runtime.address(registers.frame), runtime.load(continuation));
     if Value(segment).is_int() {
         return already_resumed(registers, runtime);
@@ -273,17 +280,24 @@ fn go_on(registers: Registers, runtime: &mut Runtime) -> Registers {
     )
 }
 
-/// Only the two operands are live, so they can wait in the first slots.
+/// Collects so that [`go_on`] can run again. Only its two operands are live, so they wait in the
+/// first two slots, which a fixed mask covers.
 #[cold]
 #[inline(never)]
 fn collect_to_go_on(registers: Registers, runtime: &mut Runtime, bytes: u32) -> Registers {
     let frame = runtime.address(registers.frame);
-    runtime.store_words(frame, [registers.slot(5), registers.slot(6)]);
+    runtime.store_words(
+        frame,
+        [
+            registers.slot(effect::CONTINUATION),
+            registers.slot(effect::VALUE),
+        ],
+    );
     let after = unwind::retry(registers, runtime, 0b11, bytes);
     if after.pc == registers.pc {
         let [continuation, value] = runtime.load_words(frame);
-        registers.set(registers.byte(5), continuation);
-        registers.set(registers.byte(6), value);
+        registers.set(registers.byte(effect::CONTINUATION), continuation);
+        registers.set(registers.byte(effect::VALUE), value);
     }
     after
 }
@@ -293,32 +307,38 @@ pub mod handlers {
     use super::*;
 
     #[inline(always)]
-    pub fn Perform(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    pub fn Perform(registers: &mut Registers, runtime: &mut Runtime) -> Way {
         registers.divert(perform(*registers, runtime))
     }
 
     #[inline(always)]
-    pub fn Reperform(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    pub fn Reperform(registers: &mut Registers, runtime: &mut Runtime) -> Way {
         registers.divert(reperform(*registers, runtime))
     }
 
     #[inline(always)]
-    pub fn Resume(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    pub fn Resume(registers: &mut Registers, runtime: &mut Runtime) -> Way {
         registers.divert(resume(*registers, runtime))
     }
 
     #[inline(always)]
-    pub fn Continue(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    pub fn Continue(registers: &mut Registers, runtime: &mut Runtime) -> Way {
         registers.divert(go_on(*registers, runtime))
     }
 
     /// Ends the fiber whose frame this is, and passes its outcome to the handler in the given slot.
     #[inline(always)]
-    pub fn LeaveFiber(registers: &mut Registers, runtime: &mut Runtime) -> bool {
+    pub fn LeaveFiber(registers: &mut Registers, runtime: &mut Runtime) -> Way {
         let handler = registers.slot(1);
         runtime.unlink_fiber(runtime.address(registers.frame));
         registers.set(0, registers.get(fiber::OUTCOME));
         registers.set(1, handler);
-        registers.divert(calls::apply_in_place(*registers, runtime, handler, 1, true))
+        registers.divert(calls::apply_in_place(
+            *registers,
+            runtime,
+            handler,
+            1,
+            Room::Checked,
+        ))
     }
 }

@@ -2,7 +2,7 @@
 //! a given set of opcodes, so that firmware holds only the handlers that its image uses.
 //!
 //! A handler is inlined into its arm, and leaves the [`Registers`] at the next instruction.
-//! It returns true if it went its usual way, which then gets an end of its own.
+//! It returns the [`Way`] that it went.
 //! What is rare it leaves to a function that takes and returns the registers by value, so
 //! that they never live in memory.
 
@@ -11,13 +11,14 @@ mod computed;
 mod control;
 mod effects;
 pub mod native;
+pub(crate) mod offsets;
 mod registers;
 mod unwind;
 
 #[cfg(feature = "host")]
 pub(crate) use control::arguments;
 pub(crate) use effects::SEGMENT_TRAILER_BYTES;
-pub use registers::Registers;
+pub use registers::{Registers, Way};
 
 use crate::runtime::Pending;
 use crate::{Runtime, Vm};
@@ -40,7 +41,7 @@ pub mod handlers {
 #[macro_export]
 macro_rules! interpret {
     ($vm:ident, $halt:pat, { $($number:pat => $name:ident,)* } $(, native $native:pat => $chunks:expr)? $(, before $before:expr)?) => {{
-        use $crate::interpreter::{Registers, handlers};
+        use $crate::interpreter::{Registers, Way, handlers};
         let mut registers = Registers::start($vm);
         let mut opcode = registers.opcode();
         loop {
@@ -50,7 +51,7 @@ macro_rules! interpret {
             #[allow(clippy::if_same_then_else)]
             match opcode as u32 {
                 $($number => {
-                    if handlers::$name(&mut registers, $vm) {
+                    if handlers::$name(&mut registers, $vm) != Way::Diverted {
                         $crate::fetch!(opcode, registers, $name, "on");
                     } else {
                         $crate::fetch!(opcode, registers, $name, "away");

@@ -10,6 +10,18 @@ pub struct Registers {
     pub(crate) frame: *mut u32,
 }
 
+/// Which of its two ends a handler reached. The registers alone say where the program goes on.
+///
+/// The interpreter has a separate fetch of the next opcode for each, so that the usual end
+/// need not share its machine code with a jump or a slow path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Way {
+    /// It took a branch, or left the registers to another function.
+    Diverted,
+    /// It moved `pc` by itself, as a rule to the next instruction.
+    Usual,
+}
+
 impl Registers {
     #[inline(always)]
     pub fn start(runtime: &Runtime) -> Self {
@@ -79,29 +91,30 @@ impl Registers {
         })
     }
 
+    /// Moves `pc` by `bytes`.
     #[inline(always)]
-    pub(crate) fn skip(&mut self, bytes: isize) -> bool {
+    pub(crate) fn skip(&mut self, bytes: isize) -> Way {
         self.pc = self.pc.wrapping_offset(bytes);
-        true
+        Way::Usual
     }
 
     /// Takes the registers that a slow path gave.
     #[inline(always)]
-    pub(crate) fn divert(&mut self, to: Self) -> bool {
+    pub(crate) fn divert(&mut self, to: Self) -> Way {
         *self = to;
-        false
+        Way::Diverted
     }
 
     /// Follows the [`Field::Target`] at `offset`.
     #[inline(always)]
-    pub(crate) fn jump(&mut self, offset: isize) -> bool {
+    pub(crate) fn jump(&mut self, offset: isize) -> Way {
         self.skip(self.operand::<i16>(offset).into());
-        false
+        Way::Diverted
     }
 
     /// Writes a result to the slot that the byte at `offset` names, which ends the instruction.
     #[inline(always)]
-    pub(crate) fn finish(&mut self, offset: isize, result: impl Output) -> bool {
+    pub(crate) fn finish(&mut self, offset: isize, result: impl Output) -> Way {
         result.write(*self, self.byte(offset));
         self.skip(offset + 1)
     }

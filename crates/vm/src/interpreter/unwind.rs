@@ -4,6 +4,7 @@
 //! `PushTrap` that made it, whose operands lead to the frame and the handler.
 
 use super::Registers;
+use super::offsets::push_trap;
 use crate::collector::Frame;
 use crate::operations::Fault;
 use crate::{Predefined, Runtime};
@@ -29,9 +30,11 @@ pub(super) fn raise(runtime: &mut Runtime, exception: u32) -> Registers {
     let trap = runtime.trap;
     unlink_trap(runtime, trap);
     let mut registers = Registers::at(runtime.memory, runtime.load(trap.wrapping_add(4)), trap);
-    registers.frame = registers.frame.wrapping_sub(registers.byte(1));
-    registers.set(registers.byte(2), exception);
-    registers.jump(3);
+    registers.frame = registers
+        .frame
+        .wrapping_sub(registers.byte(push_trap::TRAP));
+    registers.set(registers.byte(push_trap::EXCEPTION), exception);
+    registers.jump(push_trap::HANDLER);
     registers
 }
 
@@ -43,7 +46,7 @@ pub(super) fn halt(registers: Registers, runtime: &Runtime) -> Registers {
     }
 }
 
-/// Handles the fault of an operation. If it allocates, its mask is at `mask`.
+/// Handles the fault of an operation. If the instruction allocates, `mask` is the offset of its mask.
 #[inline(always)]
 pub(super) fn fail(
     registers: Registers,
@@ -83,7 +86,7 @@ pub(super) fn retry(
     exhausted(runtime, base, bytes)
 }
 
-/// Stack and heap have met. Blames the larger.
+/// Stack and heap have met. Raises `Stack_overflow` or `Out_of_memory`, by which is the larger.
 #[inline(always)]
 pub(super) fn exhausted(runtime: &mut Runtime, frame: u32, wanted: u32) -> Registers {
     #[cfg(feature = "host")]

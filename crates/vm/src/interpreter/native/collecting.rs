@@ -4,6 +4,7 @@
 //! registers only if they raised.
 
 use super::{Chunk, Machine, pair};
+use crate::interpreter::offsets::primitive;
 use crate::interpreter::{Registers, control, unwind};
 use crate::operations::Heap;
 use crate::{Header, Memory, Runtime, Value, Vm};
@@ -37,7 +38,7 @@ impl<B, C: Chunk> Machine<'_, B, C> {
         pair(low, self.vm.high)
     }
 
-    /// Does what the primitive at `descriptor` asked for in place of returning.
+    /// Deals with the primitive at `descriptor`, which gave no result: it raised, exited or lacks memory.
     #[inline(always)]
     pub fn stopped(&mut self, descriptor: u32) -> Option<Registers> {
         if self.deferred {
@@ -162,15 +163,15 @@ fn collect(runtime: &mut Runtime, frame: *mut u32, offset: u32, bytes: u32) -> R
 /// The end of the `PrimitivePair` instruction that `at` stands at.
 #[inline(always)]
 fn after_primitive(at: Registers) -> *const u8 {
-    let fixed = const { Opcode::PrimitivePair.bytes() };
-    at.pc.wrapping_add(fixed + at.byte(fixed as isize - 1))
+    at.pc
+        .wrapping_add(primitive::LIST as usize + at.byte(primitive::COUNT))
 }
 
 #[cold]
 #[inline(never)]
 fn stopped<B>(vm: &mut Vm<B>, frame: *mut u32, offset: u32) -> Registers {
     let at = in_image(vm, frame, offset);
-    let after = control::primitive_stopped(at, vm, true);
+    let after = control::primitive_stopped(at, vm, control::Width::Pair);
     unless_at(after, after_primitive(at))
 }
 

@@ -1,7 +1,8 @@
 //! The registers of a running chunk, and its calls, returns and exceptions.
 
 use super::{Chunk, SHIFT, STATE, page, rarely};
-use crate::interpreter::{Registers, calls, unwind};
+use crate::interpreter::calls::{self, Room};
+use crate::interpreter::{Registers, Way, unwind};
 use crate::operations::Fault;
 use crate::{Memory, Runtime, Vm};
 
@@ -195,7 +196,7 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     pub fn effect(
         &mut self,
         pc: u32,
-        handler: fn(&mut Registers, &mut Runtime) -> bool,
+        handler: fn(&mut Registers, &mut Runtime) -> Way,
     ) -> Registers {
         let mut registers = self.release(pc);
         handler(&mut registers, self.vm);
@@ -205,7 +206,7 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     /// Applies the closure in slot `count` to the slots before it.
     #[inline(always)]
     pub fn apply(&mut self, closure: u32, count: usize) -> Registers {
-        calls::apply_in_place(self.release(0), self.vm, closure, count, false)
+        calls::apply_in_place(self.release(0), self.vm, closure, count, Room::Unchecked)
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@
 mod collecting;
 mod machine;
 
-use super::{Registers, unwind};
+use super::{Registers, Way, unwind};
 use crate::operations::Fault;
 use crate::{Arguments, Value};
 use ocaml_riot_image::Opcode;
@@ -29,7 +29,7 @@ const STATE: isize = Opcode::Native.offset(1) as isize;
 pub mod handlers {
     /// An image that holds these runs only with its own chunks.
     #[inline(always)]
-    pub fn Native(registers: &mut super::Registers, runtime: &mut crate::Runtime) -> bool {
+    pub fn Native(registers: &mut super::Registers, runtime: &mut crate::Runtime) -> super::Way {
         registers.divert(super::unwind::halt(*registers, runtime))
     }
 
