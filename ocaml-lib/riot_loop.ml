@@ -85,7 +85,7 @@ let park timeout =
   let task = !current in
   if task == handlers then begin
     await_interrupt timeout;
-    ignore (Task.look ())
+    ignore (Task.read_clock ())
   end
   else if task.status == Task.Live then begin
     if timeout >= 0 then Task.schedule task ~due:(Task.now () + timeout);
@@ -131,7 +131,7 @@ let sleep_in_loop ms =
   let ms = if ms < 0 then 0 else ms in
   if in_handler () then begin
     sleep ms;
-    ignore (Task.look ())
+    ignore (Task.read_clock ())
   end
   else begin
     park ms;

@@ -31,24 +31,31 @@ let unschedule task =
     task.next <- nowhere
   end
 
-(* The time left only shrinks. Where it seems to have grown since the last look, the task is so
-   late that the difference has wrapped, and it is held at the greatest lateness that an int has. *)
-let rec hold_overdue task ~before ~now =
+(* Negative for a task that is overdue. *)
+let time_left task ~at = task.due - at
+
+(* A task that is over 12.4 days late has less time left than an int can say, so the difference
+   wraps and the task would seem to be far from due. That shows as a time left which has grown
+   between two readings of the clock, [before] and [now]. Such a task gets a new due time that
+   makes it [max_int] ms late. The ring is in order, so this stops at the first that is not due. *)
+let rec keep_overdue task ~before ~now =
   if task != head then begin
-    if task.due - now > task.due - before then task.due <- now - max_int;
-    if task.due - now <= 0 then hold_overdue task.next ~before ~now
+    let has_wrapped = time_left task ~at:now > time_left task ~at:before in
+    if has_wrapped then task.due <- now - max_int;
+    if time_left task ~at:now <= 0 then keep_overdue task.next ~before ~now
   end
 
-(* The time of the last look is that of [head]. *)
-let look () =
+(* [head] is never due, so its [due] field holds the previous reading. *)
+let read_clock () =
   let now = now () and before = head.due in
-  if now <> before then hold_overdue head.next ~before ~now;
+  if now <> before then keep_overdue head.next ~before ~now;
   head.due <- now;
   now
 
 let rec insert task ~now ~after =
   let next = after.next in
-  if next != head && next.due - now <= task.due - now then insert task ~now ~after:next
+  if next != head && time_left next ~at:now <= time_left task ~at:now
+  then insert task ~now ~after:next
   else begin
     task.next <- next;
     after.next <- task
@@ -57,14 +64,14 @@ let rec insert task ~now ~after =
 let schedule task ~due =
   unschedule task;
   task.due <- due;
-  insert task ~now:(look ()) ~after:head
+  insert task ~now:(read_clock ()) ~after:head
 
 let forever = -1
 
 let time_to_first () =
   if any_scheduled () then
-    let now = look () in
-    let left = head.next.due - now in
+    let now = read_clock () in
+    let left = time_left head.next ~at:now in
     if left < 0 then 0 else left
   else forever
 

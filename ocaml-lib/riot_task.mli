@@ -21,9 +21,12 @@ val nowhere : t
 
 external now : unit -> int = "riot_timer_ticks"
 
-val look : unit -> int
-(** {!now}, which also keeps overdue tasks overdue. It cannot tell a gap of 24.8 days between two
-    looks from none, so after such a gap a task may wait for the time that it had left before. *)
+val read_clock : unit -> int
+(** [read_clock ()] is [now ()]. It also keeps a task overdue that is so late, over 12.4 days, that
+    its time would seem to lie ahead.
+
+    It cannot tell a gap of 24.8 days between two readings from none, so after such a gap a task
+    may wait for the time that it had left before. *)
 
 val make : (t -> unit) -> t
 val is_scheduled : t -> bool
