@@ -28,9 +28,9 @@ pub mod cpu_id {
 
     fn get<B: CpuId>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
         let length = vm.board.cpu_id_length();
-        let id = vm.alloc_string(length)?;
+        let (id, memory) = (vm.alloc_string(length)?, vm.memory());
         // SAFETY: the string is new.
-        let bytes = unsafe { vm.bytes_mut(id) };
+        let bytes = unsafe { memory.bytes_mut(id) };
         vm.board.cpu_id(bytes);
         Ok(id)
     }
@@ -68,8 +68,9 @@ pub mod rng {
     }
 
     fn fill<B: Rng>(vm: &mut Vm<B>, bytes: Value, position: i32, length: i32) -> Result<()> {
+        let memory = vm.memory();
         // SAFETY: this is the only view.
-        let room = unsafe { slice::destination(vm, bytes, position, length)? };
+        let room = unsafe { slice::destination(vm, &memory, bytes, position, length)? };
         if !room.is_empty() {
             vm.board.fill_random(room);
         }

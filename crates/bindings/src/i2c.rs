@@ -59,7 +59,8 @@ fn write<B: I2cBuses>(
 ) -> Result<i32> {
     let (bus, address) = locate(vm, device)?;
     check_length(vm, length)?;
-    let bytes = slice::source(vm, bytes, position, length)?;
+    let memory = vm.memory();
+    let bytes = slice::source(vm, &memory, bytes, position, length)?;
     Ok(outcome(vm.board.i2c(bus).write(address, bytes)))
 }
 
@@ -73,8 +74,9 @@ fn read<B: I2cBuses>(
 ) -> Result<i32> {
     let (bus, address) = locate(vm, device)?;
     check_length(vm, length)?;
+    let memory = vm.memory();
     // SAFETY: these are the only views.
-    let (prefix, room) = unsafe { slice::exchange(vm, prefix, bytes, position, length)? };
+    let (prefix, room) = unsafe { slice::exchange(vm, &memory, prefix, bytes, position, length)? };
     if prefix.is_empty() {
         return Ok(outcome(vm.board.i2c(bus).read(address, room)));
     }

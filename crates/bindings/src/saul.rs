@@ -76,9 +76,9 @@ fn count<B: Saul>(vm: &mut Vm<B>, (): ()) -> i32 {
 fn name<B: Saul>(vm: &mut Vm<B>, device: i32) -> Result<Value> {
     let device = existing(vm, device)?;
     let length = vm.board.saul_name(device).len();
-    let string = vm.alloc_string(length as u32)?;
+    let (string, memory) = (vm.alloc_string(length as u32)?, vm.memory());
     // SAFETY: the string is new.
-    let bytes = unsafe { vm.bytes_mut(string) };
+    let bytes = unsafe { memory.bytes_mut(string) };
     for (to, from) in bytes.iter_mut().zip(vm.board.saul_name(device)) {
         *to = *from;
     }
@@ -91,8 +91,9 @@ fn kind<B: Saul>(vm: &mut Vm<B>, device: i32) -> Result<i32> {
 
 fn read<B: Saul>(vm: &mut Vm<B>, device: i32, raw: Value) -> Result<i32> {
     let device = existing(vm, device)?;
+    let memory = vm.memory();
     // SAFETY: this is the only view.
-    let raw = unsafe { slice::destination(vm, raw, 0, 8)? };
+    let raw = unsafe { slice::destination(vm, &memory, raw, 0, 8)? };
     Ok(match (vm.board.saul_read(device), raw.first_chunk_mut()) {
         (Ok((reading, count @ 1..=3)), Some(raw)) => {
             *raw = reading.to_bytes();
@@ -105,7 +106,10 @@ fn read<B: Saul>(vm: &mut Vm<B>, device: i32, raw: Value) -> Result<i32> {
 
 fn write<B: Saul>(vm: &mut Vm<B>, device: i32, raw: Value) -> Result<i32> {
     let device = existing(vm, device)?;
-    let raw = slice::source(vm, raw, 0, 8)?.try_into().unwrap_or_default();
+    let memory = vm.memory();
+    let raw = slice::source(vm, &memory, raw, 0, 8)?
+        .try_into()
+        .unwrap_or_default();
     let written = vm.board.saul_write(device, Reading::from_bytes(raw));
     Ok(written.err().map_or(0, |failure| failure as i32))
 }

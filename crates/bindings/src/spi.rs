@@ -92,7 +92,8 @@ fn write<B: SpiBuses>(
     position: i32,
     length: i32,
 ) -> Result<()> {
-    let bytes = slice::source(vm, bytes, position, length)?;
+    let memory = vm.memory();
+    let bytes = slice::source(vm, &memory, bytes, position, length)?;
     transact(vm, device, bytes, &mut [])
 }
 
@@ -104,8 +105,9 @@ fn transfer<B: SpiBuses>(
     position: i32,
     length: i32,
 ) -> Result<()> {
+    let memory = vm.memory();
     // SAFETY: these are the only views.
-    let (prefix, room) = unsafe { slice::exchange(vm, prefix, bytes, position, length)? };
+    let (prefix, room) = unsafe { slice::exchange(vm, &memory, prefix, bytes, position, length)? };
     transact(vm, device, prefix, room)
 }
 

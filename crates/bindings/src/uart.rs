@@ -51,7 +51,8 @@ fn write<B: Uarts>(
     length: i32,
 ) -> Result<()> {
     let port = claims::held(vm, Kind::UART, port)?;
-    let bytes = slice::source(vm, bytes, position, length)?;
+    let memory = vm.memory();
+    let bytes = slice::source(vm, &memory, bytes, position, length)?;
     if !bytes.is_empty() {
         vm.board.send(port, bytes);
     }

@@ -48,7 +48,7 @@ pub fn check(
             ..(surroundings.board)()?
         };
         let mut check = facts.check(budget)?;
-        let outcome = ocaml_riot_sim::run_with(&check.image(), settings, options, &mut check);
+        let outcome = crate::simulator::run(&check.image(), settings, options, &mut check);
         if let Err(false_fact) = check.verdict() {
             bail!(
                 "analysis {number} of {} has a false fact: {false_fact}\n\

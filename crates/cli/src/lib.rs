@@ -1,6 +1,6 @@
 //! What the `ocaml-riot` command does, for the command itself and for the project's test tools.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod cache;
 mod command;
@@ -18,6 +18,7 @@ pub mod ocaml;
 pub mod profile;
 pub mod program;
 mod script;
+mod simulator;
 mod staticlib;
 pub mod tool;
 

@@ -12,9 +12,9 @@ use ocaml_riot_compiler::map::Map;
 use ocaml_riot_compiler::native::{Sample, Settings};
 use ocaml_riot_sim::{Folder, Loopback, Options};
 use ocaml_riot_vm::host;
-use ocaml_riot_vm::monitor::watch::{Spot, Watcher};
 
 use crate::interrupt::Transient;
+use crate::profile::watch::{Spot, Watcher};
 use crate::{externals, memory};
 use crate::{lookup, script};
 
@@ -116,7 +116,7 @@ impl Native {
             memory: PROFILE_MEMORY,
             stress: false,
         };
-        ocaml_riot_sim::run_with(&probe.image, &settings, options, &mut watcher)?;
+        crate::simulator::run(&probe.image, &settings, options, &mut watcher)?;
         let errors = String::from_utf8_lossy(&errors);
         if let Some(start) = errors.find("Fatal error: exception") {
             bail!(

@@ -2,7 +2,7 @@
 //! methods of their own.
 
 use crate::options::Backtraces;
-use crate::{Image, emit, facts, ir, native};
+use crate::{Verified, emit, facts, ir, native};
 use ocaml_riot_vm::Primitive;
 
 /// A compiled program.
@@ -11,8 +11,8 @@ pub struct Compiled {
     pub(crate) program: ir::Program,
     pub(crate) code: emit::Code,
     /// The two images differ only in the numbers of their opcodes and primitives, and in their stubs.
-    pub(crate) full: Image,
-    pub(crate) trimmed: Image,
+    pub(crate) full: Verified,
+    pub(crate) trimmed: Verified,
     /// Of the trimmed image.
     pub(crate) layout: emit::Layout,
     pub(crate) backtraces: Backtraces,
@@ -26,7 +26,7 @@ pub struct Compiled {
 
 impl Compiled {
     /// The image for a VM with every opcode, the VM's primitives and then the externals.
-    pub fn image(&self) -> Image {
+    pub fn image(&self) -> Verified {
         self.full.clone()
     }
 
@@ -36,7 +36,7 @@ impl Compiled {
     }
 
     /// The image that [`Self::rust_source`] holds.
-    pub fn trimmed_image(&self) -> &Image {
+    pub fn trimmed_image(&self) -> &Verified {
         &self.trimmed
     }
 

@@ -20,7 +20,7 @@ pub enum Error {
     Refused { user: Box<User>, refusal: Refusal },
     #[error("an arena of {given} bytes will not do: this program needs from {least} bytes to 1 GB")]
     Arena { given: u32, least: u32 },
-    #[error("cannot set up the memory for build-time initialisation: {0}")]
+    #[error("cannot run the top level at build time: {0}")]
     Initialise(std::io::Error),
     #[error("the compiler wrote a faulty image, which is a bug in it: {0}")]
     Faulty(#[from] ocaml_riot_image::Violation),
@@ -85,7 +85,7 @@ pub fn check_refusals(program: &Program) -> Result<(), Error> {
                     location,
                     reached_from: reached_from.cloned(),
                 }),
-                refusal: program.refusals[refusal as usize].clone(),
+                refusal: program.refusals[refusal as usize].0.clone(),
             });
         }
     }

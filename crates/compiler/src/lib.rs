@@ -27,6 +27,6 @@ pub use compiled::Compiled;
 pub use driver::compile;
 pub use error::{Error, User};
 pub use ir::{Location, Refusal};
-pub use ocaml_riot_image::Image;
+pub use ocaml_riot_image::{Image, Verified};
 pub use options::{Backtraces, Options, Pass};
 pub use source::untrimmed_source;

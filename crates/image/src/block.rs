@@ -38,7 +38,6 @@ pub mod tag {
 pub mod kind {
     pub const INT32: i32 = 0;
     pub const NATIVEINT: i32 = 1;
-    /// The low word comes first.
     pub const INT64: i32 = 2;
     /// From this kind on, every field is a value, and the collector traces it.
     pub const FIRST_TRACED: i32 = 3;
@@ -102,5 +101,21 @@ impl Header {
     #[inline(always)]
     pub const fn with_tag(self, tag: u8) -> Self {
         Self(self.0 & !0xff | tag as u32)
+    }
+}
+
+/// The layout of an `int32`, a `nativeint` and an `int64`: a [`kind`], and then the number.
+pub mod boxed_int {
+    /// The index of the number's first word.
+    pub const NUMBER: u32 = 1;
+
+    /// The words of an `int64`.
+    #[inline(always)]
+    pub const fn wide(bits: u64) -> [u32; 3] {
+        [
+            (super::kind::INT64 << 1 | 1) as u32,
+            bits as u32,
+            (bits >> 32) as u32,
+        ]
     }
 }

@@ -27,7 +27,7 @@ pub use operation::{Class, Operation, Repr};
 pub use {
     encoding::{Instruction, Numbering},
     image::{Image, Region, Relocation},
-    verify::{Violation, verify},
+    verify::{Verified, Violation, verify},
 };
 
 /// The smallest arena.

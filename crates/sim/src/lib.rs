@@ -22,8 +22,8 @@ use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
-use ocaml_riot_image::Image;
-use ocaml_riot_vm::host::{self, Runner, Settings};
+use ocaml_riot_image::Verified;
+use ocaml_riot_vm::host::{Runner, Settings, Trusted};
 use ocaml_riot_vm::{Primitive, prims};
 
 pub use files::Folder;
@@ -78,14 +78,13 @@ pub fn externals() -> Vec<Primitive> {
     ocaml_riot_bindings::table().copied().collect()
 }
 
-/// Runs an image that was compiled with [`externals`], and gives its exit status.
-pub fn run(image: &Image, settings: &Settings, options: Options<'_>) -> io::Result<i32> {
-    run_with(image, settings, options, &mut host::Plain)
-}
-
-/// [`run`], with a `runner` that may look on.
-pub fn run_with(
-    image: &Image,
+/// Runs an image with a `runner` that may look on, and gives its exit status.
+///
+/// # Safety
+/// The program is well typed, and was compiled with [`externals`] and for the foreign ones in `options`.
+#[allow(unsafe_code)]
+pub unsafe fn run(
+    image: &Verified,
     settings: &Settings,
     options: Options<'_>,
     runner: &mut impl Runner,
@@ -99,7 +98,9 @@ pub fn run_with(
                 .chain(ocaml_riot_bindings::entries())
                 .chain(world.foreign.entries())
                 .collect();
-            runner.run(image, &entries, &mut world, settings)
+            // SAFETY: the caller's promise, and these are the primitives in the compiler's order.
+            let program = unsafe { Trusted::new(image, &entries) };
+            runner.run(&program, &mut world, settings)
         }));
         match boot.map_err(|payload| payload.downcast::<Halt>()) {
             Ok(status) => break status,

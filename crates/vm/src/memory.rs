@@ -3,13 +3,13 @@
 //! On a 32-bit target an address is the pointer itself. On a 64-bit one it is an offset
 //! from one base, which the image, the statics and the arena share.
 //!
-//! Like the stock runtime, this layer trusts OCaml's type checker: a program only reads a
-//! field that its value has. Whoever starts a VM vouches for that, in the `unsafe` call of
-//! [`Vm::new`](crate::Vm::new). Nothing else makes a [`Memory`], and "the program's typing"
-//! in the comments of this crate refers to that promise.
+//! Like the stock runtime, this layer trusts OCaml's type checker: a program only reads a field that
+//! its value has. Whoever starts a VM vouches for that, and for the primitives in its table, in the
+//! `unsafe` call of [`Vm::new`](crate::Vm::new). Only those primitives are ever given a [`Memory`],
+//! and "the program's typing" in the comments of this crate refers to that promise.
 
 use crate::Value;
-use ocaml_riot_image::block::Header;
+use ocaml_riot_image::block::{Header, boxed_int};
 
 /// Reads blocks, and writes what the collector need not hear of.
 #[derive(Clone, Copy)]
@@ -94,7 +94,7 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub fn header(self, block: Value) -> Header {
+    pub(crate) fn header(self, block: Value) -> Header {
         Header(self.load(block.0.wrapping_sub(4)))
     }
 
@@ -104,13 +104,13 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub fn set_tag(self, block: Value, tag: u8) {
+    pub(crate) fn set_tag(self, block: Value, tag: u8) {
         self.store_unaligned(block.0.wrapping_sub(4), tag);
     }
 
     /// The size of any block in words.
     #[inline(always)]
-    pub fn size(self, block: Value) -> u32 {
+    pub(crate) fn size(self, block: Value) -> u32 {
         self.header(block).words()
     }
 
@@ -122,30 +122,30 @@ impl Memory {
     /// Sets a field without the write barrier. That is right for a block that this
     /// primitive allocated, and for storing an int.
     #[inline(always)]
-    pub fn init_field(self, block: Value, index: u32, value: Value) {
+    pub(crate) fn init_field(self, block: Value, index: u32, value: Value) {
         self.set_word(block, index, value.0);
     }
 
     /// A word of a block that holds bytes.
     #[inline(always)]
-    pub fn word(self, block: Value, index: u32) -> u32 {
+    pub(crate) fn word(self, block: Value, index: u32) -> u32 {
         self.load(block.address_of(index))
     }
 
     #[inline(always)]
-    pub fn set_word(self, block: Value, index: u32, word: u32) {
+    pub(crate) fn set_word(self, block: Value, index: u32, word: u32) {
         self.store(block.address_of(index), word);
     }
 
     /// The words `index` and `index + 1`, the low one first.
     #[inline(always)]
-    pub fn pair(self, block: Value, index: u32) -> u64 {
+    pub(crate) fn pair(self, block: Value, index: u32) -> u64 {
         let high = self.word(block, index.wrapping_add(1));
         u64::from(self.word(block, index)) | u64::from(high) << 32
     }
 
     #[inline(always)]
-    pub fn set_pair(self, block: Value, index: u32, bits: u64) {
+    pub(crate) fn set_pair(self, block: Value, index: u32, bits: u64) {
         self.set_word(block, index, bits as u32);
         self.set_word(block, index.wrapping_add(1), (bits >> 32) as u32);
     }
@@ -157,7 +157,7 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub fn set_float(self, block: Value, index: u32, number: f64) {
+    pub(crate) fn set_float(self, block: Value, index: u32, number: f64) {
         self.set_pair(block, index.wrapping_mul(2), number.to_bits());
     }
 
@@ -166,9 +166,21 @@ impl Memory {
         self.header(string).string_length()
     }
 
-    /// The bytes of a string. Blocks stay where they are until the primitive returns.
+    /// The number in an `int32` or a `nativeint`.
     #[inline(always)]
-    pub fn bytes<'heap>(self, string: Value) -> &'heap [u8] {
+    pub fn int32(self, boxed: Value) -> i32 {
+        self.word(boxed, boxed_int::NUMBER) as i32
+    }
+
+    #[inline(always)]
+    pub fn int64(self, boxed: Value) -> i64 {
+        self.pair(boxed, boxed_int::NUMBER) as i64
+    }
+
+    /// The bytes of a string. Blocks stay where they are until the primitive returns, so one that
+    /// must also change the runtime borrows these from its own copy of [`Runtime::memory`](crate::Runtime::memory).
+    #[inline(always)]
+    pub fn bytes(&self, string: Value) -> &[u8] {
         let length = self.string_length(string) as usize;
         // SAFETY: by the program's typing this is a string, so its header gives its length.
         unsafe { core::slice::from_raw_parts(self.pointer(string.0), length) }
@@ -179,7 +191,8 @@ impl Memory {
     /// # Safety
     /// No other slice of this string is in use for as long as the result is.
     #[inline(always)]
-    pub unsafe fn bytes_mut<'heap>(self, string: Value) -> &'heap mut [u8] {
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn bytes_mut(&self, string: Value) -> &mut [u8] {
         let length = self.string_length(string) as usize;
         // SAFETY: as in `bytes`, and the caller rules out aliases.
         unsafe { core::slice::from_raw_parts_mut(self.pointer(string.0), length) }

@@ -111,6 +111,13 @@ impl Arguments {
         }
     }
 
+    /// How many words the call passes, if none has been taken yet.
+    #[cfg(feature = "host")]
+    pub(crate) fn count(&self) -> usize {
+        // SAFETY: the verifier found the instruction whole, and its list starts with its length.
+        unsafe { self.next.sub(1).read() }.into()
+    }
+
     /// Takes the next two words.
     #[inline(always)]
     pub fn pair(&mut self) -> u64 {
@@ -170,7 +177,7 @@ pub mod convert {
             Float(from) -> f64 { f64::from_bits(from.pair()) }
             Int32(from) -> i32 { from.word() as i32 }
             Int64(from) -> i64 { from.pair() as i64 }
-            Read(from) -> Value { Value::from_bits(from.word()) }
+            Read(from) -> Value { Value(from.word()) }
         }
         pub use {Read as Escape, Read as Overwrite};
         pub use {Read as Write, Read as Inspect, Read as Update, Read as Serialise};

@@ -22,10 +22,10 @@ impl Value {
         Self(if truth { 3 } else { 1 })
     }
 
-    /// A value from its bits, which are an int or what [`Self::bits`] gave since the last
-    /// collection.
+    /// # Safety
+    /// The bits are an int's, or what [`Self::bits`] gave since the last collection.
     #[inline(always)]
-    pub const fn from_bits(bits: u32) -> Self {
+    pub const unsafe fn from_bits(bits: u32) -> Self {
         Self(bits)
     }
 

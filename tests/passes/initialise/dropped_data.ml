@@ -3,5 +3,5 @@ let get () = input_byte stdin
 let rec add list n = if n > 0 then (list := n :: !list; add list (n - 1))
 let kept = ref []
 let slot = ref (Some (ref []))
-let () = add kept 2
-let () = match !slot with Some list -> slot := None; add list (get ()); add kept (get ()); print_int (List.hd !list + List.hd !kept) | None -> ()
+let rec keep n = if n > 0 then (keep (n - 1); kept := n :: !kept)
+let () = match !slot with Some list -> slot := None; add list (get ()); keep (get ()); print_int (List.hd !list + List.hd !kept) | None -> ()

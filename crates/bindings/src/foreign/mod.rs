@@ -57,11 +57,12 @@ pub unsafe fn call(
         .iter_mut()
         .take(arity)
         .for_each(|value| *value = unread.word());
-    let (base, outer_roots) = (runtime.pointer(0), runtime.local_roots);
+    let base = runtime.pointer(0);
     let runtime = &raw mut *runtime;
     // SAFETY: the caller's promise. Until the trampoline returns, the runtime is reached through `call` alone.
     unsafe {
-        let roots = &raw mut (*runtime).local_roots;
+        let roots = (*runtime).local_roots();
+        let outer_roots = *roots;
         let mut call = Call {
             base,
             roots,
@@ -117,7 +118,10 @@ impl Call {
     fn make_room(&mut self, words: u32) -> Result<&mut Runtime> {
         let operands = self.operands;
         let runtime = self.runtime();
-        if runtime.reserve(words).is_ok() || runtime.collect_in_primitive(operands, words, false) {
+        // SAFETY: an external keeps each value that it needs after an allocation in a local root.
+        if runtime.reserve(words).is_ok()
+            || unsafe { runtime.collect_for_external(operands, words) }
+        {
             Ok(runtime)
         } else {
             Err(runtime.raise_constant(Predefined::OutOfMemory))
@@ -140,24 +144,25 @@ impl Call {
         if size == 0 && matches!(tag, 0 | tag::FLOAT_ARRAY) {
             return Ok(self.runtime().empty_array());
         }
-        let runtime = self.make_room(size.min(MAX_WORDS) + 1)?;
-        let block = runtime.alloc(tag, size)?;
-        (0..size).for_each(|index| runtime.init_field(block, index, Value::UNIT));
-        Ok(block)
+        self.make_room(size.min(MAX_WORDS) + 1)?.blank(tag, size)
     }
 
     /// Raises an exception whose argument is in the heap already, and must survive making room.
     fn raise_with(&mut self, exception: Predefined, mut argument: Value) -> Stop {
         let variables = [&raw mut argument];
-        let next = self.runtime().local_roots;
-        let mut root = LocalRoots {
-            next,
-            variables: variables.as_ptr(),
-            count: 1,
+        // SAFETY: `root` is unchained before it goes.
+        let room = unsafe {
+            let next = *self.runtime().local_roots();
+            let mut root = LocalRoots {
+                next,
+                variables: variables.as_ptr(),
+                count: 1,
+            };
+            *self.runtime().local_roots() = &raw mut root;
+            let room = self.make_room(3).map(drop);
+            *self.runtime().local_roots() = next;
+            room
         };
-        self.runtime().local_roots = &raw mut root;
-        let room = self.make_room(3).map(drop);
-        self.runtime().local_roots = next;
         match room {
             Ok(()) => self.runtime().raise_with(exception, argument),
             Err(stop) => stop,
@@ -171,7 +176,8 @@ extern "C" fn allocate(call: &mut Call, size: u32, tag: u8) -> u32 {
 }
 
 extern "C" fn store(call: &mut Call, block: Value, index: u32, field: Value) {
-    call.runtime().set_field(block, index, field);
+    // SAFETY: the external keeps the rules of `Store_field`.
+    unsafe { call.runtime().write_field(block, index, field) };
 }
 
 extern "C" fn raise(call: &mut Call, exception: u32, argument: Value) {

@@ -4,15 +4,21 @@
 //! without a collection, and needs no roots.
 
 use super::Call;
-use ocaml_riot_vm::{Result, Runtime, Value, kind, tag};
+use ocaml_riot_vm::{Result, Runtime, Value};
 
 /// A type that an external can take.
-pub trait Argument<'call> {
+///
+/// # Safety
+/// An implementation reads only what the OCaml type that it stands for has.
+pub unsafe trait Argument<'call> {
     fn from_ocaml(runtime: &'call Runtime, value: Value) -> Self;
 }
 
 /// A type that an external can return.
-pub trait Answer: 'static {
+///
+/// # Safety
+/// An implementation builds a value of the OCaml type that it stands for, from new blocks.
+pub unsafe trait Answer: 'static {
     /// At least the words that [`Self::to_ocaml`] allocates, headers included.
     fn words(&self) -> u32;
     fn to_ocaml(self, runtime: &mut Runtime) -> Result<Value>;
@@ -20,7 +26,8 @@ pub trait Answer: 'static {
 
 macro_rules! arguments {
     ($($type:ty = |$runtime:pat_param, $value:pat_param| $body:expr;)*) => {$(
-        impl<'call> Argument<'call> for $type {
+        // SAFETY: each row reads a value as the type that it names.
+        unsafe impl<'call> Argument<'call> for $type {
             fn from_ocaml($runtime: &'call Runtime, $value: Value) -> Self {
                 $body
             }
@@ -31,18 +38,20 @@ macro_rules! arguments {
 arguments! {
     bool = |_, value| value.as_bool();
     i32 = |_, value| value.as_int();
-    i64 = |runtime, value| runtime.pair(value, 1) as i64;
+    i64 = |runtime, value| runtime.int64(value);
     f64 = |runtime, value| runtime.float(value, 0);
     &'call [u8] = |runtime, value| runtime.bytes(value);
 }
 
-impl Argument<'_> for () {
+// SAFETY: it reads nothing.
+unsafe impl Argument<'_> for () {
     fn from_ocaml(_: &Runtime, _: Value) {}
 }
 
 macro_rules! answers {
     ($([$($generic:tt)*] $type:ty, |$this:pat_param| $words:expr, |$runtime:pat_param| $body:expr;)*) => {$(
-        impl<$($generic)*> Answer for $type {
+        // SAFETY: each row builds the type that it names.
+        unsafe impl<$($generic)*> Answer for $type {
             #[allow(unused_variables, clippy::let_unit_value)]
             fn words(&self) -> u32 {
                 let $this = self;
@@ -66,11 +75,7 @@ answers! {
     [] bool, |truth| 0, |_| Ok(Value::bool(truth));
     [] i32, |number| 0, |_| Ok(Value::int(number));
     [] f64, |number| 3, |runtime| runtime.box_float(number);
-    [] i64, |number| 4, |runtime| {
-        let block = runtime.block(tag::CUSTOM, [Value::int(kind::INT64); 3])?;
-        runtime.set_pair(block, 1, number as u64);
-        Ok(block)
-    };
+    [] i64, |number| 4, |runtime| runtime.box_int64(number);
     [] &'static str, |text| string_words(text.as_bytes()), |runtime| runtime.string(text.as_bytes());
     [const N: usize] [u8; N], |bytes| string_words(bytes), |runtime| runtime.string(&bytes);
     [const N: usize] heapless::Vec<u8, N>, |bytes| string_words(bytes), |runtime| runtime.string(&bytes);

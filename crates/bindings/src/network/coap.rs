@@ -109,7 +109,8 @@ fn to_value(
         let cell = [runtime.block(0, option)?, Value::int(0)];
         let cell = runtime.block(0, cell)?;
         match last.replace(cell) {
-            Some(last) => runtime.init_field(last, 1, cell),
+            // SAFETY: `last` is a new cell of this list.
+            Some(last) => unsafe { runtime.write_field(last, 1, cell) },
             None => options = cell,
         }
     }
@@ -154,7 +155,7 @@ fn take<B: Coap>(vm: &mut Vm<B>, for_server: bool) -> Result<Value> {
 }
 
 fn send<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
-    let memory = ***vm;
+    let memory = vm.memory();
     let [kind, code, id, token, options, payload, peer, local] =
         core::array::from_fn(|index| memory.field(record, index as u32));
     let route = Route {
@@ -184,7 +185,8 @@ fn send<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
 }
 
 fn abandon<B: Coap>(vm: &mut Vm<B>, peer: Value, token: Value) -> Result<()> {
-    let (peer, token) = (Endpoint::read(vm, peer)?, vm.bytes(token));
+    let memory = vm.memory();
+    let (peer, token) = (Endpoint::read(vm, peer)?, memory.bytes(token));
     if let Ok(token) = token.try_into() {
         running(vm)?.abandon(peer, token);
     }
@@ -219,7 +221,8 @@ pub mod dtls {
     }
 
     fn protect<B: Dtls>(vm: &mut Vm<B>, identity: Value, key: Value) -> i32 {
-        let (identity, key) = (vm.bytes(identity), vm.bytes(key));
+        let memory = vm.memory();
+        let (identity, key) = (memory.bytes(identity), memory.bytes(key));
         let board = &mut vm.board;
         status(match (identity.len(), key.len()) {
             _ if board.with_station(|station| station.serving) => Err(Refusal::Taken),

@@ -101,7 +101,7 @@ fn dropped<B: Udp>(vm: &mut Vm<B>, socket: i32) -> Result<i32> {
 
 fn send<B: Udp>(vm: &mut Vm<B>, socket: i32, to: Value, datagram: Value) -> Result<i32> {
     let (socket, to) = (held(vm, socket)?, Endpoint::read(vm, to)?);
-    Ok(outcome(match vm.bytes(datagram) {
+    Ok(outcome(match vm.memory().bytes(datagram) {
         datagram if datagram.len() > LARGEST => Err(Unsent::TooLarge),
         datagram => {
             destination(&mut vm.board, to).and_then(|to| vm.board.send_to(socket, to, datagram))

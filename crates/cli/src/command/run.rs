@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use ocaml_riot_compiler::Backtraces;
 use ocaml_riot_sim::{Folder, Loopback, Options};
-use ocaml_riot_vm::host::Settings;
+use ocaml_riot_vm::host::{Plain, Settings};
 
 use crate::compilation::{Compilation, board_options};
 use crate::facts::{self, Surroundings};
@@ -139,7 +139,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         }
         status
     } else {
-        ocaml_riot_sim::run(&compiled.image(), &settings, options)?
+        crate::simulator::run(&compiled.image(), &settings, options, &mut Plain)?
     };
     // As the operating system does with what `exit` is given.
     Ok(ExitCode::from(status as u8))

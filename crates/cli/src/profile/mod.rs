@@ -4,6 +4,7 @@
 //! of the run is shared evenly among the instructions. Waiting and input or output count for nothing.
 
 mod flame;
+pub(crate) mod watch;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
@@ -13,7 +14,7 @@ use ocaml_riot_compiler::Compiled;
 use ocaml_riot_sim::Options;
 use ocaml_riot_vm::Effect;
 use ocaml_riot_vm::host::Settings;
-use ocaml_riot_vm::monitor::watch::{Spot, Watcher};
+use watch::{Spot, Watcher};
 
 /// How many rows a table has.
 const ROWS: usize = 15;
@@ -94,7 +95,7 @@ impl<'a> Profile<'a> {
         measures_memory: bool,
     ) -> io::Result<(i32, Self)> {
         let mut watcher = Watcher::new(measures_memory);
-        let status = ocaml_riot_sim::run_with(&compiled.image(), settings, options, &mut watcher)?;
+        let status = crate::simulator::run(&compiled.image(), settings, options, &mut watcher)?;
         let sites = compiled.sites().changes().collect();
         Ok((
             status,

@@ -9,6 +9,7 @@ mod arrange;
 mod assemble;
 mod convention;
 mod cover;
+mod deaths;
 mod divide;
 mod image;
 mod lower;

@@ -1,6 +1,7 @@
 //! Makes a function fit its frame, by keeping long-lived variables in a block on the heap.
 //! Only a function with dozens of values live at once needs this, such as a long top level.
 
+use super::deaths;
 use crate::ir::{Operation::*, *};
 use cranelift_entity::SecondaryMap;
 use ocaml_riot_image::block::tag;
@@ -19,7 +20,6 @@ pub enum Extent {
 #[derive(Clone, Copy, Default)]
 struct Life {
     born: (Label, usize),
-    last_use: (Label, usize),
     is_long: bool,
     is_in_loop: bool,
 }
@@ -68,21 +68,18 @@ pub fn spill(original: &Function, extent: Extent) -> Spilled {
         }
     }
 
-    // One that is last used in a block's body, and in no other block, is cleared there.
-    let spilled = original.vars.keys().filter(|&var| {
-        let Life { born, last_use, .. } = lives[var];
-        let is_local = born.0 == last_use.0
-            && loops[born.0].is_empty()
-            && last_use.1 < original.blocks[born.0].instrs.len()
-            && graph.handler[born.0].is_none();
-        homes[var].is_some() && original.may_hold_heap(var.into()) && !is_local
-    });
-    let mut deaths = deaths(original, &graph, &lives, spilled);
-    for (label, block) in &original.blocks {
-        spiller.at = block.end.at;
-        for var in deaths[label].drain(..) {
+    let holds_heap = |&var: &Var| homes[var].is_some() && original.may_hold_heap(var.into());
+    let spilled: Vec<_> = original.vars.keys().filter(holds_heap).collect();
+    let deaths = deaths::of(original, &graph, &spilled);
+    // The heap must not keep a value that is dead.
+    let clear = |spiller: &mut Spiller, vars: Option<&Vec<Var>>| {
+        for &var in vars.into_iter().flatten() {
             homes[var].inspect(|&home| spiller.store(var, home, UNIT));
         }
+    };
+    for (label, block) in &original.blocks {
+        spiller.at = block.end.at;
+        clear(&mut spiller, Some(&deaths.at_start[label]));
         spiller.function.blocks[label]
             .params
             .retain(|&param| inboxes[param].is_none());
@@ -108,17 +105,7 @@ pub fn spill(original: &Function, extent: Extent) -> Spilled {
                 .iter()
                 .map(|&arg| fetch(&mut spiller, arg))
                 .collect();
-            // The heap must not keep a value that is dead.
-            for var in instr
-                .args
-                .iter()
-                .filter_map(|arg| arg.var())
-                .filter(|&var| lives[var].last_use == (label, index) && loops[label].is_empty())
-            {
-                if let (Some(home), Repr::Value) = (homes[var], original.vars[var].repr) {
-                    spiller.store(var, home, UNIT);
-                }
-            }
+            clear(&mut spiller, deaths.at_use.get(&(label, index)));
             spiller.instrs.push(Instr { args, ..*instr });
             if let Some(home) = homes[instr.result] {
                 spiller.store(instr.result, home, instr.result.into());
@@ -133,6 +120,12 @@ pub fn spill(original: &Function, extent: Extent) -> Spilled {
                 Some((param, inbox)) => spiller.store(param, inbox, arg),
                 None => args.push(arg),
             }
+        }
+        if !block.end.targets.is_empty() {
+            clear(
+                &mut spiller,
+                deaths.at_use.get(&(label, block.instrs.len())),
+            );
         }
         let block = &mut spiller.function.blocks[label];
         (block.instrs, block.end.args) = (std::mem::take(&mut spiller.instrs), args);
@@ -179,7 +172,6 @@ fn lives(function: &Function, is_in_loop: impl Fn(Label) -> bool) -> SecondaryMa
         for (index, args) in operands.enumerate() {
             for var in args.iter().filter_map(|arg| arg.var()) {
                 let life = &mut lives[var];
-                life.last_use = (label, index);
                 life.is_long |= life.born.0 != label
                     || index > life.born.1 + NEAR
                     || block.params.len() > MAX_PARAMS && block.params.contains(&var);
@@ -191,48 +183,6 @@ fn lives(function: &Function, is_in_loop: impl Fn(Label) -> bool) -> SecondaryMa
         }
     }
     lives
-}
-
-/// For each block, those of `vars` that are dead from there on, and whose last use a path to it may
-/// have missed.
-fn deaths(
-    function: &Function,
-    graph: &Graph,
-    lives: &SecondaryMap<Var, Life>,
-    vars: impl Iterator<Item = Var>,
-) -> SecondaryMap<Label, Vec<Var>> {
-    // For each block, the last one from which control can get back to it or to an earlier one.
-    let mut horizons = SecondaryMap::<Label, Label>::new();
-    let (mut first, mut horizon) = (0, ENTRY);
-    for label in function.blocks.keys() {
-        horizon = graph.latches(label).fold(horizon.max(label), Label::max);
-        if horizon == label {
-            (first..=label.as_u32()).for_each(|at| horizons[Label::from_u32(at)] = label);
-            first = label.as_u32() + 1;
-        }
-    }
-
-    // Past the horizon of its last use, a variable is dead on every path.
-    let mut ending = SecondaryMap::<Label, Vec<Var>>::new();
-    for var in vars {
-        let Life { born, last_use, .. } = lives[var];
-        ending[horizons[last_use.0.max(born.0)]].push(var);
-    }
-    let mut deaths = SecondaryMap::<Label, Vec<Var>>::new();
-    for (label, block) in function.blocks.iter().skip(1) {
-        let before = graph.predecessors[label]
-            .iter()
-            .filter(|&&from| from < label);
-        let (Some(&first), Some(&last)) = (before.clone().min(), before.max()) else {
-            continue;
-        };
-        // Any block of a `try` may lead to its handler.
-        let is_handler = function.blocks[first].end.exit == Exit::Try && !block.params.is_empty();
-        let passed = (first.as_u32()..label.as_u32()).flat_map(|at| &ending[Label::from_u32(at)]);
-        let was_born = |var: &&Var| is_handler || lives[**var].born.0 <= last;
-        deaths[label] = passed.filter(was_born).copied().collect();
-    }
-    deaths
 }
 
 impl Spiller {

@@ -8,12 +8,11 @@
 mod probes;
 
 use crate::flow::{Claim, Flow, Judge};
-use crate::ir::{Place, Program};
+use crate::ir::{Place, Program, Role};
 use crate::{Error, emit};
-use ocaml_riot_image::Image;
 use ocaml_riot_image::layout::stub;
-use ocaml_riot_vm::host::{Machine, Runner, Settings};
-use ocaml_riot_vm::{Entry, Value};
+use ocaml_riot_image::{Region, Verified};
+use ocaml_riot_vm::host::{Machine, Runner, Settings, Trusted, address};
 use std::io;
 use std::sync::Arc;
 
@@ -34,7 +33,7 @@ pub struct FalseFact {
 /// A program with probes, to be run with itself as the [`Runner`].
 pub struct Check<'facts> {
     facts: &'facts Facts,
-    image: Image,
+    image: Verified,
     layout: emit::Layout,
     /// What each probe tests, by its number.
     claims: Vec<(Claim, Place)>,
@@ -67,7 +66,7 @@ impl Facts {
 }
 
 impl Check<'_> {
-    pub fn image(&self) -> Image {
+    pub fn image(&self) -> Verified {
         self.image.clone()
     }
 
@@ -78,32 +77,39 @@ impl Check<'_> {
 }
 
 impl Runner for Check<'_> {
-    fn run<B>(
-        &mut self,
-        image: &Image,
-        entries: &[Entry<B>],
-        board: B,
-        settings: &Settings,
-    ) -> io::Result<i32> {
-        let Facts { program, flow } = self.facts;
+    fn run<B>(&mut self, trusted: &Trusted<B>, board: B, settings: &Settings) -> io::Result<i32> {
+        let (Facts { program, flow }, image) = (self.facts, trusted.image());
         let arena_bytes = settings.memory.max(image.least_arena_bytes());
-        let mut machine = Machine::new(image, entries, board, arena_bytes)?;
+        let mut machine = Machine::new(trusted, board, arena_bytes)?;
         let statics = self.layout.objects.iter();
         let statics =
-            statics.map(|placed| (machine.address(placed.region, placed.offset), placed.id));
-        let partial = machine.flash() + self.layout.stubs + stub::PARTIAL as u32;
-        let mut judge = Judge::new(flow, program, statics.collect(), partial);
-        let probe = probes::primitive(program).as_u32() as u16;
-        machine.run_probed(probe, |runtime, mut arguments| {
-            let number = Value::from_bits(arguments.word()).as_int();
-            let (claim, at) = self.claims[number as usize];
-            let finding = judge.test(runtime, claim, Value::from_bits(arguments.word()));
-            self.false_fact = finding.err().map(|finding| FalseFact {
-                place: program.describe(at),
-                finding,
-            });
-            self.budget = self.budget.saturating_sub(1);
+            statics.map(|placed| (address(image, placed.region, placed.offset), placed.id));
+        let partial = address(
+            image,
+            Region::Flash,
+            self.layout.stubs + stub::PARTIAL as u32,
+        );
+        let mut judge = Judge::new(
+            flow,
+            program,
+            statics.collect(),
+            partial,
+            &mut machine.onlooker(),
+        );
+        let probe = program.builtin(Role::Probe).as_u32() as u16;
+        Ok(machine.run_watched(|onlooker| {
+            if onlooker.primitive() == Some(probe)
+                && let [Some(number), Some(value)] = [0, 1].map(|index| onlooker.argument(index))
+            {
+                let (claim, at) = self.claims[number.as_int() as usize];
+                let finding = judge.test(onlooker, claim, value);
+                self.false_fact = finding.err().map(|finding| FalseFact {
+                    place: program.describe(at),
+                    finding,
+                });
+                self.budget = self.budget.saturating_sub(1);
+            }
             self.false_fact.is_none() && self.budget > 0
-        })
+        }))
     }
 }

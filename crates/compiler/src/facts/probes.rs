@@ -4,17 +4,13 @@ use crate::flow::{Claim, Flow, Nodes, Write};
 use crate::ir::{Operation::*, *};
 use ocaml_riot_vm::{Effect, Use};
 
-pub fn primitive(program: &Program) -> PrimitiveId {
-    program.builtin(Role::Probe)
-}
-
 /// Gives the claim and the place of each probe, by its number.
 pub fn insert(program: &mut Program, flow: &Flow) -> Vec<(Claim, Place)> {
     let mut claims = Vec::new();
     for id in program.live_functions() {
         program.with_function(id, |function, program| {
             let mut prober = Prober {
-                probe: Op::Primitive(primitive(program)),
+                probe: Op::Primitive(program.builtin(Role::Probe)),
                 id,
                 function,
                 program,

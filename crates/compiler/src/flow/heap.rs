@@ -49,7 +49,7 @@ pub(super) struct Site {
     /// Whether anything in it is written.
     pub written: bool,
     pub escaped: bool,
-    /// For a closure, whether the program may tell it from an equal one.
+    /// Whether the program may tell any of its closures or boxes from an equal one, wherever it is.
     pub has_identity: bool,
     /// For a static object, whether it still is [`Life::Droppable`] after this analysis.
     pub is_droppable: bool,
@@ -57,7 +57,7 @@ pub(super) struct Site {
     any_read: Option<Node>,
     any_write: Option<Node>,
     /// The site of its copies.
-    pub twin: Option<SiteId>,
+    pub copies: Option<SiteId>,
 }
 
 /// A change to a block.
@@ -71,7 +71,7 @@ pub enum Write {
 impl Site {
     /// Whether it is read, written or copied other than at fixed indices.
     pub fn is_accessed_anywhere(&self) -> bool {
-        self.any_read.is_some() || self.any_write.is_some() || self.twin.is_some()
+        self.any_read.is_some() || self.any_write.is_some() || self.copies.is_some()
     }
 }
 
@@ -92,7 +92,7 @@ impl Analysis<'_> {
             is_droppable: false,
             any_read: None,
             any_write: None,
-            twin: None,
+            copies: None,
         };
         self.flow.sites.push(site)
     }
@@ -242,7 +242,7 @@ impl Analysis<'_> {
         let site = &mut self.flow.sites[id];
         let to = match if site.summary { Some(0) } else { index } {
             _ if site.fields.is_empty() => {
-                site.written |= site.shape != Shape::Tag(tag::STRING);
+                site.written |= !matches!(site.shape, Shape::Tag(tag::STRING) | Shape::Boxed(_));
                 return;
             }
             Some(index) => {
@@ -291,19 +291,19 @@ impl Analysis<'_> {
         }
     }
 
-    fn twin(&mut self, id: SiteId) -> SiteId {
-        if let Some(twin) = self.flow.sites[id].twin {
-            return twin;
+    fn copies(&mut self, id: SiteId) -> SiteId {
+        if let Some(copies) = self.flow.sites[id].copies {
+            return copies;
         }
         let (shape, fields) = (self.flow.sites[id].shape, self.field_nodes(id));
-        let twin = self.site(shape, fields.len());
-        self.flow.sites[twin].summary = self.flow.sites[id].summary;
-        self.flow.sites[twin].twin = Some(twin);
-        self.flow.sites[id].twin = Some(twin);
-        for (from, to) in fields.into_iter().zip(self.field_nodes(twin)) {
+        let copies = self.site(shape, fields.len());
+        self.flow.sites[copies].summary = self.flow.sites[id].summary;
+        self.flow.sites[copies].copies = Some(copies);
+        self.flow.sites[id].copies = Some(copies);
+        for (from, to) in fields.into_iter().zip(self.field_nodes(copies)) {
             self.include(from, to);
         }
-        twin
+        copies
     }
 
     /// Applies the closures of a site to arguments.
@@ -445,8 +445,8 @@ impl Analysis<'_> {
             ),
             Rule::Duplicate { to } => {
                 let is_empty = self.flow.sites[id].object == Some(self.program.known.empty_array);
-                let twin = if is_empty { id } else { self.twin(id) };
-                self.add_site(to, twin);
+                let copies = if is_empty { id } else { self.copies(id) };
+                self.add_site(to, copies);
             }
             Rule::Apply { ref args, to } => self.call(id, args, to),
             Rule::Narrow { ref test, to } if test.passes(shape.tag()) => self.add_site(to, id),

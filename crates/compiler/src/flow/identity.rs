@@ -56,6 +56,12 @@ impl Analysis<'_> {
                 }
             }
         }
+        if self.program.observes_lifetimes {
+            // A weak pointer or a finaliser sees each copy die by itself.
+            for site in self.flow.sites.values_mut() {
+                site.has_identity |= site.escaped && site.shape.is_interchangeable();
+            }
+        }
         // A closure also reaches its own code, which is along no edge.
         for node in holders {
             for &id in &self.flow.sets[node].sites {

@@ -7,11 +7,14 @@
 use super::heap::Write;
 use super::*;
 use ocaml_riot_image::block::{kind, tag};
-use ocaml_riot_vm::{Runtime, Value};
+use ocaml_riot_vm::Value;
+use ocaml_riot_vm::host::{Block, Onlooker};
 use std::hash::Hasher;
 
 /// How many words of a block are compared before and after a primitive.
-const COMPARED_WORDS: u32 = 64;
+const COMPARED_WORDS: usize = 64;
+
+const NO_LABEL: usize = usize::MAX;
 
 /// What the analysis says about the value that a probe shows.
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +96,9 @@ impl<'a> Judge<'a> {
         program: &'a Program,
         statics: FxHashMap<u32, ObjectId>,
         partial: u32,
+        run: &mut Onlooker,
     ) -> Self {
+        run.label_next(NO_LABEL);
         Self {
             flow,
             program,
@@ -104,53 +109,53 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn test(&mut self, runtime: &mut Runtime, claim: Claim, value: Value) -> Finding {
+    pub fn test(&mut self, run: &mut Onlooker, claim: Claim, value: Value) -> Finding {
         let flow = self.flow;
-        let origin = self.origin(runtime, value);
+        let origin = self.origin(run, value);
         let site = match origin {
             Some(Origin::Site(id, _)) => Some(&flow.sites[id]),
             _ => None,
         };
-        let tag = site.map(|_| runtime.tag(value));
+        let tag = run.view().block(value).map(Block::tag);
         match claim {
             Claim::Unreached => return Err("code runs that was found unreachable".into()),
-            Claim::Holds(node) => return self.holds(runtime, node, value, origin),
+            Claim::Holds(node) => return self.holds(run, node, value, origin),
             Claim::Makes(node) => {
                 let id = flow.sets[node].sites[0];
                 let may_share =
                     flow.sites[id].shape.is_interchangeable() && !flow.has_identity(node);
-                runtime.set_label(value, Origin::Site(id, may_share).to_label());
+                run.relabel(value, Origin::Site(id, may_share).to_label());
             }
             Claim::Copies(node) => {
                 if let (None, Some(Origin::Site(id, _))) = (origin, self.remembered.0)
-                    && let Some(twin) = flow.sites[id].twin
-                    && flow.sets[node].sites.contains(&twin)
+                    && let Some(copies) = flow.sites[id].copies
+                    && flow.sets[node].sites.contains(&copies)
                 {
-                    runtime.set_label(value, Origin::Site(twin, false).to_label());
+                    run.relabel(value, Origin::Site(copies, false).to_label());
                 }
-                return self.test(runtime, Claim::Holds(node), value);
+                return self.test(run, Claim::Holds(node), value);
             }
             Claim::Branches(function, label) => {
                 let edge = match self.program.functions[function].blocks[label].end.exit {
                     Exit::Switch(_) if value.is_int() => value.as_int() as usize,
-                    Exit::Switch(ints) => ints as usize + usize::from(runtime.tag(value)),
+                    Exit::Switch(ints) => ints as usize + usize::from(tag.unwrap_or(0)),
                     _ => usize::from(!value.as_bool()),
                 };
                 return require(flow.functions[&function].takes(label, edge), || {
-                    let value = describe(runtime, value);
+                    let value = describe(run, value);
                     format!("{value} takes a branch that was found never to be taken")
                 });
             }
             Claim::Writes(write) => {
                 return require(site.is_none_or(|site| site.allows(write)), || {
-                    let block = describe(runtime, value);
+                    let block = describe(run, value);
                     format!("{block} is written where it was found never to change")
                 });
             }
             Claim::Reads(index, to) => {
                 let is_kept = |site: &Site| site.nodes(index).all(|field| flow.is_used(field));
                 return require(!flow.is_used(to) || site.is_none_or(is_kept), || {
-                    let block = describe(runtime, value);
+                    let block = describe(run, value);
                     format!("a field of {block} is used that was found unused")
                 });
             }
@@ -160,7 +165,7 @@ impl<'a> Judge<'a> {
                 return require(
                     tag != other_tag || !may_share(origin) && !may_share(other),
                     || {
-                        let block = describe(runtime, value);
+                        let block = describe(run, value);
                         format!(
                             "{block} is compared physically, but its identity was found not to matter"
                         )
@@ -170,12 +175,12 @@ impl<'a> Judge<'a> {
             Claim::Remember => self.remembered = (origin, tag),
             Claim::Lends(position) | Claim::GetsBack(position) => {
                 let is_fixed = site.is_some_and(|site| !site.written);
-                let digest = is_fixed.then(|| self.digest(runtime, value));
+                let digest = is_fixed.then(|| self.digest(run, value));
                 let earlier = self.lent.insert(position, digest);
                 return require(
                     matches!(claim, Claim::Lends(_)) || earlier == Some(digest),
                     || {
-                        let block = describe(runtime, value);
+                        let block = describe(run, value);
                         format!("a primitive changes {block} that was found never to change")
                     },
                 );
@@ -185,12 +190,15 @@ impl<'a> Judge<'a> {
     }
 
     /// Gives `None` for a block of the VM's making that has no label yet.
-    fn origin(&self, runtime: &mut Runtime, value: Value) -> Option<Origin> {
+    fn origin(&self, run: &mut Onlooker, value: Value) -> Option<Origin> {
         if value.is_int() {
             return Some(Origin::Int);
         }
-        if runtime.is_in_heap(value) {
-            return runtime.label(value).map(Origin::from_label);
+        if run.view().is_in_heap(value) {
+            return run
+                .label(value)
+                .filter(|&label| label != NO_LABEL)
+                .map(Origin::from_label);
         }
         Some(match self.statics.get(&value.bits()) {
             Some(&object) => {
@@ -202,10 +210,17 @@ impl<'a> Judge<'a> {
     }
 
     /// The site among those of `set` that a block of the VM's making belongs to.
-    fn recognise(&self, runtime: &mut Runtime, set: &Set, block: Value) -> Option<Origin> {
-        if runtime.tag(block) == tag::CLOSURE && runtime.word(block, 0) == self.partial {
-            let held = runtime.size(block) as usize - 2;
-            if let Some(Origin::Site(closure, _)) = self.origin(runtime, runtime.field(block, 1))
+    fn recognise(&self, run: &mut Onlooker, set: &Set, block: Value) -> Option<Origin> {
+        let content = run.view().block(block)?;
+        let (tag, size, first, second) = (
+            content.tag(),
+            content.size(),
+            content.field(0),
+            content.field(1),
+        );
+        if tag == tag::CLOSURE && first?.bits() == self.partial {
+            let held = size as usize - 2;
+            if let Some(Origin::Site(closure, _)) = self.origin(run, second?)
                 && let Some(site) = self.flow.partials.get(&(closure, held))
                 && set.sites.contains(site)
             {
@@ -220,9 +235,9 @@ impl<'a> Judge<'a> {
             // The VM's exceptions differ only in their constructors.
             let is_exception = !site.summary && site.shape == Shape::Tag(0);
             site.is_runtime
-                && has_shape(runtime, block, site)
+                && has_shape(run, block, site)
                 && (!is_exception || {
-                    let constructor = self.origin(runtime, runtime.field(block, 0));
+                    let constructor = first.and_then(|first| self.origin(run, first));
                     self.admits(&self.flow.sets[site.fields[0].0], constructor, block)
                 })
         });
@@ -242,27 +257,24 @@ impl<'a> Judge<'a> {
 
     fn holds(
         &self,
-        runtime: &mut Runtime,
+        run: &mut Onlooker,
         node: Node,
         value: Value,
         mut origin: Option<Origin>,
     ) -> Finding {
         let set = &self.flow.sets[node];
         if origin.is_none() {
-            origin = self.recognise(runtime, set, value);
-            origin.inspect(|origin| runtime.set_label(value, origin.to_label()));
+            origin = self.recognise(run, set, value);
+            origin.inspect(|origin| run.relabel(value, origin.to_label()));
         }
-        let is_raw_word = origin == Some(Origin::Unknown) && !runtime.is_in_heap(value);
+        let is_raw_word = origin == Some(Origin::Unknown) && !run.view().is_in_heap(value);
         // Any primitive may give the empty array, which nothing can be done to.
         let is_admitted = self.admits(set, origin, value)
             || is_raw_word && set.ints == Ints::Any
-            || set.unknown && value == runtime.empty_array();
+            || set.unknown
+                && self.statics.get(&value.bits()) == Some(&self.program.known.empty_array);
         require(is_admitted, || {
-            let value = if is_raw_word {
-                "an address".into()
-            } else {
-                describe(runtime, value)
-            };
+            let value = describe(run, value);
             format!(
                 "a value is {value}, but was found to be {}",
                 self.describe_set(set)
@@ -271,9 +283,8 @@ impl<'a> Judge<'a> {
         match origin {
             Some(Origin::Site(id, _)) => {
                 let site = &self.flow.sites[id];
-                require(has_shape(runtime, value, site), || {
-                    let (block, shape) =
-                        (describe(runtime, value), self.describe_shape(site.shape));
+                require(has_shape(run, value, site), || {
+                    let (block, shape) = (describe(run, value), self.describe_shape(site.shape));
                     format!("{block} was found to be {shape}")
                 })
             }
@@ -282,16 +293,16 @@ impl<'a> Judge<'a> {
     }
 
     /// Sums up a block in a way that does not depend on where the collector has put other blocks.
-    fn digest(&self, runtime: &mut Runtime, block: Value) -> u64 {
+    fn digest(&self, run: &mut Onlooker, block: Value) -> u64 {
         let mut hasher = rustc_hash::FxHasher::default();
-        hasher.write_u32(runtime.header(block).0);
-        for index in 0..runtime.size(block).min(COMPARED_WORDS) {
-            let field = runtime.field(block, index);
-            let may_move = field.is_block() && runtime.is_in_heap(field);
-            hasher.write_u32(match may_move && runtime.tag(block) < tag::ABSTRACT {
-                true => runtime.header(field).words(),
-                false => field.bits(),
-            });
+        let view = run.view();
+        if let Some(block) = view.block(block) {
+            hasher.write_u32(block.size() << 8 | u32::from(block.tag()));
+            for field in block.fields().take(COMPARED_WORDS) {
+                let may_move = block.tag() < tag::ABSTRACT && view.is_in_heap(field);
+                let target = view.block(field).filter(|_| may_move);
+                hasher.write_u32(target.map_or(field.bits(), Block::size));
+            }
         }
         hasher.finish()
     }
@@ -349,11 +360,14 @@ impl Site {
     }
 }
 
-fn has_shape(runtime: &Runtime, block: Value, site: &Site) -> bool {
-    let has_kind = |kind| runtime.field(block, 0) == Value::int(kind);
-    let has_size = || runtime.size(block) as usize == site.fields.len();
+fn has_shape(run: &Onlooker, block: Value, site: &Site) -> bool {
+    let Some(block) = run.view().block(block) else {
+        return false;
+    };
+    let has_kind = |kind| block.field(0) == Some(Value::int(kind));
+    let has_size = || block.size() as usize == site.fields.len();
     site.shape.tag().is_none_or(|tag| {
-        tag == runtime.tag(block)
+        tag == block.tag()
             && match site.shape {
                 Shape::Boxed(Boxed::Int32) => has_kind(kind::INT32),
                 Shape::Boxed(Boxed::Nativeint) => has_kind(kind::NATIVEINT),
@@ -373,9 +387,10 @@ fn describe_tag(tag: u8) -> String {
     }
 }
 
-fn describe(runtime: &Runtime, value: Value) -> String {
-    match value.is_int() {
-        true => format!("the int {}", value.as_int()),
-        false => describe_tag(runtime.tag(value)),
+fn describe(run: &Onlooker, value: Value) -> String {
+    match run.view().block(value) {
+        Some(block) => describe_tag(block.tag()),
+        None if value.is_int() => format!("the int {}", value.as_int()),
+        None => "an address".into(),
     }
 }

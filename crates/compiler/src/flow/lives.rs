@@ -28,8 +28,7 @@ impl Analysis<'_> {
                 for site in set.sites.iter().map(|&site| &flow.sites[site]) {
                     match site.object {
                         Some(child) => parents[child].push(id),
-                        // A number takes no more than the field that holds it would as a root.
-                        None => leads_to_heap |= !matches!(site.shape, Shape::Boxed(_)),
+                        None => leads_to_heap = true,
                     }
                 }
                 pending.extend(leads_to_heap.then_some(id));
@@ -46,6 +45,44 @@ impl Analysis<'_> {
 }
 
 impl Flow {
+    /// Whether any code but the Stdlib's may run after the application's module.
+    pub fn runs_own_code_at_end(&self, program: &Program) -> bool {
+        let cells = program
+            .known
+            .epilogues
+            .iter()
+            .filter_map(|&cell| self.fields(cell));
+        let mut applied: Vec<_> = cells.map(|fields| fields[0].0).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(node) = applied.pop() {
+            if self.sets[node].unknown {
+                return true;
+            }
+            for &site in &self.sets[node].sites {
+                let closure = match self.sites[site].shape {
+                    Shape::Partial(closure, _) => closure,
+                    _ => site,
+                };
+                let Shape::Closure(id) = self.sites[closure].shape else {
+                    continue;
+                };
+                let (function, nodes) = (&program.functions[id], self.functions.get(&id));
+                if !is_stdlib(function.name.split('.').next().unwrap_or_default()) {
+                    return true;
+                }
+                let Some(nodes) = nodes.filter(|_| seen.insert(id)) else {
+                    continue;
+                };
+                for (label, block) in &function.blocks {
+                    let instrs = block.instrs.iter().zip(&nodes.operands[label]);
+                    let applies = instrs.filter(|(instr, _)| instr.op == Op::Apply);
+                    applied.extend(applies.filter_map(|(_, operands)| operands.last()));
+                }
+            }
+        }
+        false
+    }
+
     /// Whether keeping a static object for ever may keep blocks that the program has dropped.
     pub fn is_droppable(&self, object: ObjectId) -> bool {
         self.statics[object].is_some_and(|site| self.sites[site].is_droppable)

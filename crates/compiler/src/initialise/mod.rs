@@ -7,12 +7,14 @@
 //! over that state.
 
 mod snapshot;
+mod wide;
 
 use crate::ir::*;
 use crate::{Error, emit};
-use ocaml_riot_vm::host::{Machine, STOPPED};
-use ocaml_riot_vm::{Arguments, Effect, Entry, Primitive, Returns, Stream, System, Use, Value, Vm};
+use ocaml_riot_vm::Value;
+use ocaml_riot_vm::host::{self, Limits, Onlooker};
 use rustc_hash::FxHashSet;
+use snapshot::Snapshot;
 
 /// How many instructions may run.
 const FUEL: u64 = 5_000_000;
@@ -25,106 +27,78 @@ const LARGEST_BLOCK_BYTES: u32 = 2100;
 /// The most live data at a checkpoint.
 const MAX_LIVE_BYTES: u32 = 48 << 10;
 
-/// A board that no primitive gets to, and what the last checkpoint was given.
-#[derive(Default)]
-struct Recorder(Option<Value>);
+/// What the code of a run tells the compiler, as the first argument of a probe.
+#[derive(Clone, Copy, strum::FromRepr)]
+#[repr(i32)]
+enum Signal {
+    /// The checkpoint of this number is reached.
+    Checkpoint,
+    /// This list is the state at the last checkpoint.
+    State,
+    /// This value is about to be used.
+    Use,
+    /// This value is about to be used, with all that it reaches.
+    Inspect,
+    /// What follows cannot run at build time.
+    Stop,
+}
 
-impl System for Recorder {
-    fn write(&mut self, _: Stream, _: &[u8]) {}
-
-    fn read(&mut self, _: &mut [u8]) -> usize {
-        0
-    }
-
-    fn uptime_us(&mut self) -> u64 {
-        0
-    }
-
-    fn entropy(&mut self) -> u32 {
-        0
+impl Signal {
+    fn instr(self, function: &mut Function, probe: Op, value: Operand) -> Instr {
+        let args = [Operand::Int(self as i32), value];
+        function.instr(Repr::Value, probe, &args, Place::default())
     }
 }
 
-const CHECKPOINT: Primitive = Primitive {
-    names: &["checkpoint"],
-    path: "",
-    arguments: &[Use::Escape],
-    returns: Returns::Unit,
-    effect: Effect::World,
-    roles: &[],
-    needs: None,
-};
-
-fn stop(vm: &mut Vm<Recorder>, _: Arguments) -> ocaml_riot_vm::Result<u32> {
-    Err(vm.exit(STOPPED))
-}
-
-fn checkpoint(vm: &mut Vm<Recorder>, arguments: Arguments) -> ocaml_riot_vm::Result<u32> {
-    if vm.heap_bytes() > MAX_LIVE_BYTES
-        && (!vm.collect_in_primitive(arguments, 0, true) || vm.heap_bytes() > MAX_LIVE_BYTES)
-    {
-        return stop(vm, arguments);
+/// Acts on a signal, and tells whether the run goes on.
+fn observe(run: &mut Onlooker, noted: &mut Option<Value>) -> bool {
+    let signal = run
+        .argument(0)
+        .and_then(|number| Signal::from_repr(number.as_int()));
+    let value = run.argument(1);
+    match signal.zip(value) {
+        Some((Signal::Checkpoint, _)) => {
+            if run.heap_bytes() > MAX_LIVE_BYTES {
+                run.collect();
+            }
+            let fits = run.heap_bytes() <= MAX_LIVE_BYTES;
+            *noted = value.filter(|_| fits).or(*noted);
+            fits
+        }
+        Some((Signal::State, _)) => {
+            *noted = value;
+            false
+        }
+        Some((Signal::Use, value)) => !wide::is_stand_in(run.view(), value),
+        Some((Signal::Inspect, value)) => !wide::may_reach_stand_in(run.view(), value),
+        _ => false,
     }
-    record(vm, arguments)
-}
-
-fn record(vm: &mut Vm<Recorder>, mut arguments: Arguments) -> ocaml_riot_vm::Result<u32> {
-    vm.board.0 = Some(Value::from_bits(arguments.word()));
-    Ok(Value::UNIT.bits())
 }
 
 /// A position in the top level: before the instruction of this index.
 type Point = (Label, usize);
 
 pub fn run(program: &mut Program) -> Result<(), Error> {
-    let mut entries: Vec<Entry<Recorder>> = ocaml_riot_vm::prims::entries().collect();
-    entries.resize(program.primitives.len(), stop);
-    for (entry, _) in entries
-        .iter_mut()
-        .zip(program.primitives.values())
-        .filter(|(_, primitive)| primitive.effect == Effect::World)
-    {
-        *entry = stop;
-    }
-    entries.extend([stop, checkpoint]);
-
     let points = checkpoints(program);
-    let marked = rehearsal(program, |function, checkpoint| {
+    let first = rehearse(program, ARENA_BYTES, |function, probe| {
         for (number, &(label, index)) in points.iter().enumerate().rev() {
-            let mark = function.instr(
-                Repr::Value,
-                checkpoint,
-                &[Operand::Int(number as i32)],
-                Place::default(),
-            );
+            let mark = Signal::Checkpoint.instr(function, probe, Operand::Int(number as i32));
             function.blocks[label].instrs.insert(index, mark);
         }
-    });
-    let reached = match perform(marked, &entries, ARENA_BYTES) {
-        // The program may well fit once it is optimised.
-        Err(Error::TooLarge(_) | Error::TooLargeAt { .. }) => None,
-        outcome => outcome?.1.vm.board.0,
-    };
-    let Some(&point) = reached.and_then(|number| points.get(number.as_int() as usize)) else {
+    })?;
+    let Some(&point) = first.and_then(|first| points.get(first.remains.noted.as_int() as usize))
+    else {
         return Ok(());
     };
 
     let (rest, live) = rest_after(&program.functions[program.toplevel], point);
-    let cut = rehearsal(program, |function, checkpoint| {
-        hand_over(function, point, &live, checkpoint)
-    });
-    entries.splice(entries.len() - 1.., [record as Entry<Recorder>]);
-    let (layout, machine) = perform(cut, &entries, SECOND_ARENA_BYTES)?;
+    let second = rehearse(program, SECOND_ARENA_BYTES, |function, probe| {
+        hand_over(function, point, &live, probe)
+    })?;
     // A program that has broken its typing leaves a heap that makes no sense, and is left to do so on the device.
-    let Some(values) = machine
-        .vm
-        .board
-        .0
-        .and_then(|state| snapshot::read(program, &layout, &machine, state))
-    else {
+    let Some((values, stand_ins)) = second.and_then(|snapshot| snapshot.read(program)) else {
         return Ok(());
     };
-    program.next_identity = machine.vm.next_identity;
     program.with_function(program.toplevel, |function, program| {
         *function = rest;
         let unboxed =
@@ -141,6 +115,7 @@ pub fn run(program: &mut Program) -> Result<(), Error> {
                 });
         let values = unboxed.collect();
         function.substitute(&values);
+        wide::restore(function, program, &stand_ins);
         clean(function, program);
     });
     Ok(())
@@ -173,11 +148,7 @@ fn checkpoints(program: &Program) -> Vec<Point> {
             if program.observes_lifetimes && !is_stdlib(unit) {
                 return points;
             }
-            let may_stop = match instr.op {
-                Op::InitField(_) => false,
-                Op::Wide(_) => true,
-                _ => program.has_effect(instr),
-            };
+            let may_stop = !matches!(instr.op, Op::InitField(_)) && program.has_effect(instr);
             if may_stop && is_outermost && half_made.is_empty() {
                 points.push((label, index));
             }
@@ -191,37 +162,45 @@ fn checkpoints(program: &Program) -> Vec<Point> {
     points
 }
 
-/// A copy of the program for one run, with a top level that `change` has given checkpoints.
-fn rehearsal(program: &Program, change: impl FnOnce(&mut Function, Op)) -> Program {
-    let mut copy = program.clone();
-    let [stop, checkpoint] = [(); 2].map(|()| Op::Primitive(copy.primitives.push(CHECKPOINT)));
-    for instr in copy
-        .functions
-        .values_mut()
-        .flat_map(|function| function.blocks.values_mut())
-        .flat_map(|block| &mut block.instrs)
-    {
+/// Runs a copy of the program, with a top level that `change` has given probes. Gives `None` if it
+/// reaches none of them, or cannot run as it is.
+fn rehearse(
+    program: &Program,
+    arena_bytes: u32,
+    change: impl FnOnce(&mut Function, Op),
+) -> Result<Option<Snapshot>, Error> {
+    let (mut copy, probe) = (program.clone(), program.builtin(Role::Probe));
+    let functions = copy.functions.values_mut();
+    let blocks = functions.flat_map(|function| function.blocks.values_mut());
+    for instr in blocks.flat_map(|block| &mut block.instrs) {
         // Nothing can be due before the first finaliser is registered, which ends the run.
         if program.has_role(instr.op, Role::StartFinaliser) {
             (instr.op, instr.args) = (Operation::add.into(), [UNIT, UNIT][..].into());
-        } else if let Op::Refuse(_) | Op::Wide(_) | Op::Effect(_) = instr.op {
-            (instr.op, instr.args) = (stop, [UNIT][..].into());
+        } else if let Op::Refuse(_) | Op::Effect(_) = instr.op {
+            let args = [Operand::Int(Signal::Stop as i32), UNIT];
+            (instr.op, instr.args) = (Op::Primitive(probe), args[..].into());
         }
     }
-    change(&mut copy.functions[program.toplevel], checkpoint);
-    copy
-}
-
-fn perform<'entries>(
-    mut program: Program,
-    entries: &'entries [Entry<Recorder>],
-    arena_bytes: u32,
-) -> Result<(emit::Layout, Machine<'entries, Recorder>), Error> {
-    let (image, layout) = emit::Code::of(&mut program)?.image(&program, emit::Vocabulary::Full)?;
-    let mut machine = Machine::new(&image, entries, Recorder::default(), arena_bytes)
-        .map_err(Error::Initialise)?;
-    machine.run_bounded(FUEL, LARGEST_BLOCK_BYTES);
-    Ok((layout, machine))
+    change(&mut copy.functions[program.toplevel], Op::Primitive(probe));
+    wide::put_stand_ins(&mut copy);
+    let emitted =
+        emit::Code::of(&mut copy).and_then(|code| code.image(&copy, emit::Vocabulary::Full));
+    let (image, layout) = match emitted {
+        // The program may well fit once it is optimised.
+        Err(Error::TooLarge(_) | Error::TooLargeAt { .. }) => return Ok(None),
+        emitted => emitted?,
+    };
+    let limits = Limits {
+        arena_bytes,
+        steps: FUEL,
+        largest_allocation: LARGEST_BLOCK_BYTES,
+    };
+    let remains = host::rehearse(&image, limits, probe.as_u32() as u16, observe);
+    Ok(remains.map_err(Error::Initialise)?.map(|remains| Snapshot {
+        image,
+        layout,
+        remains,
+    }))
 }
 
 /// The top level from `point` on, and the variables from before it that this uses.
@@ -274,9 +253,9 @@ fn gather_permanent(function: &mut Function) -> Operand {
     list
 }
 
-/// Ends the top level at `point`, with a checkpoint that gets a list: first a list of the values of
+/// Ends the top level at `point`, with a probe that gets a list: first a list of the values of
 /// the modules, and then the live variables.
-fn hand_over(function: &mut Function, (label, index): Point, live: &[Var], checkpoint: Op) {
+fn hand_over(function: &mut Function, (label, index): Point, live: &[Var], probe: Op) {
     function.blocks[label].instrs.truncate(index);
     let permanent = gather_permanent(function);
     let mut instrs = std::mem::take(&mut function.blocks[label].instrs);
@@ -299,7 +278,7 @@ fn hand_over(function: &mut Function, (label, index): Point, live: &[Var], check
     let list = state.into_iter().rev().fold(UNIT, |rest, value| {
         function.emit(&mut instrs, Op::Block(0), &[value, rest], at)
     });
-    function.emit(&mut instrs, checkpoint, &[list], at);
+    instrs.push(Signal::State.instr(function, probe, list));
     function.blocks[label].instrs = instrs;
     function.blocks[label].end = End::default();
 }

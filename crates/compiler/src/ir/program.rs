@@ -101,14 +101,16 @@ pub struct Program {
     pub primitives: PrimaryMap<PrimitiveId, Primitive>,
     pub by_role: FxHashMap<Role, PrimitiveId>,
     pub locations: PrimaryMap<Place, Location>,
-    /// What is wrong with each [`Op::Refuse`] and [`Op::Wide`].
-    pub refusals: Vec<Refusal>,
+    /// What is wrong with each [`Op::Refuse`] and [`Op::Wide`], and where it is.
+    pub refusals: Vec<(Refusal, Place)>,
     /// Runs the top level, and deals with what that raises.
     pub entry: FunctionId,
     /// The initialisation of every module, which runs once.
     pub toplevel: FunctionId,
     /// The objects that the VM itself refers to.
     pub known: KnownObjects,
+    /// Until the first analysis, the variables of the top level that are in scope to the application's end.
+    pub last_locals: Vec<Var>,
     pub next_identity: u32,
     /// Whether weak pointers or finalisers let the program see when a block dies.
     pub observes_lifetimes: bool,
@@ -124,6 +126,8 @@ pub struct KnownObjects {
     pub exceptions: [ObjectId; 8],
     pub out_of_bounds: ObjectId,
     pub empty_array: ObjectId,
+    /// The cells of the closures that run after the application: the event loop and the exit handlers.
+    pub epilogues: [ObjectId; 2],
 }
 
 impl Program {

@@ -118,9 +118,7 @@ impl Lifter<'_> {
                 Datum::Nativeint(int) => Content::Boxed(Boxed::Nativeint, u64::from(*int as u32)),
                 Datum::Int64(int) => Content::Boxed(Boxed::Int64, *int as u64),
             };
-            let object = &mut self.program.objects[object];
-            object.constant = matches!(content, Content::Boxed(..));
-            object.content = content;
+            self.program.objects[object].content = content;
         }
         Ok(Global::Literal(literal, wide.into()))
     }
@@ -157,15 +155,11 @@ impl Lifter<'_> {
             }
             exceptions[index] = constructor;
             // The VM finds them in flash.
-            let name = self.program.objects[constructor].content.fields()[0].object();
-            for object in name.into_iter().chain([constructor]) {
-                self.program.objects[object].constant = true;
-            }
+            self.program.objects[constructor].constant = true;
         }
         let constructor = Operand::Object(exceptions[Predefined::InvalidArgument as usize]);
-        let message = self
-            .program
-            .constant(Content::String(b"index out of bounds".to_vec()));
+        let message = Content::String(b"index out of bounds".to_vec());
+        let message = Operand::Object(self.program.object(message, Life::Literal));
         let out_of_bounds = object(
             self.program
                 .constant(Content::Fields(0, vec![constructor, message])),
@@ -174,6 +168,7 @@ impl Lifter<'_> {
             exceptions,
             out_of_bounds,
             empty_array: object(self.atom(0))?,
+            ..KnownObjects::default()
         })
     }
 }

@@ -48,7 +48,6 @@ impl Body<'_, '_> {
                 return self.builder.push(Op::Call(self.lifter.uncaught), args);
             }
             [Role::AfterApplication] => {
-                self.lifter.has_event_loop = true;
                 let cell = Operand::Object(self.lifter.cells.after_main);
                 return self.store(set_field, &[cell, UNIT, args[0]]);
             }

@@ -40,7 +40,10 @@ impl Body<'_, '_> {
 
     /// Records what is wrong, and gives its number.
     pub fn refusal(&mut self, refusal: Refusal) -> u32 {
-        self.lifter.program.refusals.push(refusal);
+        self.lifter
+            .program
+            .refusals
+            .push((refusal, self.builder.at));
         self.lifter.program.refusals.len() as u32 - 1
     }
 
@@ -269,9 +272,14 @@ impl Body<'_, '_> {
             Push => self.push(0, accumulator),
             Pop(count) => {
                 self.keep(count as usize)?;
-                if self.lifter.pops_last_values(self.index) {
+                if self.lifter.winds_up_application(self.index) {
                     for depth in 0..count {
-                        self.make_permanent(self.stack.peek(depth)?.operand);
+                        let value = self.stack.peek(depth)?.operand;
+                        match self.lifter.ends_application(self.index + 1) {
+                            // These are the module's values, whether or not it exports them.
+                            true => self.make_permanent(value),
+                            false => self.lifter.program.last_locals.extend(value.var()),
+                        }
                     }
                 }
                 self.stack.drop(count)?;

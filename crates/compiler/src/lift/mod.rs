@@ -52,8 +52,6 @@ struct Lifter<'input> {
     literals: FxHashMap<u32, ObjectId>,
     atoms: FxHashMap<u8, Operand>,
     command_line: Option<ObjectId>,
-    /// Whether a unit so far has registered something to run after the application.
-    has_event_loop: bool,
     /// The slots that code sets.
     assigned: FxHashSet<u32>,
     /// The positions that control can jump to.
@@ -97,6 +95,7 @@ pub fn program(executable: &Executable, options: &Options, sees: Sees) -> Result
         already_resumed: lifter.program.cell(Operand::Undefined),
         domain_state: lifter.program.cell(UNIT),
     };
+    lifter.program.known.epilogues = [lifter.cells.after_main, lifter.cells.at_exit];
     let uncaught = lifter.uncaught_function();
     lifter.uncaught = lifter.program.functions.push(uncaught);
     lifter.program.toplevel = lifter.function(0, body::Surroundings::TOPLEVEL)?.id;
@@ -130,6 +129,7 @@ impl<'input> Lifter<'input> {
             entry: FunctionId::default(),
             toplevel: FunctionId::default(),
             known: KnownObjects::default(),
+            last_locals: Vec::new(),
             next_identity: 0,
             observes_lifetimes: sees.lifetimes,
             reshapes_blocks: false,
@@ -168,7 +168,6 @@ impl<'input> Lifter<'input> {
             literals: FxHashMap::default(),
             atoms: FxHashMap::default(),
             command_line: None,
-            has_event_loop: false,
             assigned,
             labels,
             lifted: FxHashMap::default(),
@@ -201,17 +200,14 @@ impl<'input> Lifter<'input> {
         application.is_some_and(|unit| unit.end == index)
     }
 
-    /// Whether the `POP` of this index drops values that last as long as the program: those of the
-    /// application's module, exported or not, and locals after whose end nothing more is run.
-    fn pops_last_values(&self, index: usize) -> bool {
-        let winds_up = |(_, instr): &(u32, Bytecode)| {
+    /// Whether the application does nothing from this index on but gather its module's values.
+    fn winds_up_application(&self, index: usize) -> bool {
+        let winds_up = |(_, instr): &&(u32, Bytecode)| {
             use Bytecode::*;
             matches!(instr, Pop(_) | Push | Acc(_) | Atom(_) | MakeBlock { .. })
         };
         let rest = self.executable.code[index..].iter();
-        self.ends_application(index + 1)
-            || !self.has_event_loop
-                && self.ends_application(index + rest.take_while(|instr| winds_up(instr)).count())
+        self.ends_application(index + rest.take_while(winds_up).count())
     }
 
     /// Whether this is OCaml 4.12's code for recursive modules. It makes blank closures, and later

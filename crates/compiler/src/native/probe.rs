@@ -2,13 +2,13 @@
 
 use super::can_be_native;
 use crate::ir::*;
-use crate::{Compiled, Error, Image, emit};
+use crate::{Compiled, Error, Verified, emit};
 use ocaml_riot_image::{Field, Form, Tree};
 use std::collections::BTreeMap;
 
 /// The program as the simulator runs it for a profile.
 pub struct Probe {
-    pub image: Image,
+    pub image: Verified,
     pub(super) blocks: Vec<ProbedBlock>,
     /// In the order of their positions.
     pub(super) lines: Vec<ProbedLine>,

@@ -353,7 +353,7 @@ impl<'a> Algebra<'a> {
             };
         }
         matches!(operation, unbox_float | unbox32 | unbox64).then_some(())?;
-        let (kind, number) = match self.content(args[0]) {
+        let (kind, number) = match self.constant_content(args[0]) {
             Some(&Content::Boxed(kind, bits)) => {
                 (kind, Operand::from_bits(operation.result(), bits))
             }

@@ -5,8 +5,8 @@ use std::fs;
 use std::panic;
 
 use anyhow::{Context, Result, ensure};
-use ocaml_riot_compiler::{Compiled, Options};
-use ocaml_riot_vm::host::{self, Runner, Settings};
+use ocaml_riot_compiler::{Compiled, Options, Verified};
+use ocaml_riot_vm::host::{self, Runner, Settings, Trusted};
 use ocaml_riot_vm::{Entry, prims};
 use xtask::toolchains::Version;
 
@@ -27,11 +27,13 @@ pub mod liars {
 
     fn increment(runtime: &mut Runtime, counter: Value) {
         let count = runtime.field(counter, 0).as_int();
-        runtime.init_field(counter, 0, Value::int(count + 1));
+        // SAFETY: the tests pass a ref that is made at run time.
+        unsafe { runtime.write_field(counter, 0, Value::int(count + 1)) };
     }
 
     fn store_without_barrier(runtime: &mut Runtime, block: Value, value: Value) {
-        runtime.init_field(block, 0, value);
+        // SAFETY: as above, and the run is stopped before the collector misses this.
+        unsafe { runtime.pointer::<Value>(block.bits()).write(value) };
     }
 
     primitives! {
@@ -76,6 +78,11 @@ fn compile(source: &str) -> Result<(Compiled, Vec<Entry<Recorder<'static>>>)> {
     ))
 }
 
+fn trusted<'a, B>(image: &'a Verified, entries: &'a [Entry<B>]) -> Trusted<'a, B> {
+    // SAFETY: each lie is one that the optimiser has no use for in its program.
+    unsafe { Trusted::new(image, entries) }
+}
+
 const SETTINGS: Settings = Settings {
     memory: 1 << 16,
     stress: false,
@@ -83,10 +90,18 @@ const SETTINGS: Settings = Settings {
 
 fn is_named(source: &str, finding: &str) -> Result<()> {
     let (compiled, entries) = compile(source)?;
-    let (status, _) = host::run(&compiled.image(), &entries, Recorder::new(b""), &SETTINGS)?;
+    let (status, _) = host::run(
+        &trusted(&compiled.image(), &entries),
+        Recorder::new(b""),
+        &SETTINGS,
+    )?;
     ensure!(status == 0, "the program fails without the check");
     let mut check = compiled.facts()[0].check(u64::MAX)?;
-    check.run(&check.image(), &entries, Recorder::new(b""), &SETTINGS)?;
+    check.run(
+        &trusted(&check.image(), &entries),
+        Recorder::new(b""),
+        &SETTINGS,
+    )?;
     let false_fact = check.verdict().err().context("no fact was false")?;
     ensure!(
         false_fact.place == "Main.f (main.ml:3)" && false_fact.finding.contains(finding),
@@ -104,7 +119,9 @@ fn missing_barrier_shows_under_stress() -> Result<()> {
     )?;
     let (image, stress) = (compiled.image(), true);
     let settings = Settings { stress, ..SETTINGS };
-    let run = panic::catch_unwind(|| host::run(&image, &entries, Recorder::new(b""), &settings));
+    let run = panic::catch_unwind(|| {
+        host::run(&trusted(&image, &entries), Recorder::new(b""), &settings)
+    });
     let payload = run.err().context("the run passed")?;
     let message = payload.downcast_ref::<String>().context("no message")?;
     ensure!(message.contains("is not remembered"), "{message}");

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Cursor, Read};
 
 use anyhow::{Context, Result, ensure};
-use ocaml_riot_vm::host::{self, Settings};
+use ocaml_riot_vm::host::{self, Settings, Trusted};
 use ocaml_riot_vm::{Stream, System, prims};
 use xtask::firmware::compile;
 
@@ -70,14 +70,15 @@ pub fn run(name: &str) -> Result<()> {
         .context("no such case")?;
     let image = compile(&fs::read(case.program.bytecode()?)?)?.image();
     let entries = Vec::from_iter(prims::entries());
+    // SAFETY: the cases are well typed, and compiled for the VM's own primitives.
+    let program = unsafe { Trusted::new(&image, &entries) };
     let mut memory = image.least_arena_bytes();
     let mut successes = 0;
     while successes < SUCCESSES {
         println!("{memory}");
         let board = Recorder::new(&case.program.stdin);
         let (status, Recorder { stdout, stderr, .. }) = host::run(
-            &image,
-            &entries,
+            &program,
             board,
             &Settings {
                 memory,

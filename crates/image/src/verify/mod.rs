@@ -1,13 +1,16 @@
-//! The verifier. The interpreter checks nothing as it runs, and relies on these guarantees:
+//! The verifier, which checks an image's code. The interpreter checks nothing as it runs, and relies
+//! on these guarantees:
 //!
-//! - every instruction is whole and known, and control reaches only the start of one, within
-//!   its function or by a call;
+//! - every instruction is whole and known, and every branch and direct call leads to the start of one;
 //! - every slot lies within [`Preamble::frame_bytes`], and is set before it is read;
-//! - unboxed numbers and values are never taken for each other;
+//! - within a function, unboxed numbers and values are never taken for each other;
 //! - a mask names only slots that hold values, and no value outside it is read afterwards;
 //! - a call leaves the slots of its caller's mask and traps alone, and traps nest.
 //!
-//! That a value has the fields which the program reads is for OCaml's type checker to prove.
+//! It does not look at the data, nor at what a value is. That a constant is the address of a block,
+//! that a closure holds the address of a function, that a block has the fields which are read and
+//! lies in RAM if they are written, and that a primitive gets what its row asks for, all follow only
+//! from the program's typing and the compiler's being right. So no image of unknown origin is safe.
 
 mod state;
 mod step;
@@ -39,6 +42,24 @@ struct Verifier<'image> {
     image: &'image Image,
     frame_slots: usize,
     masks: usize,
+}
+
+/// An image that has passed [`verify`], and cannot be changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verified(Image);
+
+impl Verified {
+    pub fn new(image: Image) -> Result<Self, Violation> {
+        verify(&image).map(|()| Self(image))
+    }
+}
+
+impl core::ops::Deref for Verified {
+    type Target = Image;
+
+    fn deref(&self) -> &Image {
+        &self.0
+    }
 }
 
 /// Checks an image against the guarantees above.

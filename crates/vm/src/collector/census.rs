@@ -4,9 +4,9 @@
 use crate::tag;
 use crate::{Header, Runtime, Value};
 
-/// An arena in which [`lay_out`](super::lay_out) leaves `capacity` bytes to heap and stack.
+/// An arena in which the collector leaves `capacity` bytes to heap and stack.
 #[cfg(feature = "host")]
-pub(crate) fn arena_for(capacity: u32) -> u32 {
+pub fn arena_for(capacity: u32) -> u32 {
     (capacity + capacity / 16 + 20).next_multiple_of(4)
 }
 

@@ -19,7 +19,7 @@ use crate::{Arguments, Memory, Runtime, Value};
 use bitmap::Bitmap;
 
 #[cfg(feature = "host")]
-pub(crate) use census::arena_for;
+pub use census::arena_for;
 pub(crate) use roots::Frame;
 
 /// Counters that cost nothing between collections.
@@ -108,7 +108,7 @@ impl Runtime {
         self.note_pause();
         loop {
             let old = self.heap_end - self.old;
-            full |= self.live <= self.distrust;
+            full |= self.live <= self.full_credit;
             self.collect(frame, full);
             self.note_collection(full);
             let free = self.room.wrapping_sub(frame.base) as i32;
@@ -116,12 +116,12 @@ impl Runtime {
             let kept = self.heap_end - self.old;
             if full {
                 self.low_water = free as u32 / 2;
-                (self.live, self.distrust) = (kept, self.distrust.saturating_sub(kept));
+                (self.live, self.full_credit) = (kept, self.full_credit.saturating_sub(kept));
                 return enough;
             }
             let promoted = kept - old;
             if promoted + promoted / 2 > self.live {
-                self.distrust = 4 * promoted;
+                self.full_credit = 4 * promoted;
             }
             if enough && free as u32 >= self.low_water {
                 return true;
@@ -135,10 +135,20 @@ impl Runtime {
     /// `call` is the primitive's [`Arguments`] before any was taken. Blocks move, so the
     /// primitive takes its arguments again, and finds other values in
     /// [`Runtime::local_roots`]. Its scratch space is lost.
-    pub fn collect_in_primitive(&mut self, call: Arguments, words: u32, full: bool) -> bool {
+    pub(crate) fn collect_in_primitive(&mut self, call: Arguments, words: u32, full: bool) -> bool {
         let frame = Frame::of_primitive(self.memory, call);
         self.floor = frame.base;
         self.find_room(frame, words.saturating_mul(4), full)
+    }
+
+    /// [`Self::collect_in_primitive`], for the application's own externals.
+    ///
+    /// # Safety
+    /// `call` is the running primitive's, and no value or bytes from before are used afterwards,
+    /// except through the [local roots](Runtime::local_roots).
+    #[inline(always)]
+    pub unsafe fn collect_for_external(&mut self, call: Arguments, words: u32) -> bool {
+        self.collect_in_primitive(call, words, false)
     }
 
     fn collect(&mut self, frame: Frame, full: bool) {

@@ -198,10 +198,6 @@ fn apply_otherwise(frame: *mut u32, runtime: &mut Runtime, count: usize) -> Regi
         if code(runtime, outer).1 == 0 {
             closure = runtime.load(outer + 4);
             held = (runtime.header(Value(outer)).fields() as usize).wrapping_sub(2);
-            // The compiler runs damaged programs too, and must outlive one that applies no closure.
-            if cfg!(feature = "host") && held > usize::from(u8::MAX) {
-                return unwind::halt(Registers::at(runtime.memory, 0, base), runtime);
-            }
         }
         let (entry, arity) = code(runtime, closure);
         let total = held.wrapping_add(count);

@@ -7,8 +7,6 @@ pub mod primitives;
 pub mod printexc;
 mod report;
 mod trace;
-#[cfg(feature = "host")]
-pub mod watch;
 
 pub use report::{KINDS, Report};
 
@@ -56,8 +54,6 @@ pub(crate) struct Monitor {
     pause_start: u32,
     longest_pause: u32,
     trace: trace::Trace,
-    #[cfg(feature = "host")]
-    origins: watch::Origins,
 }
 
 impl Runtime {
@@ -71,6 +67,18 @@ impl Runtime {
             self.address(registers.pc)
         };
         self.monitor.frame = self.address(registers.frame);
+    }
+
+    /// The call of a primitive that has not returned.
+    #[cfg(feature = "host")]
+    pub(crate) fn last_primitive(&self) -> Option<Registers> {
+        let Monitor { pc, frame, .. } = self.monitor;
+        (frame != 0).then(|| Registers::at(self.memory, pc, frame))
+    }
+
+    #[cfg(feature = "host")]
+    pub(crate) fn set_stopwatch(&mut self, clock: extern "C" fn() -> u32) {
+        self.monitor.stopwatch = Some(clock);
     }
 
     /// Ends what [`Self::stand_at`] began.
@@ -145,7 +153,7 @@ impl Runtime {
             self.monitor.longest_pause = self.monitor.longest_pause.max(pause);
         }
         #[cfg(feature = "host")]
-        self.note_origins(full);
+        self.count_labels(full);
     }
 
     /// All that has survived its first collection.
@@ -175,7 +183,7 @@ impl Collection<'_> {
             false => 0,
         };
         #[cfg(feature = "host")]
-        self.move_origins();
+        self.move_labels();
     }
 }
 

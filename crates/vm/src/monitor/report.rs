@@ -103,7 +103,7 @@ impl Runtime {
     }
 
     #[inline(never)]
-    pub(super) fn report(&self) -> Report {
+    pub(crate) fn report(&self) -> Report {
         let mut report = self.counters();
         for (_, header) in self.blocks(self.heap_pointer(), self.heap_end) {
             let kind = KIND_OF_TAG.get(usize::from(header.tag().wrapping_sub(tag::CLOSURE)));

@@ -70,19 +70,21 @@ impl Trace {
 }
 
 impl Runtime {
+    /// The table lies in the image, and so never moves.
     pub(super) fn sites<'image>(&self) -> Sites<'image> {
-        Sites(self.memory.bytes(Value(self.monitor.sites)))
+        let table = Value(self.monitor.sites);
+        Sites(self.slice(table.0, self.string_length(table)))
     }
 
     /// The position of an address. Those outside the program's functions are beyond its last site.
     #[inline(always)]
-    pub(super) fn position(&self, address: u32) -> u32 {
+    pub(crate) fn position(&self, address: u32) -> u32 {
         address.wrapping_sub(self.preamble().entry)
     }
 
     /// The position of the call that made the frame at `base`, and the base of its caller.
     #[inline(always)]
-    pub(super) fn caller(&self, base: u32) -> (u32, u32) {
+    pub(crate) fn caller(&self, base: u32) -> (u32, u32) {
         let link = self.load(base - 4);
         (
             self.position(link - 1),

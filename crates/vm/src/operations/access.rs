@@ -53,12 +53,12 @@ pub fn unbox_float(memory: Memory, boxed: u32) -> u64 {
 /// The content of an `int32` or a `nativeint`.
 #[inline(always)]
 pub fn unbox32(memory: Memory, boxed: u32) -> u32 {
-    memory.word(Value(boxed), 1)
+    memory.int32(Value(boxed)) as u32
 }
 
 #[inline(always)]
 pub fn unbox64(memory: Memory, boxed: u32) -> u64 {
-    memory.pair(Value(boxed), 1)
+    memory.int64(Value(boxed)) as u64
 }
 
 /// An object's public method, or 0 if it has none of that label. Its table holds the number of

@@ -1,9 +1,10 @@
 //! Operations that make blocks.
 
-use super::arithmetic::{retag, untag};
+use super::arithmetic::untag;
 use super::{Context, Fault};
+use crate::block::boxed_int;
 use crate::memory::opaque;
-use crate::{Header, Memory, Value, kind, tag};
+use crate::{Header, Memory, Value, tag};
 
 /// Where blocks come from. Native code keeps the heap pointer in a register of its own.
 pub trait Heap {
@@ -101,9 +102,5 @@ pub fn box32(heap: &mut impl Heap, kind: u32, bits: u32) -> Result<u32, Fault> {
 
 #[inline(always)]
 pub fn box64(heap: &mut impl Heap, bits: u64) -> Result<u32, Fault> {
-    block(
-        heap,
-        tag::CUSTOM,
-        [retag(kind::INT64 as u32), bits as u32, (bits >> 32) as u32],
-    )
+    block(heap, tag::CUSTOM, boxed_int::wide(bits))
 }

@@ -72,7 +72,7 @@ inlined! {
     eq32(a: u32, b: u32) -> u32 = eq(a, b);
     lt32(a: u32, b: u32) -> u32 = lt(a, b);
     /// From an int to its 32 bits.
-    untag(int: u32) -> u32 = Value::from_bits(int).as_int() as u32;
+    untag(int: u32) -> u32 = Value(int).as_int() as u32;
     /// From 32 bits to the int of the low 31.
     retag(raw: u32) -> u32 = Value::int(raw as i32).bits();
 

@@ -188,10 +188,8 @@ fn order_of_opaque(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Re
 fn order_of_custom(memory: Memory, a: Value, b: Value, total: bool) -> i32 {
     match memory.int(a, 0) {
         kind if kind != memory.int(b, 0) => kind - memory.int(b, 0),
-        kind::INT32 | kind::NATIVEINT => {
-            (memory.word(a, 1) as i32).cmp(&(memory.word(b, 1) as i32)) as i32
-        }
-        kind::INT64 => (memory.pair(a, 1) as i64).cmp(&(memory.pair(b, 1) as i64)) as i32,
+        kind::INT32 | kind::NATIVEINT => memory.int32(a).cmp(&memory.int32(b)) as i32,
+        kind::INT64 => memory.int64(a).cmp(&memory.int64(b)) as i32,
         kind::BIGARRAY => bigarrays::order(memory, a, b, total),
         // The collector keeps blocks in order, so this stays true.
         _ => a.0.cmp(&b.0) as i32,

@@ -7,12 +7,12 @@ use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm, service};
 use blake2b_simd::{KEYBYTES, OUTBYTES, Params, State};
 use md5::{Digest, Md5};
 
-fn part<'heap>(memory: Memory, string: Value, at: i32, len: i32) -> &'heap [u8] {
+fn part(memory: &Memory, string: Value, at: i32, len: i32) -> &[u8] {
     memory.slice(string.0 + at as u32, len as u32)
 }
 
 fn md5_of_string(runtime: &mut Runtime, string: Value, at: i32, len: i32) -> Result<Value> {
-    runtime.string(&Md5::digest(part(runtime.memory, string, at, len)))
+    runtime.string(&Md5::digest(part(&runtime.memory, string, at, len)))
 }
 
 /// Reads `len` bytes, or all there are if that is negative.
@@ -53,7 +53,7 @@ fn blake2(
     len: i32,
 ) -> Result<Value> {
     let mut state = blake2_start(runtime.memory, digest_len, key);
-    state.update(part(runtime.memory, string, at, len));
+    state.update(part(&runtime.memory, string, at, len));
     runtime.string(state.finalize().as_bytes())
 }
 
@@ -90,7 +90,7 @@ fn blake2_create(runtime: &mut Runtime, digest_len: i32, key: Value) -> Result<V
 
 fn blake2_update(runtime: &mut Runtime, block: Value, bytes: Value, at: i32, len: i32) {
     let mut state = load_state(runtime.memory, block);
-    state.update(part(runtime.memory, bytes, at, len));
+    state.update(part(&runtime.memory, bytes, at, len));
     store_state(runtime.memory, block, state);
 }
 

@@ -9,7 +9,7 @@ use crate::{
 use core::ffi::CStr;
 
 /// A string always ends with a zero. If it holds another, it names no file.
-fn c_path<'heap>(memory: Memory, path: Value) -> FileResult<&'heap CStr> {
+fn c_path(memory: &Memory, path: Value) -> FileResult<&CStr> {
     let bytes = memory.slice(path.0, memory.string_length(path) + 1);
     CStr::from_bytes_with_nul(bytes).map_err(|_| FileError::NotFound)
 }
@@ -20,7 +20,8 @@ fn on_path<B: System, T>(
     operation: impl FnOnce(&mut dyn Files, &CStr) -> FileResult<T>,
 ) -> Result<T> {
     vm.attempt(Some(path), |vm| {
-        let path = c_path(vm.memory, path)?;
+        let memory = vm.memory;
+        let path = c_path(&memory, path)?;
         operation(vm.file_system()?, path)
     })
 }
@@ -52,7 +53,8 @@ fn close<B: System>(vm: &mut Vm<B>, descriptor: i32) -> Result<()> {
 }
 
 fn exists<B: System>(vm: &mut Vm<B>, path: Value) -> bool {
-    let path = c_path(vm.memory, path);
+    let memory = vm.memory;
+    let path = c_path(&memory, path);
     path.and_then(|path| vm.file_system()?.kind(path)).is_ok()
 }
 
@@ -70,7 +72,8 @@ fn remove<B: System>(vm: &mut Vm<B>, path: Value) -> Result<()> {
 
 fn rename<B: System>(vm: &mut Vm<B>, from: Value, to: Value) -> Result<()> {
     vm.attempt(None, |vm| {
-        let (from, to) = (c_path(vm.memory, from)?, c_path(vm.memory, to)?);
+        let memory = vm.memory;
+        let (from, to) = (c_path(&memory, from)?, c_path(&memory, to)?);
         vm.file_system()?.rename(from, to)
     })
 }
@@ -87,7 +90,8 @@ fn read_directory<B: System>(vm: &mut Vm<B>, path: Value) -> Result<Value> {
     let names = vm.scratch_top();
     let mut count = Ok(0);
     vm.attempt(Some(path), |Vm { runtime, board, .. }| {
-        let path = c_path(runtime.memory, path)?;
+        let memory = runtime.memory;
+        let path = c_path(&memory, path)?;
         board
             .files()
             .ok_or(FileError::Unsupported)?

@@ -173,8 +173,11 @@ fn opaque(memory: Memory, mut hasher: Hasher, block: Value, leaves: i32) -> (Has
         }
         tag::OBJECT => memory.int(block, 1) as u32,
         tag::CUSTOM => match memory.int(block, 0) {
-            kind::INT32 | kind::NATIVEINT => memory.word(block, 1),
-            kind::INT64 => memory.word(block, 1) ^ memory.word(block, 2),
+            kind::INT32 | kind::NATIVEINT => memory.int32(block) as u32,
+            kind::INT64 => {
+                let number = memory.int64(block);
+                (number ^ number >> 32) as u32
+            }
             kind::BIGARRAY => bigarrays::hash(memory, block),
             _ => 0,
         },

@@ -123,10 +123,11 @@ impl<B: System> Vm<B> {
 impl crate::Runtime {
     #[cold]
     fn raise_file_error(&mut self, path: Option<Value>, error: FileError) -> crate::Stop {
+        let memory = self.memory;
         match path {
             Some(path) => self.raise_about(
                 crate::Predefined::SysError,
-                self.bytes(path),
+                memory.bytes(path),
                 error.message(),
             ),
             None => self.sys_error(error.message()),

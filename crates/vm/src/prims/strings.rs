@@ -20,15 +20,11 @@ fn create_string(runtime: &mut Runtime, len: i32) -> Result<Value> {
 }
 
 fn blit(runtime: &mut Runtime, from: Value, from_at: i32, to: Value, to_at: i32, len: i32) {
-    let (from, to) = (
-        from.0.wrapping_add_signed(from_at),
-        to.0.wrapping_add_signed(to_at),
-    );
-    runtime.move_bytes(from, to, len as u32);
+    runtime.move_bytes(from.0 + from_at as u32, to.0 + to_at as u32, len as u32);
 }
 
 fn fill(runtime: &mut Runtime, bytes: Value, at: i32, len: i32, byte: i32) {
-    let start = bytes.0.wrapping_add_signed(at);
+    let start = bytes.0 + at as u32;
     // SAFETY: the compiler puts written bytes in RAM, and this is the only slice.
     unsafe { runtime.slice_mut(start, len as u32) }.fill(byte as u8);
 }

@@ -2,7 +2,7 @@
 
 use super::number::Text;
 use super::number::print::{Spec, formatted};
-use crate::block::{MAX_STRING, kind, tag};
+use crate::block::{MAX_STRING, tag};
 use crate::{Header, Memory, Predefined, Result, Runtime, Stop, Value};
 
 impl Memory {
@@ -32,9 +32,10 @@ impl Memory {
         })
     }
 
-    /// Bytes of a block or of scratch space.
+    /// Bytes of the image, of a block or of scratch space. The last two stay only until the primitive
+    /// returns, which it is for each caller within this crate to respect.
     #[inline(always)]
-    pub(super) fn slice<'heap>(self, address: u32, len: u32) -> &'heap [u8] {
+    pub(crate) fn slice<'heap>(self, address: u32, len: u32) -> &'heap [u8] {
         // SAFETY: by the program's typing, the Stdlib has checked these bounds.
         unsafe { core::slice::from_raw_parts(self.pointer(address), len as usize) }
     }
@@ -60,10 +61,6 @@ impl Memory {
     /// Copies words between ranges that may overlap, without the write barrier.
     #[inline(always)]
     pub(super) fn move_words(self, from: u32, to: u32, words: u32) {
-        // The compiler runs damaged programs too, whose arrays may be ints.
-        if cfg!(feature = "host") {
-            return self.move_bytes(from, to, words.wrapping_mul(4));
-        }
         // SAFETY: as in `move_bytes`, and fields are aligned.
         unsafe {
             self.pointer::<u32>(to)
@@ -132,11 +129,6 @@ impl Runtime {
         self.block(tag::CUSTOM, [Value::int(kind), Value(bits)])
     }
 
-    pub(super) fn box_int64(&mut self, bits: u64) -> Result<Value> {
-        let (low, high) = (Value(bits as u32), Value((bits >> 32) as u32));
-        self.block(tag::CUSTOM, [Value::int(kind::INT64), low, high])
-    }
-
     /// The identity for a new object or exception constructor.
     pub(super) fn fresh_identity(&mut self) -> i32 {
         let identity = self.next_identity;
@@ -162,7 +154,8 @@ impl Runtime {
         format: Value,
         convert: impl FnMut(&Spec, &mut Text),
     ) -> Result<Value> {
-        let format = self.bytes(format);
+        let memory = self.memory;
+        let format = memory.bytes(format);
         self.compose(|text| formatted(format, text, convert))
     }
 

@@ -6,7 +6,7 @@
 
 use super::{Pending, Result, Runtime, Stop};
 use crate::Value;
-use ocaml_riot_image::block::{Header, MAX_STRING, MAX_WORDS, tag};
+use ocaml_riot_image::block::{Header, MAX_STRING, MAX_WORDS, boxed_int, tag};
 use ocaml_riot_image::layout::Predefined;
 
 /// Blocks.
@@ -53,7 +53,7 @@ impl Runtime {
 
     /// A block that is not a string. The caller sets every field before the block can be reached.
     #[inline]
-    pub fn alloc(&mut self, tag: u8, words: u32) -> Result<Value> {
+    pub(crate) fn alloc(&mut self, tag: u8, words: u32) -> Result<Value> {
         if words > MAX_WORDS {
             return Err(self.raise_constant(Predefined::OutOfMemory));
         }
@@ -100,6 +100,17 @@ impl Runtime {
                 .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
         };
         Ok(string)
+    }
+
+    /// A block of `words` that all hold unit.
+    pub fn blank(&mut self, tag: u8, words: u32) -> Result<Value> {
+        let block = self.alloc(tag, words)?;
+        (0..words).for_each(|index| self.init_field(block, index, Value::UNIT));
+        Ok(block)
+    }
+
+    pub fn box_int64(&mut self, number: i64) -> Result<Value> {
+        self.block(tag::CUSTOM, boxed_int::wide(number as u64).map(Value))
     }
 
     pub fn box_float(&mut self, number: f64) -> Result<Value> {

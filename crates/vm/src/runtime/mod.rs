@@ -57,17 +57,17 @@ pub struct Runtime {
     /// The bytes that the last full collection kept.
     pub(crate) live: u32,
     /// The bytes that full collections may scan before a minor one is tried again.
-    pub(crate) distrust: u32,
+    pub(crate) full_credit: u32,
     pub(crate) collector: fn(&mut Self, Frame, u32, bool) -> bool,
     pub(crate) pending: Pending,
     pub(crate) memory: Memory,
     /// The identity that the next object or exception gets.
-    pub next_identity: u32,
+    pub(crate) next_identity: u32,
     /// Gives weak pointers, ephemerons and finalisers their meaning, once there are any.
     pub(crate) weak_hook: Option<WeakHook>,
     /// The hook's own lists. The collector leaves them to the hook.
     pub(crate) weak_lists: [Value; 3],
-    pub local_roots: *mut LocalRoots,
+    pub(crate) local_roots: *mut LocalRoots,
     pub statistics: Statistics,
     pub(crate) monitor: crate::monitor::Monitor,
     /// How many more steps a bounded run may take.
@@ -76,6 +76,8 @@ pub struct Runtime {
     /// Whether the program has ever been told that the arena is full.
     #[cfg(feature = "host")]
     pub(crate) was_exhausted: bool,
+    #[cfg(feature = "host")]
+    pub(crate) labels: crate::host::labels::Labels,
 }
 
 impl Deref for Runtime {
@@ -115,9 +117,30 @@ impl Runtime {
         self.room.wrapping_add(self.margin)
     }
 
-    /// Sets a field of any block: the one store that keeps the collector informed.
     #[inline(always)]
-    pub fn set_field(&mut self, block: Value, index: u32, value: Value) {
+    pub fn memory(&self) -> Memory {
+        self.memory
+    }
+
+    /// The head of the chain of values outside the arena. Writing to it takes `unsafe` code, which
+    /// must keep each link and its variables alive until it is unchained.
+    #[inline(always)]
+    pub fn local_roots(&mut self) -> *mut *mut LocalRoots {
+        &raw mut self.local_roots
+    }
+
+    /// Sets a field of a block.
+    ///
+    /// # Safety
+    /// The block lies in RAM, has a field of this index, and may hold `value` there.
+    #[inline(always)]
+    pub unsafe fn write_field(&mut self, block: Value, index: u32, value: Value) {
+        self.set_field(block, index, value);
+    }
+
+    /// The one store that keeps the collector informed.
+    #[inline(always)]
+    pub(crate) fn set_field(&mut self, block: Value, index: u32, value: Value) {
         let address = block.address_of(index);
         self.store(address, value.0);
         if address >= self.old && value.is_block() && value.0 <= self.old {

@@ -42,7 +42,7 @@ impl<B> Vm<B> {
     /// # Safety
     /// The image passed the verifier, comes from a type-safe OCaml program and is linked for
     /// `placement`. Its RAM is this VM's alone, and may hold any bits. `primitives` is the table that the image
-    /// was numbered for, and outlives the VM.
+    /// was numbered for, each of them keeps to its row, and the table outlives the VM.
     #[inline(always)]
     pub unsafe fn new(placement: Placement, primitives: *const Entry<B>, board: B) -> Self {
         let memory = Memory::new(placement.base);
@@ -66,7 +66,7 @@ impl<B> Vm<B> {
             heap_end,
             low_water: (heap_end - stack_base) / 2,
             live: 0,
-            distrust: 0,
+            full_credit: 0,
             collector: Runtime::make_room,
             pending: Pending::Memory(0),
             memory,
@@ -80,6 +80,8 @@ impl<B> Vm<B> {
             fuel: u64::MAX,
             #[cfg(feature = "host")]
             was_exhausted: false,
+            #[cfg(feature = "host")]
+            labels: Default::default(),
         };
         Self {
             runtime,

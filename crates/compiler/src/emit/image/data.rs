@@ -3,7 +3,7 @@
 use super::{Layout, PlacedObject, Writer};
 use crate::ir::*;
 use ocaml_riot_image::Region;
-use ocaml_riot_image::block::{Header, kind};
+use ocaml_riot_image::block::{Header, boxed_int, kind};
 use ocaml_riot_image::layout::Preamble;
 
 /// A block's header, and the words of one that holds no values.
@@ -28,9 +28,7 @@ fn encode(content: &Content) -> (Header, Vec<u32>) {
         Content::Boxed(Boxed::Float, bits) => vec![bits as u32, (bits >> 32) as u32],
         Content::Boxed(Boxed::Int32, bits) => vec![int(kind::INT32), bits as u32],
         Content::Boxed(Boxed::Nativeint, bits) => vec![int(kind::NATIVEINT), bits as u32],
-        Content::Boxed(Boxed::Int64, bits) => {
-            vec![int(kind::INT64), bits as u32, (bits >> 32) as u32]
-        }
+        Content::Boxed(Boxed::Int64, bits) => boxed_int::wide(bits).into(),
         Content::Words(_, ref words) => words.clone(),
     };
     (Header::new(content.tag(), words.len() as u32), words)
@@ -43,6 +41,7 @@ impl Writer<'_> {
             exceptions,
             out_of_bounds,
             empty_array,
+            ..
         } = self.program.known;
         // The VM finds these by their position: the header of the empty array ends the preamble.
         let known = [empty_array]

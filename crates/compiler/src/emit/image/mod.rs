@@ -7,7 +7,7 @@ use crate::Error;
 use crate::ir::*;
 
 use ocaml_riot_image::layout::{Preamble, function, mask};
-use ocaml_riot_image::{Field, Image, Instruction, Numbering, Region, Relocation, Tree, verify};
+use ocaml_riot_image::{Field, Image, Instruction, Numbering, Region, Relocation, Tree, Verified};
 use ocaml_riot_vm::{Effect, Use};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -104,7 +104,7 @@ impl Code {
         &self,
         program: &Program,
         vocabulary: Vocabulary,
-    ) -> Result<(Image, Layout), Error> {
+    ) -> Result<(Verified, Layout), Error> {
         let (numbering, primitives) = match vocabulary {
             Vocabulary::Full => (Numbering::full(), program.primitives.keys().collect()),
             Vocabulary::Trimmed => (Numbering(self.opcodes()), self.primitives()),
@@ -222,8 +222,7 @@ impl Code {
             .image
             .relocations
             .sort_by_key(|relocation| relocation.at);
-        verify(&writer.image)?;
-        Ok((writer.image, layout))
+        Ok((Verified::new(writer.image)?, layout))
     }
 }
 

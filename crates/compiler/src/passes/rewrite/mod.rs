@@ -59,7 +59,17 @@ fn spread_permanence(program: &mut Program, flow: &Flow) {
     let Some(nodes) = flow.functions.get(&program.toplevel) else {
         return;
     };
+    let mut last_locals = std::mem::take(&mut program.last_locals);
+    if !last_locals.is_empty() && flow.runs_own_code_at_end(program) {
+        last_locals.clear();
+    }
     let Function { blocks, vars, .. } = &mut program.functions[program.toplevel];
+    // Freeing these would be of no use to anything.
+    for var in last_locals {
+        vars.get_mut(var)
+            .into_iter()
+            .for_each(|local| local.is_permanent = true);
+    }
     let instrs = blocks.values().flat_map(|block| &block.instrs);
     for instr in instrs.rev() {
         if matches!(instr.op, Op::Block(_)) && vars[instr.result].is_permanent {
@@ -252,10 +262,11 @@ impl Rewriter<'_> {
             Op::Wide(_) if !self.flow.is_used(self.nodes.var(instr.result)) => Some(UNIT),
             Op::Keep
                 if args[0].is_constant()
-                    || matches!(
-                        self.flow.kind(nodes[0]),
-                        Some(Kind::Int | Kind::Boxed(Boxed::Float))
-                    ) =>
+                    || match self.flow.kind(nodes[0]) {
+                        Some(Kind::Int) => true,
+                        Some(Kind::Boxed(Boxed::Float)) => !self.flow.has_identity(nodes[0]),
+                        _ => false,
+                    } =>
             {
                 Some(UNIT)
             }

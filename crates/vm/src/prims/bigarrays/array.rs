@@ -78,10 +78,7 @@ impl Bigarray {
 
     #[inline(always)]
     pub fn rank(self) -> u32 {
-        self.memory
-            .header(self.block)
-            .fields()
-            .saturating_sub(DIMENSIONS)
+        self.memory.header(self.block).fields() - DIMENSIONS
     }
 
     #[inline(always)]

@@ -84,7 +84,7 @@ impl Element {
             4 => memory.load_unaligned::<i16>(address).into(),
             5 => memory.load_unaligned::<u16>(address).into(),
             6 => return runtime.box_word(kind::INT32, memory.load(address)),
-            7 => return runtime.box_int64(memory.pair(Value(address), 0)),
+            7 => return runtime.box_int64(memory.pair(Value(address), 0) as i64),
             8 => memory.load(address) as i32,
             9 => return runtime.box_word(kind::NATIVEINT, memory.load(address)),
             10 | 11 => {

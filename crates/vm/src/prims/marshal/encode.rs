@@ -216,7 +216,7 @@ impl Encoder {
             }
             kind::INT64 => {
                 self.identifier(code::CUSTOM_FIXED, name::INT64, 8, 8);
-                self.number(runtime.word(block, 2), 4);
+                self.number((runtime.int64(block) >> 32) as u32, 4);
             }
             kind::BIGARRAY => return self.bigarray(runtime, Bigarray::of(runtime.memory, block)),
             _ => {

@@ -109,7 +109,7 @@ impl<'a> Input<'a> {
             },
             name::INT64 => {
                 let bits = u64::from(self.number(4)?) << 32 | u64::from(self.number(4)?);
-                return Ok(runtime.box_int64(bits)?);
+                return Ok(runtime.box_int64(bits as i64)?);
             }
             _ => return self.bigarray(runtime),
         };

@@ -9,7 +9,7 @@ mod walk;
 use super::channels::{consume, refill, unread, use_buffer};
 use super::streams::field;
 use crate::block::tag;
-use crate::{Header, Predefined, Result, Runtime, System, Value, Vm, service};
+use crate::{Header, Memory, Predefined, Result, Runtime, System, Value, Vm, service};
 use decode::Preface;
 use walk::Walk;
 
@@ -82,8 +82,8 @@ fn to_channel<B: System>(vm: &mut Vm<B>, channel: Value, value: Value, flags: Va
     )
 }
 
-fn rest<'heap>(runtime: &Runtime, bytes: Value, at: i32) -> &'heap [u8] {
-    runtime.bytes(bytes).get(at as usize..).unwrap_or_default()
+fn rest(memory: &Memory, bytes: Value, at: i32) -> &[u8] {
+    memory.bytes(bytes).get(at as usize..).unwrap_or_default()
 }
 
 fn preface(runtime: &mut Runtime, bytes: &[u8], caller: &[u8]) -> Result<Preface> {
@@ -91,14 +91,16 @@ fn preface(runtime: &mut Runtime, bytes: &[u8], caller: &[u8]) -> Result<Preface
 }
 
 fn data_size(runtime: &mut Runtime, bytes: Value, at: i32) -> Result<i32> {
-    let len = preface(runtime, rest(runtime, bytes, at), b"Marshal.data_size")?.len;
+    let memory = runtime.memory;
+    let len = preface(runtime, rest(&memory, bytes, at), b"Marshal.data_size")?.len;
     // From OCaml 5.1, the Stdlib counts the header's last four bytes as data.
     Ok((len - HEADER_BYTES) as i32 + if runtime.is_at_least(501) { 4 } else { 0 })
 }
 
 fn from_bytes(runtime: &mut Runtime, bytes: Value, at: i32) -> Result<Value> {
     const CALLER: &[u8] = b"input_val_from_string";
-    let bytes = rest(runtime, bytes, at);
+    let memory = runtime.memory;
+    let bytes = rest(&memory, bytes, at);
     let len = preface(runtime, bytes, CALLER)?.len;
     let message = bytes
         .get(..len)
