@@ -11,6 +11,7 @@ mod assemble;
 mod code;
 mod convention;
 mod cover;
+mod deaths;
 mod divide;
 mod far_jumps;
 mod image;
