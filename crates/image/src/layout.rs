@@ -88,28 +88,32 @@ pub mod return_point {
     pub const BYTES: usize = 4;
 }
 
-/// Offsets from [`Preamble::stubs`]. An image ends the stubs after the last that it needs.
+/// The stubs are short pieces of code that belong to no function. These are their offsets from
+/// [`Preamble::stubs`]. An image ends the stubs after the last that it needs.
 pub mod stub {
     use super::return_point;
+    use crate::Opcode;
 
     /// The most arguments that one instruction passes to an unknown closure.
     pub const MAX_APPLY: usize = 6;
 
+    const APPLY_BYTES: usize = Opcode::ApplyInPlace.bytes();
+
     /// The instruction that ends the program.
     pub const HALT: usize = 0;
     /// The code address of every partial application.
-    pub const PARTIAL: usize = 2;
+    pub const PARTIAL: usize = HALT + Opcode::Halt.bytes() + super::function::ARITY;
 
     /// Where a function returns when its result is to take `count` more arguments.
     #[inline(always)]
     pub const fn surplus(count: usize) -> usize {
-        PARTIAL + (count - 1) * (return_point::BYTES + 2) + return_point::BYTES
+        PARTIAL + (count - 1) * (return_point::BYTES + APPLY_BYTES) + return_point::BYTES
     }
 
     /// The `PushTrap` that describes a fiber's exception handler.
-    pub const FIBER_TRAP: usize = surplus(MAX_APPLY - 1) + 2;
+    pub const FIBER_TRAP: usize = surplus(MAX_APPLY - 1) + APPLY_BYTES;
     /// Where the body of a fiber returns.
-    pub const FIBER_RETURN: usize = FIBER_TRAP + 5 + return_point::BYTES;
+    pub const FIBER_RETURN: usize = FIBER_TRAP + Opcode::PushTrap.bytes() + return_point::BYTES;
 }
 
 /// The slots of the frame at the bottom of a fiber.

@@ -12,11 +12,13 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// From a time up to, but without, another.
 type Span = (u32, u32);
 
 pub struct Slots {
     of: SecondaryMap<Var, u8>,
-    /// For each slot, the end of each span in which it is taken, and whether by a value.
+    /// For each slot, the spans in which it is taken. Each start leads to the end, and to whether
+    /// the slot then holds a value that the collector must trace.
     taken: Vec<BTreeMap<u32, (u32, bool)>>,
     /// The time at which each block gets its parameters.
     starts: SecondaryMap<Label, u32>,
@@ -62,7 +64,7 @@ impl Slots {
     }
 }
 
-/// Gives `None` if that takes more than `most` slots.
+/// Gives each variable of `selected` a slot, or `None` if that takes more than `most` slots.
 pub fn slots(selected: &Selected, most: usize) -> Option<Slots> {
     let mut slots = Slots {
         of: SecondaryMap::new(),

@@ -31,7 +31,8 @@ impl Convention {
     }
 }
 
-/// Other unused parameters are gone by now, unless the function is also a closure's.
+/// Whether `function` never reads its last parameter, which is its closure. Only that one is worth
+/// asking about: the optimiser has removed other unused ones wherever it could.
 fn ignores_last_parameter(function: &Function) -> bool {
     function
         .params()

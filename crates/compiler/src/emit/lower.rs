@@ -139,8 +139,10 @@ impl Lowering<'_> {
         });
     }
 
-    /// `item` for the large `block`. One that is only copied from another block is read anew, just
-    /// before it is stored: else a large closure's captures would all be live at once, and spilled.
+    /// The operand with which to store `item` in the large `block`.
+    ///
+    /// An item that is only copied from another block is read anew, just before it is stored.
+    /// Otherwise all the captures of a large closure would be live at once, and be spilled.
     fn read_again(&mut self, item: Operand, block: Var) -> Operand {
         let is_just_for_this =
             |&var: &Var| self.uses[var] == 1 && self.stretches.of(var) == self.stretches.of(block);
@@ -233,7 +235,8 @@ impl Lowering<'_> {
     }
 }
 
-/// A static's field has an address of its own, and needs no barrier since it is a root.
+/// Lowers a read or write of a field. That of a static has an address of its own, and needs no
+/// write barrier since it is a root.
 fn access(operation: Operation, args: &[Operand]) -> (Op, Vec<Operand>) {
     match (operation, args) {
         (field | set_field | store_field, &[Operand::Object(object), index, ref value @ ..]) => {

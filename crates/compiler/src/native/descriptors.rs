@@ -30,7 +30,8 @@ pub fn way_in<Target: Copy>(shift: usize, state: usize, at: Place) -> Line<Targe
     Line::new(Opcode::Native, [number(shift), number(state)], at)
 }
 
-/// A method that gives a string has added a descriptor, and gives a Rust expression for its offset in the chunk.
+/// A method that gives a string has added a descriptor, and gives a Rust expression for its
+/// offset in the chunk.
 impl Descriptors {
     /// `entry` is the state of a native entry, and the slots of its arguments that the collector traces.
     pub fn new(id: FunctionId, entry: Option<(usize, Vec<usize>)>, at: Place) -> Self {

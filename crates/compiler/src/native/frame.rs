@@ -29,6 +29,7 @@ pub struct Frame<'a> {
     pub soon: SecondaryMap<Label, Vars>,
     /// The headers of the loops that can be entered in the middle, by a return or an exception.
     pub is_resumed: SecondaryMap<Label, bool>,
+    /// The slot of each variable that outlives a call: its *home*.
     pub homes: SecondaryMap<Var, Option<usize>>,
 }
 
@@ -170,6 +171,7 @@ impl<'a> Frame<'a> {
         &read & &self.live[label]
     }
 
+    /// Computes `live` and `soon`. Gives `None` if too many variables are live at once.
     fn solve(&mut self) -> Option<()> {
         loop {
             let mut changed = false;
@@ -188,7 +190,8 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Colours the variables that need a home, each after those that are live where it is born.
+    /// Gives a home to each variable that needs one: the first slots that no variable has which is
+    /// live where it is defined. Gives `None` if the frame is too small.
     fn give_homes(&mut self) -> Option<()> {
         let (mut needed, mut widest) = (Vars::new(), 0);
         for &label in &self.graph.order {
@@ -261,7 +264,7 @@ impl<'a> Frame<'a> {
         Some(())
     }
 
-    /// Whether it neither writes its frame nor passes it on, and so runs without its margin.
+    /// Whether the function neither writes its frame nor calls. A call of it then needs no check of the stack.
     pub fn is_unused(&self) -> bool {
         let is_plain = |instr: &Instr| matches!(instr.op, Op::Basic(operation) if operation.class() != Class::Allocate);
         self.divided.is_none()

@@ -87,7 +87,8 @@ pub fn targets(end: &End) -> Vec<Label> {
         .collect()
 }
 
-/// A function's pieces, and the end of each. A handler is of the same kind as its `Try`.
+/// A function's pieces, each with the index past its last instruction. A handler is native exactly
+/// if its `Try` is, so no piece stands between those two.
 fn pieces(id: FunctionId, frame: &Frame) -> Vec<(Piece, usize)> {
     let mut pieces = Vec::new();
     for &label in &frame.graph.order {
@@ -222,7 +223,8 @@ impl Nodes {
         order
     }
 
-    /// A cycle among `within` that has several ways in, and those.
+    /// Finds a cycle among `within` that can be entered at several nodes, which a Rust loop cannot.
+    /// Gives its nodes, and those at which it is entered.
     fn tangle(&self, within: &Set) -> Option<(Set, Set)> {
         let edges = within
             .iter()
@@ -252,6 +254,8 @@ impl Nodes {
             })
     }
 
+    /// Leaves `header` as the only way into `cycle`, by copying the stretch from each of the other
+    /// `entries` to it. If that is too long, the cycle goes round through the dispatcher instead.
     fn untangle(&mut self, cycle: &Set, entries: Set, header: usize) {
         let (mut stretch, mut pending) = (Set::new(), Vec::from_iter(entries));
         while let Some(node) = pending.pop() {

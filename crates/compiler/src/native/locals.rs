@@ -33,7 +33,7 @@ pub fn name(id: FunctionId, var: Var) -> String {
 }
 
 impl<'a> Locals<'a> {
-    /// As the dispatcher finds them.
+    /// Has all of `vars` in the frame only, as they are when the chunk's dispatcher leads to a node.
     pub fn stored(id: FunctionId, frame: &'a Frame<'a>, vars: &Vars) -> Self {
         Self {
             id,
@@ -42,13 +42,14 @@ impl<'a> Locals<'a> {
         }
     }
 
-    /// What to agree on at the start of `label`, for these ways to it and perhaps round a loop.
+    /// Decides where each variable is to be at the start of `label`, from where it is on each of
+    /// the `ways` there. If `label` starts a loop, the ways back to it are not known yet.
     pub fn join(ways: &[&Self], label: Label, is_loop: bool) -> Self {
         let Self { id, frame, .. } = *ways[0];
         let agree = |&var: &Var| {
             let all = |holds: fn(Held) -> bool| ways.iter().all(|way| holds(way.held[&var]));
             let (local, soon) = (all(|held| held.local), frame.soon[label].contains(&var));
-            // Better once before a loop than at a call in each of its turns.
+            // Storing it once before the loop is cheaper than at a call in each turn.
             let is_invariant =
                 frame.is_resumed[label] && !frame.function.blocks[label].params.contains(&var);
             let stored = all(|held| held.stored) || !local && !soon || is_invariant;
@@ -71,7 +72,7 @@ impl<'a> Locals<'a> {
         name(self.id, var)
     }
 
-    /// Gives a variable a new value.
+    /// Notes that `var` gets a new value, which is only in its local, and gives the name of that.
     pub fn define(&mut self, var: Var) -> String {
         self.held.insert(var, LOCAL);
         self.name(var)

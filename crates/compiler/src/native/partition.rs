@@ -11,7 +11,7 @@ use petgraph::unionfind::UnionFind;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// As [`size`] counts. A larger function is a chunk by itself.
+/// The largest [`size`] of a chunk. A larger function is a chunk by itself.
 const MAX_CHUNK: usize = 3000;
 /// The greatest [`heat`].
 const HOTTEST: usize = 8;

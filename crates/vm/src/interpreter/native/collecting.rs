@@ -14,7 +14,8 @@ use ocaml_riot_image::{Opcode, layout::Preamble};
 const SMALL_BYTES: u32 = size_of::<Preamble>() as u32 + 96;
 
 impl<B, C: Chunk> Machine<'_, B, C> {
-    /// The VM, ready for the primitive at `descriptor`, unless [`Self::stopped`] is to call it.
+    /// Readies the VM for a direct call of the primitive at `descriptor`. Gives `None` if the monitor
+    /// has a request to serve first, and [`Self::stopped`] then makes the call.
     #[inline(always)]
     pub fn lend(&mut self, descriptor: u32) -> Option<&mut Vm<B>> {
         self.strain();
@@ -138,7 +139,8 @@ fn in_image(runtime: &Runtime, frame: *mut u32, offset: u32) -> Registers {
     }
 }
 
-/// `after`, with a null `pc` if it is just `expected`.
+/// Gives `after`, but with a null `pc` if that is `expected`. This tells the chunk that nothing was
+/// raised, and that it simply goes on.
 #[inline(always)]
 fn unless_at(mut after: Registers, expected: *const u8) -> Registers {
     if after.pc == expected {

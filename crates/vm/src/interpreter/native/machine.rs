@@ -11,7 +11,7 @@ pub struct Machine<'vm, B, C> {
     pub vm: &'vm mut Vm<B>,
     pub memory: Memory,
     pub(super) frame: *mut u32,
-    /// The VM's own is out of date while native code runs.
+    /// A copy of the VM's `room`. The original is out of date while native code runs.
     pub(super) room: u32,
     /// The address of the chunk's descriptors.
     descriptors: u32,
@@ -91,7 +91,7 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
         self.at(pc)
     }
 
-    /// Takes the heap back.
+    /// Takes the heap back from the VM, which may have allocated or collected.
     #[inline(always)]
     pub(super) fn reclaim(&mut self) {
         self.starve(true);

@@ -56,7 +56,8 @@ pub fn page(registers: Registers) -> usize {
     registers.byte(STATE + 1)
 }
 
-/// A word that nothing will read, for no instruction. It keeps no register alive.
+/// An arbitrary word, for a variable that nothing will read. Unlike a constant, it takes no
+/// machine instruction.
 #[inline(always)]
 pub fn any() -> u32 {
     #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]

@@ -13,7 +13,7 @@ const SHALLOW_STACK_WORDS: u32 = 10;
 
 /// What a message's header says.
 pub(super) struct Preface {
-    /// The header included.
+    /// The bytes of the whole message, with its header.
     pub len: usize,
     /// How many blocks may be referred to again, or 0 if none is.
     objects: u32,
@@ -22,7 +22,7 @@ pub(super) struct Preface {
 }
 
 impl Preface {
-    /// Needs only the first 16 bytes.
+    /// Reads a message's header, of which this needs only the first 16 bytes.
     pub fn parse(bytes: &[u8]) -> core::result::Result<Self, &'static str> {
         let mut words = bytes
             .as_chunks()

@@ -256,7 +256,8 @@ impl Encoder {
     }
 }
 
-/// A forced lazy value is written as its result, unless that could be mistaken for another.
+/// Whether a forced lazy value can be written as just its result. It cannot if a reader would take
+/// that result for something else, such as a lazy value.
 #[cold]
 fn is_transparent(memory: Memory, lazy: Value) -> bool {
     let result = memory.field(lazy, 0);

@@ -84,8 +84,10 @@ impl Walk {
             .map(|address| Value(runtime.load(address)))
     }
 
-    /// How many blocks ago `block` was numbered. If it was not, it is now, and only `header`, which
-    /// the caller has just read, still describes it.
+    /// If the walk has met `block` before, gives how many blocks ago that was.
+    ///
+    /// Otherwise this numbers it, which may overwrite its header until the walk ends. So the
+    /// caller goes on with `header`, which it has just read.
     #[inline(always)]
     pub fn visit(
         &mut self,
