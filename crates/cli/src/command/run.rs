@@ -29,7 +29,8 @@ pub struct Arguments {
     /// Collects at every allocation, to test the VM
     #[arg(long)]
     gc_stress: bool,
-    /// First tests what the optimiser assumes against runs of the program, up to so many values each
+    /// First tests what the optimiser assumes against runs of the program, up to so many values each.
+    /// Standard input that is no terminal is read to its end before they start
     #[arg(long, value_name = "VALUES", num_args = 0..=1, require_equals = true, default_missing_value = "10000000", value_parser = clap::value_parser!(u64).range(1..))]
     check_facts: Option<u64>,
     /// What happens around the board: button presses, sensor values, I2C devices, input

@@ -49,7 +49,7 @@ pub(super) struct Site {
     /// Whether anything in it is written.
     pub written: bool,
     pub escaped: bool,
-    /// Whether the program may tell any of its closures or boxes from an equal one, wherever it is.
+    /// For a closure, whether the program may tell it from an equal one.
     pub has_identity: bool,
     /// For a static object, whether it still is [`Life::Droppable`] after this analysis.
     pub is_droppable: bool,

@@ -56,12 +56,6 @@ impl Analysis<'_> {
                 }
             }
         }
-        if self.program.observes_lifetimes {
-            // A weak pointer or a finaliser sees each copy die by itself.
-            for site in self.flow.sites.values_mut() {
-                site.has_identity |= site.escaped && site.shape.is_interchangeable();
-            }
-        }
         // A closure also reaches its own code, which is along no edge.
         for node in holders {
             for &id in &self.flow.sets[node].sites {
@@ -91,6 +85,13 @@ impl Analysis<'_> {
 }
 
 impl Flow {
+    /// Whether a block of this node may get to a weak pointer or a finaliser, which would see each
+    /// copy of it die by itself.
+    pub fn is_watched(&self, node: Node, program: &Program) -> bool {
+        let mut sites = self.sets[node].sites.iter();
+        program.observes_lifetimes && sites.any(|&id| self.sites[id].escaped)
+    }
+
     /// Whether the program may tell a closure or a box of this node from an equal one.
     pub fn has_identity(&self, node: Node) -> bool {
         let set = &self.sets[node];

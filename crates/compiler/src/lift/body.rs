@@ -326,17 +326,25 @@ impl<'lifter, 'input> Body<'lifter, 'input> {
         self.lifter.program.observes_lifetimes && !is_stdlib(&self.lifter.unit_at(self.index))
     }
 
-    /// Keeps the top `count` slots alive up to here, if the program can tell.
-    pub fn keep(&mut self, count: usize) -> Result<(), Error> {
+    /// Keeps the slots at these depths alive up to here, if the program can tell.
+    pub fn keep(&mut self, depths: std::ops::Range<usize>) -> Result<(), Error> {
         if self.is_watched() {
-            for depth in 0..count as u32 {
-                let value = self.peek(depth)?;
+            for depth in depths {
+                let value = self.peek(depth as u32)?;
                 if value.var().is_some() {
                     self.builder.push(Op::Keep, &[value]);
                 }
             }
         }
         Ok(())
+    }
+
+    /// Keeps all that the stock machine's frame holds alive up to here, if the program can tell.
+    pub fn keep_frame(&mut self) -> Result<(), Error> {
+        if self.is_watched() && self.closure.var().is_some() {
+            self.builder.push(Op::Keep, &[self.closure]);
+        }
+        self.keep(0..self.stack.depth())
     }
 
     pub fn pop(&mut self, count: u32) -> Result<Vec<Operand>, Error> {

@@ -105,6 +105,7 @@ impl Body<'_, '_> {
         self.accumulator = match *instr {
             Acc(depth) => self.peek(depth)?,
             Assign(depth) => {
+                self.keep(depth as usize..depth as usize + 1)?;
                 self.assign(self.stack.peek(depth)?);
                 UNIT
             }
@@ -271,7 +272,7 @@ impl Body<'_, '_> {
         match *instr {
             Push => self.push(0, accumulator),
             Pop(count) => {
-                self.keep(count as usize)?;
+                self.keep(0..count as usize)?;
                 if self.lifter.winds_up_application(self.index) {
                     for depth in 0..count {
                         let value = self.stack.peek(depth)?.operand;
@@ -285,7 +286,8 @@ impl Body<'_, '_> {
                 self.stack.drop(count)?;
             }
             PushRetAddr(_) => self.push_frame(3),
-            CheckSignals => {}
+            // This is in every loop, whose end may never be reached.
+            CheckSignals => self.keep_frame()?,
             BranchIf(target) => self.branch(accumulator, target)?,
             BranchIfNot(target) => {
                 let is_false = self.compare(Comparison::Eq, accumulator, UNIT);
@@ -322,8 +324,8 @@ impl Body<'_, '_> {
     /// Lifts an instruction that control does not pass.
     fn leave(&mut self, instr: &Bytecode) -> Result<(), Error> {
         use Bytecode::*;
-        if let Return(slots) | AppTerm { slots, .. } = *instr {
-            self.keep(slots as usize)?;
+        if let Return(_) | AppTerm { .. } | Raise(_) = *instr {
+            self.keep_frame()?;
         }
         let (exit, operand) = match *instr {
             Branch(target) => return self.jump(target),

@@ -123,7 +123,20 @@ impl Rewriter<'_> {
                 Some(Kind::Int) => variable.is_int = true,
                 _ => {}
             }
-            variable.has_identity = self.flow.has_identity(node);
+            variable.has_identity =
+                self.flow.has_identity(node) || self.flow.is_watched(node, self.program);
+        }
+        // A watched box may still become a constant, which like a literal never dies.
+        for instr in self
+            .function
+            .blocks
+            .values()
+            .flat_map(|block| &block.instrs)
+        {
+            if Boxed::made_by(instr.op, &instr.args).is_some() {
+                let node = self.nodes.var(instr.result);
+                self.function.vars[instr.result].has_identity = self.flow.has_identity(node);
+            }
         }
         for call in self.function.blocks.values().filter_map(Block::tail_call) {
             self.function.vars[call.result].has_identity =
@@ -183,7 +196,8 @@ impl Rewriter<'_> {
                         && self.flow.is_empty(self.nodes.var(result))
                 }
             };
-            if never_returns {
+            // What follows may keep values alive during the call.
+            if never_returns && !self.program.observes_lifetimes {
                 self.function.blocks[label].instrs = std::mem::take(&mut self.instrs);
                 return;
             }
@@ -264,7 +278,9 @@ impl Rewriter<'_> {
                 if args[0].is_constant()
                     || match self.flow.kind(nodes[0]) {
                         Some(Kind::Int) => true,
-                        Some(Kind::Boxed(Boxed::Float)) => !self.flow.has_identity(nodes[0]),
+                        Some(Kind::Boxed(Boxed::Float)) => {
+                            !self.flow.is_watched(nodes[0], self.program)
+                        }
                         _ => false,
                     } =>
             {
