@@ -118,10 +118,10 @@ impl Call {
     fn make_room(&mut self, words: u32) -> Result<&mut Runtime> {
         let operands = self.operands;
         let runtime = self.runtime();
-        // SAFETY: an external keeps each value that it needs after an allocation in a local root.
-        if runtime.reserve(words).is_ok()
-            || unsafe { runtime.collect_for_external(operands, words) }
-        {
+        let fits = runtime.reserve(words).is_ok()
+            // SAFETY: an external keeps each value that it needs after an allocation in a local root.
+            || unsafe { runtime.collect_for_external(operands, words) };
+        if fits {
             Ok(runtime)
         } else {
             Err(runtime.raise_constant(Predefined::OutOfMemory))
