@@ -85,9 +85,11 @@ impl Generator {
         if style == Style::Deep {
             return format!("({module}.match_with (fun () -> {body}) () {record})");
         }
+        // `Shallow.fiber` turns an arena that fills up meanwhile into a `Failure`.
         format!(
             "(let rec {handler} () : ({0}, {0}) {module}.handler = {record} in \
-             {module}.continue_with ({module}.fiber (fun () -> {body})) () ({handler} ()))",
+             {module}.continue_with (try {module}.fiber (fun () -> {body}) \
+             with Failure _ -> raise Out_of_memory) () ({handler} ()))",
             ty.name()
         )
     }
