@@ -46,7 +46,20 @@ impl Prober<'_> {
 
     fn block(&mut self, label: Label, nodes: Option<&Nodes>) {
         let block = std::mem::take(&mut self.function.blocks[label]);
-        let at = block.instrs.first().map_or(block.end.at, |first| first.at);
+        // `ocamlc` gives no line to the code that it adds, such as the start of a handler.
+        let is_entry = label == ENTRY && self.id != self.program.toplevel;
+        let others = self.function.blocks.values().take_while(|_| is_entry);
+        let at = std::iter::once(&block)
+            .chain(others)
+            .flat_map(|block| {
+                block
+                    .instrs
+                    .iter()
+                    .map(|instr| instr.at)
+                    .chain([block.end.at])
+            })
+            .find(|&at| self.program.locations[at].line != 0)
+            .unwrap_or(block.end.at);
         let mut end = End::default();
         match nodes.filter(|nodes| nodes.reaches(label)) {
             None => self.probe(Claim::Unreached, UNIT, at),

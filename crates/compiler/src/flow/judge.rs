@@ -153,6 +153,8 @@ impl<'a> Judge<'a> {
                 });
             }
             Claim::Reads(index, to) => {
+                // A static block is named by no variable, so this may be the only look at it.
+                self.keeps_shape(run, value, origin)?;
                 let is_kept = |site: &Site| site.nodes(index).all(|field| flow.is_used(field));
                 return require(!flow.is_used(to) || site.is_none_or(is_kept), || {
                     let block = describe(run, value);
@@ -280,16 +282,19 @@ impl<'a> Judge<'a> {
                 self.describe_set(set)
             )
         })?;
-        match origin {
-            Some(Origin::Site(id, _)) => {
-                let site = &self.flow.sites[id];
-                require(has_shape(run, value, site), || {
-                    let (block, shape) = (describe(run, value), self.describe_shape(site.shape));
-                    format!("{block} was found to be {shape}")
-                })
-            }
-            _ => Ok(()),
-        }
+        self.keeps_shape(run, value, origin)
+    }
+
+    /// A block still has the tag and the size of its site.
+    fn keeps_shape(&self, run: &mut Onlooker, value: Value, origin: Option<Origin>) -> Finding {
+        let Some(Origin::Site(id, _)) = origin else {
+            return Ok(());
+        };
+        let site = &self.flow.sites[id];
+        require(has_shape(run, value, site), || {
+            let (block, shape) = (describe(run, value), self.describe_shape(site.shape));
+            format!("{block} was found to be {shape}")
+        })
     }
 
     /// Sums up a block in a way that does not depend on where the collector has put other blocks.
@@ -333,7 +338,7 @@ impl<'a> Judge<'a> {
         members.truncate(MOST);
         match members.is_empty() {
             true => "never computed".into(),
-            false => format!("one of these only: {}{more}", members.join(", ")),
+            false => format!("one of these others: {}{more}", members.join(", ")),
         }
     }
 }

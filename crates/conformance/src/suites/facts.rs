@@ -50,12 +50,12 @@ const FALSE_FACTS: [(&str, &str, &str); 3] = [
     (
         "wrong_result",
         "external pair : unit -> Obj.t = \"pair\"\nlet f () =\n  print_int (Hashtbl.hash (pair ()) land 0)\nlet () = f ()",
-        "a value is a block of tag 0, but was found to be one of these only: a string",
+        "a value is a block of tag 0, but was found to be one of these others: a string",
     ),
     (
         "unseen_escape",
         "external same : int ref -> int ref = \"same\"\nlet f r =\n  print_int (!(same r) land 0)\nlet () = for i = 1 to 2 do f (ref i) done",
-        "but was found to be one of these only: an int, a block that has escaped",
+        "but was found to be one of these others: an int, a block that has escaped",
     ),
     (
         "unseen_write",
