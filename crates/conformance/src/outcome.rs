@@ -68,6 +68,15 @@ impl Outcome {
         self.status < 0
     }
 
+    /// Whether the program, or the VM for it, has reported a full arena, in either spelling.
+    pub fn ran_out(&self) -> bool {
+        let text = (self.output() + &self.errors())
+            .to_lowercase()
+            .replace('_', " ");
+        matches!(self.status, 0 | 2)
+            && (text.contains("out of memory") || text.contains("stack overflow"))
+    }
+
     pub fn errors(&self) -> String {
         String::from_utf8_lossy(&self.stderr).into_owned()
     }

@@ -72,9 +72,7 @@ fn run_tightly(
 
 /// A run in a small arena ends as `expected`, or reports a full arena after a part of that output.
 fn judge_cut_short(outcome: &Outcome, expected: &Outcome) -> Result<()> {
-    let is_full = |name| outcome.errors().replace(' ', "_").contains(name);
-    let ran_out = outcome.status == 2 && (is_full("Out_of_memory") || is_full("Stack_overflow"));
-    if ran_out && expected.stdout.starts_with(&outcome.stdout) {
+    if outcome.status == 2 && outcome.ran_out() && expected.stdout.starts_with(&outcome.stdout) {
         return Ok(());
     }
     outcome.check(expected)

@@ -53,15 +53,6 @@ impl System for Recorder<'_> {
     }
 }
 
-/// Whether the program, or the VM for it, has named either exception, in either spelling.
-fn ran_out(outcome: &Outcome) -> bool {
-    let text = (outcome.output() + &outcome.errors())
-        .to_lowercase()
-        .replace('_', " ");
-    matches!(outcome.status, 0 | 2)
-        && (text.contains("out of memory") || text.contains("stack overflow"))
-}
-
 /// Sweeps the case called `name` in this process, printing each size before it is tried.
 pub fn run(name: &str) -> Result<()> {
     let case = cases::all()?
@@ -90,7 +81,7 @@ pub fn run(name: &str) -> Result<()> {
             stderr,
             status,
         };
-        if outcome != case.expected && ran_out(&outcome) && memory < case.memory {
+        if outcome != case.expected && outcome.ran_out() && memory < case.memory {
             successes = 0;
         } else {
             outcome.check(&case.expected)?;
