@@ -1,6 +1,8 @@
 //! The Stdlib's files, on RIOT's VFS. A handle is the VFS's descriptor.
 
-use core::ffi::{CStr, c_char, c_int};
+use crate::shared::Flag;
+use core::ffi::CStr;
+use cty::{c_char, c_int};
 use ocaml_riot_bindings::path::{Absolute, LONGEST_NAME};
 use ocaml_riot_vm::{FileError, FileKind, FileResult, Files, OpenMode, SeekFrom};
 use riot_sys as sys;
@@ -11,7 +13,7 @@ const _: () = assert!(sys::VFS_NAME_MAX as usize >= LONGEST_NAME);
 // `pkg/ocaml_vm/storage.c` defines and documents these.
 unsafe extern "C" {
     safe fn ocaml_vm_data_directory() -> *const c_char;
-    safe fn ocaml_vm_mount_storage() -> bool;
+    safe static ocaml_vm_slot: *mut sys::vfs_mount_t;
 }
 
 #[derive(Clone, Copy)]
@@ -30,8 +32,34 @@ pub fn close_all() {
     (0..sys::VFS_MAX_OPEN_FILES).for_each(|handle| _ = crate::Riot.close(handle));
 }
 
+fn any_mounted() -> bool {
+    let mut root = sys::vfs_DIR::default();
+    // SAFETY: the first call starts from a zeroed directory, and opens it if it succeeds.
+    unsafe { sys::vfs_iterate_mount_dirs(&mut root) && sys::vfs_closedir(&mut root) == 0 }
+}
+
+fn mount_slot() {
+    /// The answer for flash that holds no littlefs. No other failure may cost the files.
+    const UNFORMATTED: c_int = -(sys::ENODEV as c_int);
+    let slot = ocaml_vm_slot;
+    // SAFETY: the slot is static, and nothing is mounted.
+    unsafe {
+        if !slot.is_null() && sys::vfs_mount(slot) == UNFORMATTED && sys::vfs_format(slot) == 0 {
+            sys::vfs_mount(slot);
+        }
+    }
+}
+
+/// The board's own file system, or else the one in RIOT's auxiliary slot, if there is either.
 pub fn mounted(board: &mut crate::Riot) -> Option<&mut dyn Files> {
-    ocaml_vm_mount_storage().then_some(board)
+    static MOUNTED: Flag = Flag::new(false);
+    if !MOUNTED.get() {
+        if !any_mounted() {
+            mount_slot();
+        }
+        MOUNTED.set(any_mounted());
+    }
+    MOUNTED.get().then_some(board)
 }
 
 fn checked(status: impl Into<i64>) -> FileResult<u64> {
@@ -204,7 +232,7 @@ impl Files for crate::Riot {
             at(path, |path| sys::vfs_opendir(&mut directory, path))?;
             let outcome = loop {
                 match checked(sys::vfs_readdir(&mut directory, &mut entry)) {
-                    Ok(1..) => each(CStr::from_ptr(entry.d_name.as_ptr().cast()).to_bytes()),
+                    Ok(1..) => each(cstr_core::CStr::from_ptr(entry.d_name.as_ptr()).to_bytes()),
                     end => break end.map(drop),
                 }
             };
@@ -216,7 +244,9 @@ impl Files for crate::Riot {
     fn current_directory(&self) -> &str {
         // SAFETY: it is a literal in ASCII.
         unsafe {
-            str::from_utf8_unchecked(CStr::from_ptr(ocaml_vm_data_directory().cast()).to_bytes())
+            str::from_utf8_unchecked(
+                cstr_core::CStr::from_ptr(ocaml_vm_data_directory()).to_bytes(),
+            )
         }
     }
 }

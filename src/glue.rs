@@ -2,7 +2,7 @@
 
 #![allow(dead_code, reason = "each feature uses a few")]
 
-use core::ffi::{c_int, c_uint};
+use cty::{c_int, c_uint};
 
 #[repr(C)]
 #[derive(Default)]
@@ -18,11 +18,6 @@ pub const NO_LINE_LEFT: c_int = -1;
 
 // The unsafe ones need a pin and a bus that exist.
 unsafe extern "C" {
-    // monitor.c
-    pub safe fn ocaml_vm_note_thread();
-    pub safe fn ocaml_vm_c_stack(sizes: &mut [u32; 2]) -> bool;
-    pub safe fn ocaml_vm_stopwatch() -> Option<extern "C" fn() -> u32>;
-
     // leds.c
     pub safe fn ocaml_vm_led_count() -> c_uint;
     pub safe fn ocaml_vm_led_set(led: c_uint, lit: bool);

@@ -7,6 +7,8 @@
 #![no_std]
 #![cfg(feature = "riot")]
 
+#[cfg(feature = "console")]
+mod console;
 mod devices;
 mod events;
 #[cfg(feature = "files")]
@@ -19,11 +21,13 @@ mod monitor;
 #[cfg(feature = "net")]
 mod network;
 mod shared;
+#[cfg(all(riot_has = "shell", riot_has = "ztimer_usec"))]
+mod shell;
 mod system;
 #[cfg(not(feature = "gba"))]
 mod time;
 
-use core::ffi::c_int;
+use cty::c_int;
 use ocaml_riot_builtins as _;
 use shared::Flag;
 
@@ -46,7 +50,7 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     }
     glue::ocaml_vm_hold_clocks(true);
     #[cfg(feature = "monitor")]
-    glue::ocaml_vm_note_thread();
+    monitor::note_thread();
     // SAFETY: `RUNNING` keeps every other caller out.
     let status = unsafe { program::run(Riot) };
     devices::release_all();
@@ -55,7 +59,7 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     #[cfg(feature = "net")]
     network::release_all();
     glue::ocaml_vm_hold_clocks(false);
-    RUNNING.replace(false);
+    RUNNING.set(false);
     status
 }
 

@@ -1,16 +1,14 @@
-//! The memory report for the shell's command, which runs on another thread than the program.
-//!
-//! Only the program's own thread may collect. So the command leaves a request, and waits for it.
+//! RIOT's side of the memory report: the thread's stack, and a stopwatch.
 
 use crate::program::OCAML_VM;
-use crate::shared::without_interrupts;
-use crate::{events, glue, system};
+use crate::shared::{Shared, without_interrupts};
+use crate::{events, system};
 use ocaml_riot_vm::monitor::Report;
 
 static mut REPORT: Option<Report> = None;
 
-#[unsafe(no_mangle)]
-extern "C" fn ocaml_vm_request_report() {
+#[allow(dead_code, reason = "only the shell asks")]
+pub fn request_report() {
     // SAFETY: no thread runs without interrupts, and `REPORT` is touched only while no request waits.
     without_interrupts(|| unsafe {
         if OCAML_VM.unanswered().is_none() {
@@ -18,12 +16,12 @@ extern "C" fn ocaml_vm_request_report() {
             OCAML_VM.request(&raw mut REPORT);
         }
     });
-    events::ocaml_vm_input_arrived(0);
+    events::wake();
 }
 
 /// Tells whether it has printed anything.
-#[unsafe(no_mangle)]
-extern "C" fn ocaml_vm_print_report(unanswered_too: bool) -> bool {
+#[allow(dead_code, reason = "only the shell asks")]
+pub fn print_report(unanswered_too: bool) -> bool {
     // SAFETY: no thread runs without interrupts, and with no request waiting the program leaves `REPORT` alone.
     let (report, is_answered) = without_interrupts(|| unsafe {
         match OCAML_VM.unanswered() {
@@ -44,7 +42,35 @@ extern "C" fn ocaml_vm_print_report(unanswered_too: bool) -> bool {
     true
 }
 
+/// The addresses at which the stack of the VM's thread starts and ends.
+static STACK: Shared<[usize; 2]> = Shared::new([0; 2]);
+
+/// The calling thread is about to run the program.
+pub fn note_thread() {
+    if cfg!(riot_has = "painted_stacks") {
+        // SAFETY: a thread is running, and these only read its control block.
+        let (start, thread) = unsafe {
+            let thread = riot_sys::inline::thread_get_active();
+            (riot_sys::inline::thread_get_stackstart(thread), thread)
+        };
+        // Only DEVELHELP records the size, but a thread's control block lies above its stack.
+        STACK.set([start.expose_provenance(), thread.addr()]);
+    }
+}
+
+/// The most bytes that the VM's thread has used of its stack, and the stack's size.
 pub fn c_stack() -> Option<[u32; 2]> {
-    let mut sizes = [0; 2];
-    glue::ocaml_vm_c_stack(&mut sizes).then_some(sizes)
+    cfg!(riot_has = "painted_stacks").then(|| {
+        let [start, end] = STACK.get();
+        let (size, start) = (end - start, core::ptr::with_exposed_provenance(start));
+        // SAFETY: it reads no more than `size` bytes, which are the stack that `note_thread` found.
+        let free = unsafe { riot_sys::measure_stack_free_internal(start, size as _) };
+        [size - free as usize, size].map(|bytes| bytes as u32)
+    })
+}
+
+#[cfg(riot_has = "ztimer_usec")]
+pub extern "C" fn microseconds() -> u32 {
+    // SAFETY: RIOT sets the clock up before `main`, and `ocaml_vm_run` keeps it counting.
+    unsafe { riot_sys::inline::ztimer_now(riot_sys::ZTIMER_USEC.cast()) }
 }

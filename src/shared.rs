@@ -1,7 +1,7 @@
 //! Data that the VM's thread shares with interrupts.
 
 use core::cell::UnsafeCell;
-use core::ffi::c_uint;
+use cty::c_uint;
 
 /// Runs `f`, which does not block, while no interrupt and so no other thread can run.
 pub fn without_interrupts<R>(f: impl FnOnce() -> R) -> R {
@@ -38,12 +38,22 @@ impl<T> Shared<T> {
     }
 }
 
-/// Stands for an atomic `bool`, which the smaller cores lack.
-pub type Flag = Shared<bool>;
+/// These stand for atomics, which the smaller cores lack.
+#[allow(dead_code, reason = "each service uses a few")]
+impl<T: Copy> Shared<T> {
+    pub fn get(&self) -> T {
+        // SAFETY: the closure only reads.
+        unsafe { self.with(|content| *content) }
+    }
 
-impl Flag {
-    pub fn replace(&self, new: bool) -> bool {
+    pub fn set(&self, new: T) {
+        self.replace(new);
+    }
+
+    pub fn replace(&self, new: T) -> T {
         // SAFETY: the closure only computes.
-        unsafe { self.with(|flag| core::mem::replace(flag, new)) }
+        unsafe { self.with(|content| core::mem::replace(content, new)) }
     }
 }
+
+pub type Flag = Shared<bool>;

@@ -28,9 +28,9 @@ impl System for Riot {
         0
     }
 
-    #[cfg(feature = "monitor")]
+    #[cfg(all(feature = "monitor", riot_has = "ztimer_usec"))]
     fn stopwatch(&mut self) -> Option<extern "C" fn() -> u32> {
-        crate::glue::ocaml_vm_stopwatch()
+        Some(crate::monitor::microseconds)
     }
 
     #[cfg(feature = "monitor")]
@@ -66,7 +66,7 @@ pub fn print(mut bytes: &[u8]) {
 }
 
 /// Waits for a byte. There is none only if stdio has no input.
-fn read_byte() -> Option<u8> {
+pub fn read_byte() -> Option<u8> {
     let mut byte = 0u8;
     // SAFETY: there is room for the one byte.
     let count = unsafe { riot_sys::stdio_read((&raw mut byte).cast(), 1) };
@@ -84,14 +84,5 @@ fn read_line_byte() -> Option<u8> {
         if let Some(byte) = unsafe { LINE_ENDS.with(|ends| ends.translate(byte)) } {
             return Some(byte);
         }
-    }
-}
-
-#[cfg(feature = "console")]
-impl ocaml_riot_bindings::console::Console for Riot {
-    fn take_input(&mut self) -> Option<u8> {
-        // SAFETY: it only reads the pipe's level.
-        let available = unsafe { riot_sys::stdio_available() };
-        if available > 0 { read_byte() } else { None }
     }
 }

@@ -9,8 +9,8 @@ ifneq (,$(filter coap dtls,$(OCAML_FEATURES)))
   # gcoap starts when the program first uses it.
   CFLAGS += -DCONFIG_GCOAP_NO_AUTO_INIT=1 -DCONFIG_GCOAP_PDU_BUF_SIZE=$(CONFIG_GCOAP_PDU_BUF_SIZE)
   ocaml_defaults += CONFIG_GCOAP_REQ_WAITING_MAX=6 CONFIG_GCOAP_RESEND_BUFS_MAX=3
-  # See coap.c.
-  ocaml_wrapped += coap_parse_udp _mbox_put msg_try_send
+  # See src/network/gcoap.rs.
+  ocaml_wrapped += coap_parse_udp
 endif
 
 ifneq (,$(filter dtls,$(OCAML_FEATURES)))

@@ -1,6 +1,6 @@
-/* Where the program's files are: on the board's own file system, or in RIOT's auxiliary slot. */
+/* Where the program's files are, which RIOT tells only through macros. src/files.rs mounts them. */
 
-#include <stdbool.h>
+#include <stddef.h>
 
 #ifdef MODULE_VFS
 
@@ -13,10 +13,7 @@ const char *ocaml_vm_data_directory(void)
 }
 
 #if defined(CONFIG_SLOT_AUX_LEN) && defined(MODULE_MTD_FLASHPAGE) && defined(MODULE_LITTLEFS2)
-
-#include <errno.h>
-
-#include "mtd_flashpage.h"
+#  include "mtd_flashpage.h"
 
 /* littlefs would take a whole flash page for each of these, and allocates them on the heap. */
 static littlefs2_desc_t _littlefs = {
@@ -30,35 +27,10 @@ static vfs_mount_t _slot = {
     .private_data = &_littlefs,
 };
 
-static void _mount_slot(void)
-{
-    /* This is the answer for flash that holds no littlefs. No other failure may cost the files. */
-    if (vfs_mount(&_slot) == -ENODEV && vfs_format(&_slot) == 0) {
-        vfs_mount(&_slot);
-    }
-}
-
+/* The file system in RIOT's auxiliary slot, or NULL if no flash is set aside for one. */
+vfs_mount_t *const ocaml_vm_slot = &_slot;
 #else
-#  define _mount_slot()
+vfs_mount_t *const ocaml_vm_slot = NULL;
 #endif
-
-static bool _any_mounted(void)
-{
-    vfs_DIR root = { 0 };
-
-    return vfs_iterate_mount_dirs(&root) && vfs_closedir(&root) == 0;
-}
-
-/* Mounts the slot, unless the board has mounted something. False if there is no file system. */
-bool ocaml_vm_mount_storage(void)
-{
-    static bool mounted;
-
-    if (!mounted && !_any_mounted()) {
-        _mount_slot();
-    }
-    mounted = mounted || _any_mounted();
-    return mounted;
-}
 
 #endif

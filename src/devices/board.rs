@@ -60,8 +60,7 @@ mod watchdog {
 
     impl super::board::watchdog::Watchdog for super::Riot {
         fn watchdog_runs(&mut self) -> bool {
-            // SAFETY: the closure only reads.
-            unsafe { RUNS.with(|runs| *runs) }
+            RUNS.get()
         }
 
         fn start_watchdog(&mut self, timeout_ms: u32) -> Opened {
@@ -73,7 +72,7 @@ mod watchdog {
                 riot_sys::wdt_setup_reboot(0, timeout_ms);
                 riot_sys::wdt_start();
             }
-            RUNS.replace(true);
+            RUNS.set(true);
             Ok(())
         }
 

@@ -2,7 +2,7 @@
 //! setting the pin up again, so this calls RIOT directly.
 
 use crate::{Riot, glue};
-use core::ffi::c_int;
+use cty::c_int;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::gpio::{Button, Gpio, Mode, Pin};
 
@@ -85,8 +85,8 @@ impl Gpio for Riot {
 #[cfg(feature = "edge")]
 mod edge {
     use super::*;
-    use core::ffi::c_void;
     use core::ptr;
+    use cty::c_void;
     use ocaml_riot_bindings::edge::{Edge, Edges};
     use ocaml_riot_bindings::event::Source;
 

@@ -1,6 +1,6 @@
 //! I2C. The wrappers' driver does not compile where C's enums are ints, as on native and RISC-V.
 
-use core::ffi::c_int;
+use cty::c_int;
 use embedded_hal::i2c::{ErrorKind, ErrorType, I2c, NoAcknowledgeSource, Operation};
 use ocaml_riot_bindings::i2c::{I2cBuses, TIMEOUT};
 

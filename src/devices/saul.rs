@@ -1,6 +1,7 @@
 //! The SAUL registry. The wrappers hide the codes of classes and units, which OCaml needs.
 
-use core::ffi::{CStr, c_int};
+use cstr_core::CStr;
+use cty::c_int;
 use ocaml_riot_bindings::saul::{Failure, Reading, Saul};
 use riot_sys::{phydat_t, saul_reg_t};
 
@@ -29,7 +30,7 @@ impl Saul for crate::Riot {
             if name.is_null() {
                 b""
             } else {
-                CStr::from_ptr(name.cast()).to_bytes()
+                CStr::from_ptr(name).to_bytes()
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::shared::Shared;
 use crate::{events, glue};
-use core::ffi::c_void;
+use cty::c_void;
 use heapless::LinearMap;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::uart::{Received, Uarts};
@@ -20,7 +20,7 @@ extern "C" fn on_byte(port: *mut c_void, byte: u8) {
     // SAFETY: the closure only computes.
     let stored = unsafe { INPUT.with(|input| Some(input.get_mut(&port)?.push_back(byte))) };
     if let Some(stored) = stored {
-        events::ocaml_vm_input_arrived(stored.is_err().into());
+        events::input_arrived(stored.is_err().into());
     }
 }
 

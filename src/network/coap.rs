@@ -4,11 +4,11 @@
 //! thread is never held up by the program.
 
 use super::endpoints::{from_riot, to_riot};
-use crate::events::ocaml_vm_input_arrived;
-use core::ffi::c_int;
-use core::ptr::{null, null_mut};
+use super::gcoap::{self, __real_coap_parse_udp};
+use crate::events;
+use core::ptr::null_mut;
 use core::slice::from_raw_parts;
-use ocaml_riot_bindings::claims::{Opened, Refusal};
+use ocaml_riot_bindings::claims::Opened;
 use ocaml_riot_bindings::network::coap::{Coap, Message, TOKEN_LENGTH};
 use ocaml_riot_bindings::network::station::{Cause, Kind, LARGEST, Route, Station, is_request};
 use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
@@ -21,52 +21,18 @@ const _: () = assert!(riot_sys::CONFIG_GCOAP_PDU_BUF_SIZE as usize == LARGEST + 
 
 static STATION: Mutex<Station> = Mutex::new(Station::new());
 
-// `coap.c` and `dtls.c` in `pkg/ocaml_vm` define and document the first five.
 unsafe extern "C" {
-    safe fn ocaml_vm_coap_start(handler: riot_sys::coap_handler_t) -> bool;
-    fn ocaml_vm_coap_send(
-        datagram: *const u8,
-        length: usize,
-        peer: &sock_udp_ep_t,
-        local: *const sock_udp_ep_t,
-        on_response: riot_sys::gcoap_resp_handler_t,
-    ) -> c_int;
-    safe fn ocaml_vm_coap_abandon(peer: &sock_udp_ep_t, token: &[u8; TOKEN_LENGTH]);
-    #[cfg(feature = "dtls")]
-    fn ocaml_vm_dtls_set_key(
-        id: *const u8,
-        id_length: usize,
-        key: *const u8,
-        length: usize,
-    ) -> bool;
-    #[cfg(feature = "dtls")]
-    fn ocaml_vm_dtls_unanswered(memo: *const gcoap_request_memo_t);
-    fn __real_coap_parse_udp(packet: &mut coap_pkt_t, datagram: *mut u8, length: usize) -> ssize_t;
     safe fn gcoap_next_msg_id() -> u16;
 }
 
-/// # Safety
-/// The pointer and the length are those of a slice.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ocaml_vm_coap_screen(
-    datagram: *const u8,
-    length: usize,
-    parsed: bool,
-) -> bool {
-    // SAFETY: the caller's promise.
-    let datagram = unsafe { from_raw_parts(datagram, length) };
+/// Tells whether gcoap may act on a datagram, which it has `parsed` or failed to.
+pub fn screen(datagram: &[u8], parsed: bool) -> bool {
     let passes = STATION.lock().screen(datagram, parsed);
-    ocaml_vm_input_arrived(0);
+    events::wake();
     passes
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn ocaml_vm_coap_dropped(was_empty: bool) {
-    let cause = if was_empty {
-        Cause::Malformed
-    } else {
-        Cause::Overflow
-    };
+pub fn count_dropped(cause: Cause) {
     STATION.lock().count(cause);
 }
 
@@ -83,7 +49,7 @@ unsafe fn datagram_of(packet: &coap_pkt_t) -> &[u8] {
     }
 }
 
-unsafe extern "C" fn on_request(
+pub unsafe extern "C" fn on_request(
     packet: *mut coap_pkt_t,
     buffer: *mut u8,
     room: size_t,
@@ -110,7 +76,7 @@ unsafe extern "C" fn on_request(
         }
         STATION.lock().admit_request(route, datagram);
     }
-    ocaml_vm_input_arrived(0);
+    events::wake();
     0
 }
 
@@ -123,12 +89,12 @@ unsafe extern "C" fn on_response(
     #[cfg(feature = "dtls")]
     if from.is_null() {
         // SAFETY: the memo is still the request's.
-        unsafe { ocaml_vm_dtls_unanswered(_memo) }
+        unsafe { super::dtls::ocaml_vm_dtls_unanswered(_memo) }
     }
     // SAFETY: with a sender, gcoap passes a parsed response.
     if let Some((from, datagram)) = unsafe { from.as_ref().map(|it| (it, datagram_of(&*packet))) } {
         STATION.lock().admit_response(from_riot(from), datagram);
-        ocaml_vm_input_arrived(0);
+        events::wake();
     }
 }
 
@@ -177,9 +143,7 @@ impl Coap for crate::Riot {
     }
 
     fn start_coap(&mut self, _: bool) -> Opened {
-        ocaml_vm_coap_start(Some(on_request))
-            .then_some(())
-            .ok_or(Refusal::Taken)
+        gcoap::start()
     }
 
     fn decode<R>(datagram: &mut [u8], f: impl FnOnce(Message<'_, '_>) -> R) -> Option<R> {
@@ -187,7 +151,8 @@ impl Coap for crate::Riot {
             (coap_pkt_t::default(), riot_sys::coap_optpos_t::default());
         // SAFETY: nanocoap only reads the datagram, and points only into it.
         unsafe {
-            let parsed = __real_coap_parse_udp(&mut packet, datagram.as_mut_ptr(), datagram.len());
+            let parsed =
+                __real_coap_parse_udp(&mut packet, datagram.as_mut_ptr(), datagram.len() as _);
             usize::try_from(parsed).ok()?;
             let &[first, code, high, low, ref rest @ ..] = datagram_of(&packet) else {
                 return None;
@@ -228,18 +193,9 @@ impl Coap for crate::Riot {
         let handler = is_request(message.code).then_some(on_response as _);
         let mut output = OUTPUT.lock();
         let datagram = encode(message, &mut output).ok_or(Unsent::TooLarge)?;
-        let (address, port) = (route.local, riot_sys::CONFIG_GCOAP_PORT as u16);
-        let local = to_riot(Endpoint { address, port });
-        let local = if address.ip().is_unspecified() {
-            null()
-        } else {
-            &local
-        };
-        let peer = to_riot(route.peer);
-        // SAFETY: the pointer and the length are those of a message, which gcoap copies.
-        match unsafe {
-            ocaml_vm_coap_send(datagram.as_ptr(), datagram.len(), &peer, local, handler)
-        } {
+        let (address, port) = (route.local, gcoap::PLAIN_PORT);
+        let local = (!address.ip().is_unspecified()).then(|| to_riot(Endpoint { address, port }));
+        match gcoap::send(datagram, &to_riot(route.peer), local.as_ref(), handler) {
             1.. => Ok(()),
             0 => Err(Unsent::Congested),
             _ => Err(Unsent::Unreachable),
@@ -247,17 +203,6 @@ impl Coap for crate::Riot {
     }
 
     fn abandon(&mut self, peer: Endpoint, token: &[u8; TOKEN_LENGTH]) {
-        ocaml_vm_coap_abandon(&to_riot(peer), token);
-    }
-}
-
-#[cfg(feature = "dtls")]
-impl ocaml_riot_bindings::network::coap::dtls::Dtls for crate::Riot {
-    fn protect(&mut self, identity: &[u8], key: &[u8]) -> Opened {
-        // SAFETY: these are slices, within the limits.
-        let done = unsafe {
-            ocaml_vm_dtls_set_key(identity.as_ptr(), identity.len(), key.as_ptr(), key.len())
-        };
-        done.then_some(()).ok_or(Refusal::Taken)
+        gcoap::abandon(&to_riot(peer), token);
     }
 }

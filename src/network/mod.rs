@@ -2,37 +2,76 @@
 
 #[cfg(feature = "coap")]
 mod coap;
+#[cfg(feature = "dtls")]
+mod dtls;
+#[cfg(feature = "coap")]
+mod filter;
+#[cfg(feature = "coap")]
+mod gcoap;
 #[cfg(feature = "udp")]
 mod udp;
 
-use core::ffi::c_int;
+use core::iter::successors;
 use core::net::Ipv6Addr;
+use core::ptr::{NonNull, null};
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::network::net::Net;
+use riot_sys as sys;
 
-// `pkg/ocaml_vm/network.c` defines and documents these. They need an interface that exists.
-unsafe extern "C" {
-    safe fn ocaml_vm_interface(index: usize) -> c_int;
-    fn ocaml_vm_address(interface: c_int, index: usize, address: &mut [u8; 16]) -> bool;
-    fn ocaml_vm_set_member(interface: c_int, group: &[u8; 16], member: bool) -> bool;
-}
-
+/// An interface's number is that of its thread.
 impl Net for crate::Riot {
     fn nth_interface(&mut self, index: usize) -> Option<u16> {
-        Some(ocaml_vm_interface(index) as u16).filter(|&number| number != 0)
+        // SAFETY: it takes null or an interface, and interfaces are never removed.
+        let next = |previous| NonNull::new(unsafe { sys::gnrc_netif_iter(previous) });
+        let interface = successors(next(null()), |it| next(it.as_ptr())).nth(index)?;
+        // SAFETY: the number is set before the interface is listed, and stays.
+        Some(unsafe { (*interface.as_ptr()).pid } as u16)
     }
 
     fn nth_address(&mut self, interface: u16, index: usize) -> Option<Ipv6Addr> {
-        let mut address = [0; 16];
-        // SAFETY: the interface exists.
-        unsafe { ocaml_vm_address(interface.into(), index, &mut address) }.then(|| address.into())
+        let mut all =
+            [sys::ipv6_addr_t::default(); sys::CONFIG_GNRC_NETIF_IPV6_ADDRS_NUMOF as usize];
+        let (start, room) = (all.as_mut_ptr().cast(), size_of_val(&all) as _);
+        // SAFETY: the interface exists, and the pointer and the size are those of an array.
+        let bytes = unsafe {
+            sys::inline::gnrc_netapi_get(
+                interface as _,
+                sys::netopt_t_NETOPT_IPV6_ADDR as _,
+                0,
+                start,
+                room,
+            )
+        };
+        let count = usize::try_from(bytes).ok()? / size_of::<sys::ipv6_addr_t>();
+        // SAFETY: each member of the union covers all of its bytes.
+        Some(unsafe { all.get(..count)?.get(index)?.u8_ }.into())
     }
 
     fn set_member(&mut self, interface: u16, group: Ipv6Addr, member: bool) -> Opened {
-        // SAFETY: the interface exists.
-        let done = unsafe { ocaml_vm_set_member(interface.into(), &group.octets(), member) };
-        done.then_some(()).ok_or(Refusal::Taken)
+        let option = match member {
+            true => sys::netopt_t_NETOPT_IPV6_GROUP,
+            false => sys::netopt_t_NETOPT_IPV6_GROUP_LEAVE,
+        };
+        let group = sys::ipv6_addr_t {
+            u8_: group.octets(),
+        };
+        let (start, size) = ((&raw const group).cast(), size_of_val(&group) as _);
+        // SAFETY: the interface exists, and these options take an address.
+        match unsafe { sys::inline::gnrc_netapi_set(interface as _, option as _, 0, start, size) } {
+            0.. => Ok(()),
+            _ => Err(Refusal::Taken),
+        }
     }
+}
+
+#[cfg(any(feature = "coap", feature = "udp"))]
+const UDP: sys::gnrc_nettype_t = sys::gnrc_nettype_t_GNRC_NETTYPE_UDP;
+
+/// How many listen on a UDP port.
+#[cfg(any(feature = "coap", feature = "udp"))]
+fn users(port: u16) -> cty::c_int {
+    // SAFETY: it only counts.
+    unsafe { sys::gnrc_netreg_num(UDP, port.into()) }
 }
 
 #[cfg(any(feature = "coap", feature = "udp"))]

@@ -2,8 +2,9 @@
 //! program does not read cannot fill that.
 
 use super::endpoints::{from_riot, to_riot};
-use core::ffi::{c_int, c_void};
+use super::users;
 use core::ptr::{null, null_mut, without_provenance_mut};
+use cty::c_void;
 use ocaml_riot_bindings::claims::Refusal;
 use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
 use ocaml_riot_bindings::network::{Address, Endpoint, Sent, Unsent};
@@ -39,12 +40,7 @@ unsafe extern "C" fn on_event(
         INPUT.lock()[socket.addr()].deliver(from_riot(&from), datagram);
         riot_sys::sock_udp_recv_buf_aux(sock, &mut data, &mut packet, 0, null_mut(), null_mut());
     }
-    crate::events::ocaml_vm_input_arrived(0);
-}
-
-fn users(port: u16) -> c_int {
-    // SAFETY: it only counts.
-    unsafe { riot_sys::gnrc_netreg_num(riot_sys::gnrc_nettype_t_GNRC_NETTYPE_UDP, port.into()) }
+    crate::events::wake();
 }
 
 impl Udp for crate::Riot {
