@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use ocaml_riot_compiler::Backtraces;
 use ocaml_riot_sim::{Folder, Loopback, Options};
-use ocaml_riot_vm::host::Settings;
+use ocaml_riot_vm::host::{Plain, Settings};
 
 use crate::compilation::{Compilation, board_options};
 use crate::facts::{self, Surroundings};
@@ -29,7 +29,8 @@ pub struct Arguments {
     /// Collects at every allocation, to test the VM
     #[arg(long)]
     gc_stress: bool,
-    /// First tests what the optimiser assumes against runs of the program, up to so many values each
+    /// First tests what the optimiser assumes against runs of the program, up to so many values each.
+    /// Standard input that is no terminal is read to its end before they start
     #[arg(long, value_name = "VALUES", num_args = 0..=1, require_equals = true, default_missing_value = "10000000", value_parser = clap::value_parser!(u64).range(1..))]
     check_facts: Option<u64>,
     /// What happens around the board: button presses, sensor values, I2C devices, input
@@ -139,7 +140,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         }
         status
     } else {
-        ocaml_riot_sim::run(&compiled.image(), &settings, options)?
+        crate::simulator::run(&compiled.image(), &settings, options, &mut Plain)?
     };
     // As the operating system does with what `exit` is given.
     Ok(ExitCode::from(status as u8))

@@ -85,6 +85,13 @@ impl Analysis<'_> {
 }
 
 impl Flow {
+    /// Whether a block of this node may get to a weak pointer or a finaliser, which would see each
+    /// copy of it die by itself.
+    pub fn is_watched(&self, node: Node, program: &Program) -> bool {
+        let mut sites = self.sets[node].sites.iter();
+        program.observes_lifetimes && sites.any(|&id| self.sites[id].escaped)
+    }
+
     /// Whether the program may tell a closure or a box of this node from an equal one.
     pub fn has_identity(&self, node: Node) -> bool {
         let set = &self.sets[node];

@@ -59,7 +59,17 @@ fn spread_permanence(program: &mut Program, flow: &Flow) {
     let Some(nodes) = flow.functions.get(&program.toplevel) else {
         return;
     };
+    let mut last_locals = std::mem::take(&mut program.last_locals);
+    if !last_locals.is_empty() && flow.runs_own_code_at_end(program) {
+        last_locals.clear();
+    }
     let Function { blocks, vars, .. } = &mut program.functions[program.toplevel];
+    // Freeing these would be of no use to anything.
+    for var in last_locals {
+        vars.get_mut(var)
+            .into_iter()
+            .for_each(|local| local.is_permanent = true);
+    }
     let instrs = blocks.values().flat_map(|block| &block.instrs);
     for instr in instrs.rev() {
         if matches!(instr.op, Op::Block(_)) && vars[instr.result].is_permanent {
@@ -113,7 +123,20 @@ impl Rewriter<'_> {
                 Some(Kind::Int) => variable.is_int = true,
                 _ => {}
             }
-            variable.has_identity = self.flow.has_identity(node);
+            variable.has_identity =
+                self.flow.has_identity(node) || self.flow.is_watched(node, self.program);
+        }
+        // A watched box may still become a constant, which like a literal never dies.
+        for instr in self
+            .function
+            .blocks
+            .values()
+            .flat_map(|block| &block.instrs)
+        {
+            if Boxed::made_by(instr.op, &instr.args).is_some() {
+                let node = self.nodes.var(instr.result);
+                self.function.vars[instr.result].has_identity = self.flow.has_identity(node);
+            }
         }
         for call in self.function.blocks.values().filter_map(Block::tail_call) {
             self.function.vars[call.result].has_identity =
@@ -173,7 +196,8 @@ impl Rewriter<'_> {
                         && self.flow.is_empty(self.nodes.var(result))
                 }
             };
-            if never_returns {
+            // What follows may keep values alive during the call.
+            if never_returns && !self.program.observes_lifetimes {
                 self.function.blocks[label].instrs = std::mem::take(&mut self.instrs);
                 return;
             }
@@ -252,10 +276,13 @@ impl Rewriter<'_> {
             Op::Wide(_) if !self.flow.is_used(self.nodes.var(instr.result)) => Some(UNIT),
             Op::Keep
                 if args[0].is_constant()
-                    || matches!(
-                        self.flow.kind(nodes[0]),
-                        Some(Kind::Int | Kind::Boxed(Boxed::Float))
-                    ) =>
+                    || match self.flow.kind(nodes[0]) {
+                        Some(Kind::Int) => true,
+                        Some(Kind::Boxed(Boxed::Float)) => {
+                            !self.flow.is_watched(nodes[0], self.program)
+                        }
+                        _ => false,
+                    } =>
             {
                 Some(UNIT)
             }
