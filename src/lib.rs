@@ -53,6 +53,8 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     monitor::note_thread();
     // SAFETY: `RUNNING` keeps every other caller out.
     let status = unsafe { program::run(Riot) };
+    #[cfg(all(feature = "monitor", riot_has = "shell", riot_has = "ztimer_usec"))]
+    shell::program_ended();
     devices::release_all();
     #[cfg(feature = "files")]
     files::close_all();

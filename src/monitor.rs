@@ -1,46 +1,6 @@
 //! RIOT's side of the memory report: the thread's stack, and a stopwatch.
 
-use crate::program::OCAML_VM;
-use crate::shared::{Shared, without_interrupts};
-use crate::{events, system};
-use ocaml_riot_vm::monitor::Report;
-
-static mut REPORT: Option<Report> = None;
-
-#[allow(dead_code, reason = "only the shell asks")]
-pub fn request_report() {
-    // SAFETY: no thread runs without interrupts, and `REPORT` is touched only while no request waits.
-    without_interrupts(|| unsafe {
-        if OCAML_VM.unanswered().is_none() {
-            REPORT = None;
-            OCAML_VM.request(&raw mut REPORT);
-        }
-    });
-    events::wake();
-}
-
-/// Tells whether it has printed anything.
-#[allow(dead_code, reason = "only the shell asks")]
-pub fn print_report(unanswered_too: bool) -> bool {
-    // SAFETY: no thread runs without interrupts, and with no request waiting the program leaves `REPORT` alone.
-    let (report, is_answered) = without_interrupts(|| unsafe {
-        match OCAML_VM.unanswered() {
-            Some(counters) => (Some(counters), false),
-            None => ((&raw mut REPORT).replace(None), true),
-        }
-    });
-    let out = &mut system::print;
-    match report {
-        None => out(b"The OCaml program is not running.\n"),
-        Some(report) if is_answered => report.write(c_stack(), out),
-        Some(report) if unanswered_too => {
-            report.write(c_stack(), out);
-            out(b"The program is asleep or busy and has not collected, so the heap may hold garbage.\n");
-        }
-        Some(_) => return false,
-    }
-    true
-}
+use crate::shared::Shared;
 
 /// The addresses at which the stack of the VM's thread starts and ends.
 static STACK: Shared<[usize; 2]> = Shared::new([0; 2]);

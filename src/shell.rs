@@ -1,6 +1,6 @@
 //! The command `ocaml` of RIOT's shell, which runs on another thread than the program.
 //!
-//! Only the program's own thread may collect. So the command leaves a request, and waits for it.
+//! Only the program's own thread may collect. So the command asks, and waits for a copy of the figures.
 
 use crate::system::print;
 use cty::{c_char, c_int};
@@ -21,18 +21,47 @@ fn report() -> c_int {
 }
 
 #[cfg(feature = "monitor")]
-fn report() -> c_int {
-    use crate::monitor::{print_report, request_report};
+pub use monitored::{OBSERVER, program_ended, report};
+
+#[cfg(feature = "monitor")]
+mod monitored {
+    use super::{c_int, print};
+    use crate::{events, monitor::c_stack, shared::Shared};
+    use ocaml_riot_vm::monitor::{Observer, Occasion, Report};
     use riot_wrappers::ztimer::{Clock, Ticks};
 
     const PATIENCE_US: u32 = 2_000_000;
     const POLL_US: u32 = 10_000;
 
-    request_report();
-    let mut waited = 0;
-    while !print_report(waited >= PATIENCE_US) {
-        Clock::usec().sleep(Ticks(POLL_US));
-        waited += POLL_US;
+    static ANSWER: Shared<Option<Report>> = Shared::new(None);
+    /// The last figures that came unasked. There are some for as long as the program runs.
+    static LATEST: Shared<Option<Report>> = Shared::new(None);
+
+    pub static OBSERVER: Observer = Observer::new(|report, occasion| match occasion {
+        Occasion::Asked => ANSWER.set(Some(report)),
+        Occasion::InPassing => LATEST.set(Some(report)),
+    });
+
+    pub fn program_ended() {
+        LATEST.set(None);
     }
-    0
+
+    pub fn report() -> c_int {
+        ANSWER.set(None);
+        OBSERVER.ask();
+        events::wake();
+        let waits = |_: &u32| ANSWER.get().is_none() && LATEST.get().is_some();
+        for _ in (0..PATIENCE_US / POLL_US).take_while(waits) {
+            Clock::usec().sleep(Ticks(POLL_US));
+        }
+        if let Some(answer) = ANSWER.get() {
+            answer.write(c_stack(), &mut print);
+        } else if let Some(latest) = LATEST.get() {
+            latest.write(c_stack(), &mut print);
+            print(b"The program is asleep or busy and has not collected, so the heap may hold garbage.\n");
+        } else {
+            print(b"The OCaml program is not running.\n");
+        }
+        0
+    }
 }

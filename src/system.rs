@@ -38,6 +38,11 @@ impl System for Riot {
         crate::monitor::c_stack()
     }
 
+    #[cfg(all(feature = "monitor", riot_has = "shell", riot_has = "ztimer_usec"))]
+    fn observer(&mut self) -> Option<&'static ocaml_riot_vm::monitor::Observer> {
+        Some(&crate::shell::OBSERVER)
+    }
+
     fn entropy(&mut self) -> u32 {
         #[cfg(feature = "entropy")]
         // SAFETY: RIOT seeds the generator before `main`.

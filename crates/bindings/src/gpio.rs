@@ -102,23 +102,16 @@ fn close<B: Gpio>(vm: &mut Vm<B>, pin: i32) {
     });
 }
 
-/// The pin of an open handle. `Riot.Gpio` has just checked that, and looking the claim up again
-/// would make a toggle a fifth slower.
-#[inline(always)]
-fn opened(pin: i32) -> Pin {
-    Pin(pin as u32 % Kind::PIN.count)
+fn read<B: Gpio>(vm: &mut Vm<B>, pin: i32) -> Result<bool> {
+    held(vm, pin).map(|pin| vm.board.level(pin))
 }
 
-fn read<B: Gpio>(vm: &mut Vm<B>, pin: i32) -> bool {
-    vm.board.level(opened(pin))
+fn write<B: Gpio>(vm: &mut Vm<B>, pin: i32, level: bool) -> Result<()> {
+    held(vm, pin).map(|pin| vm.board.set_level(pin, level))
 }
 
-fn write<B: Gpio>(vm: &mut Vm<B>, pin: i32, level: bool) {
-    vm.board.set_level(opened(pin), level);
-}
-
-fn toggle<B: Gpio>(vm: &mut Vm<B>, pin: i32) {
-    vm.board.toggle_level(opened(pin));
+fn toggle<B: Gpio>(vm: &mut Vm<B>, pin: i32) -> Result<()> {
+    held(vm, pin).map(|pin| vm.board.toggle_level(pin))
 }
 
 fn button<B: Gpio>(vm: &mut Vm<B>, number: i32) -> i32 {

@@ -15,6 +15,7 @@ pub mod timer {
     }
 
     fn sleep<B: Timer>(vm: &mut Vm<B>, ms: i32) {
+        vm.tell_observer();
         vm.board.sleep_ms(ms.max(0) as u32);
     }
 
@@ -57,6 +58,7 @@ pub mod micros {
     }
 
     fn sleep<B: Micros>(vm: &mut Vm<B>, us: i32) {
+        vm.tell_observer();
         vm.board.sleep_us(us.max(0) as u32);
     }
 

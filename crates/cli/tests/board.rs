@@ -56,6 +56,7 @@ cases! {
     serial: "--gc-stress",
     sleeping_handler: "--gc-stress",
     timers: "--gc-stress",
+    unclaimed_pin: "--quiet",
     wraps: "--memory 4K",
 }
 

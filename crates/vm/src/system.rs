@@ -37,6 +37,12 @@ pub trait System {
         None
     }
 
+    /// Who, on another thread, wants reports on the program's memory.
+    #[cfg(feature = "monitor")]
+    fn observer(&mut self) -> Option<&'static crate::monitor::Observer> {
+        None
+    }
+
     /// The file system, if the board has one. Only programs that use files call this.
     fn files(&mut self) -> Option<&mut dyn Files> {
         None

@@ -29,7 +29,7 @@ impl Compiled {
         }
         let polls = matches!(self.backtraces, Backtraces::Names | Backtraces::Readable);
         let mut items = "
-/// The program, for other threads and for GDB.
+/// The program, for GDB.
 #[unsafe(no_mangle)]
 pub static OCAML_VM: ocaml_riot_vm::monitor::Running = ocaml_riot_vm::monitor::Running::none();
 "

@@ -3,17 +3,19 @@
 //! they call those of `off.rs`, which cost nothing.
 
 pub mod debugger;
+mod observer;
 pub mod primitives;
 pub mod printexc;
 mod report;
 mod trace;
 
+pub use observer::{Observer, Occasion};
 pub use report::{KINDS, Report};
 
 use crate::collector::Collection;
 use crate::interpreter::Registers;
-use crate::{Arguments, Runtime};
-use core::sync::atomic::{Ordering, compiler_fence};
+use crate::{Arguments, Runtime, System, Vm};
+use core::sync::atomic::Ordering;
 use ocaml_riot_image::sites::Output;
 use portable_atomic::AtomicPtr;
 
@@ -36,9 +38,7 @@ pub(crate) struct Monitor {
     frame: u32,
     /// The base of the highest frame so far.
     highest_frame: u32,
-    /// Set by another thread that wants a report, so that only a firmware with one links it.
-    request: Option<fn(&mut Runtime, Arguments)>,
-    answer: AtomicPtr<Option<Report>>,
+    observer: Option<&'static Observer>,
     /// Prints the report after the arena was full. A program that needs no collector has none.
     on_exhaustion: Exhaustion,
     debugger: debugger::State,
@@ -91,32 +91,7 @@ impl Runtime {
     #[inline(always)]
     pub(crate) fn note_primitive(&mut self, registers: Registers, call: Arguments) {
         self.stand_at(registers);
-        if let Some(serve) = self.request() {
-            serve(self, call);
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn has_request(&self) -> bool {
-        self.request().is_some()
-    }
-
-    #[inline(always)]
-    fn request(&self) -> Option<fn(&mut Runtime, Arguments)> {
-        // SAFETY: the pointer comes from a reference. The read is volatile because another thread
-        // sets the field, which `Running::request` allows only while this one cannot run.
-        unsafe { (&raw const self.monitor.request).read_volatile() }
-    }
-
-    fn serve_request(&mut self, call: Arguments) {
-        self.collect_in_primitive(call, 0, true);
-        let answer = self.monitor.answer.load(Ordering::Acquire);
-        // SAFETY: `Running::request` was promised a place that stays valid, and is ours until the request is cleared.
-        unsafe {
-            answer.write(Some(self.report()));
-            compiler_fence(Ordering::Release);
-            (&raw mut self.monitor.request).write_volatile(None);
-        }
+        self.serve_request(call);
     }
 
     #[inline(always)]
@@ -152,6 +127,7 @@ impl Runtime {
             let pause = stopwatch().wrapping_sub(self.monitor.pause_start);
             self.monitor.longest_pause = self.monitor.longest_pause.max(pause);
         }
+        self.tell_observer();
         #[cfg(feature = "host")]
         self.count_labels(full);
     }
@@ -187,7 +163,8 @@ impl Collection<'_> {
     }
 }
 
-/// How other threads and a debugger find the program that is running.
+/// How a debugger finds the program that is running. It reads the pointer while the program is
+/// stopped; no Rust follows it.
 #[repr(transparent)]
 pub struct Running(AtomicPtr<Runtime>);
 
@@ -196,42 +173,18 @@ impl Running {
         Self(AtomicPtr::new(core::ptr::null_mut()))
     }
 
-    /// Shows `runtime` until the result is dropped, which is before the runtime moves or ends.
+    /// Shows the program to a debugger until the result is dropped, and to the board's observer.
     #[inline(always)]
-    pub fn show(&self, runtime: &mut Runtime) -> impl Drop + use<'_> {
+    pub fn show<B: System>(&self, vm: &mut Vm<B>) -> impl Drop + use<'_, B> {
         struct Shown<'a>(&'a Running);
         impl Drop for Shown<'_> {
             fn drop(&mut self) {
                 self.0.0.store(core::ptr::null_mut(), Ordering::Release);
             }
         }
-        self.0.store(runtime, Ordering::Release);
+        vm.monitor.observer = vm.board.observer();
+        vm.tell_observer();
+        self.0.store(&mut **vm, Ordering::Release);
         Shown(self)
-    }
-
-    /// Has the program collect and fill `answer` before it next calls a primitive.
-    ///
-    /// # Safety
-    /// The program's thread cannot run during this call. `answer` is the same for every request,
-    /// stays valid, and is left alone while [`Self::unanswered`] gives figures.
-    pub unsafe fn request(&self, answer: *mut Option<Report>) {
-        let runtime = self.0.load(Ordering::Acquire);
-        if !runtime.is_null() {
-            // SAFETY: the runtime is there while it is shown, and its thread reads these fields anew each time.
-            unsafe {
-                (*runtime).monitor.answer.store(answer, Ordering::Release);
-                (&raw mut (*runtime).monitor.request).write_volatile(Some(Runtime::serve_request));
-            }
-        }
-    }
-
-    /// While a request waits, the figures that can be had without a collection.
-    ///
-    /// # Safety
-    /// The program's thread cannot run during this call.
-    pub unsafe fn unanswered(&self) -> Option<Report> {
-        // SAFETY: the runtime is there while it is shown, and the caller keeps it from changing.
-        let runtime = unsafe { self.0.load(Ordering::Acquire).as_ref() }?;
-        runtime.monitor.request.map(|_| runtime.counters())
     }
 }

@@ -32,6 +32,9 @@ impl Runtime {
     }
 
     #[inline(always)]
+    pub fn tell_observer(&self) {}
+
+    #[inline(always)]
     pub(crate) fn note_raise(&mut self, _exception: u32) {}
 
     #[inline(always)]
