@@ -57,7 +57,7 @@ bench: test-tools
 
 lint: test-tools $(LINTERS)/bin/mypy
 	cargo fmt --all --check
-	rustfmt --check --edition 2024 examples/*/src/lib.rs
+	rustfmt --check --edition 2024 $(shell git ls-files 'examples/*.rs' 'src/*.rs' 'crates/bindings/*.rs')
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo xtask lint
 	$(if $(PYTHON),$(LINTERS)/bin/ruff check --no-cache $(PYTHON))

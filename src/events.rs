@@ -40,7 +40,7 @@ pub fn wake() {
     input_arrived(0);
 }
 
-#[cfg(feature = "event")]
+#[cfg(service = "event")]
 impl ocaml_riot_bindings::event::Events for crate::Riot {
     fn with_queue<R>(&mut self, f: impl FnOnce(&mut Queue) -> R) -> R {
         // SAFETY: the bindings call nothing but the queue's methods.

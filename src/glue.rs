@@ -1,6 +1,6 @@
 //! What RIOT tells only through macros. The C files in `pkg/ocaml_vm` define and document these.
 
-#![allow(dead_code, reason = "each feature uses a few")]
+#![allow(dead_code, reason = "each service uses a few")]
 
 use cty::{c_int, c_uint};
 

@@ -2,30 +2,18 @@
 //!
 //! This crate compiles only inside a RIOT build, so it holds nothing but the board traits on
 //! RIOT's drivers. The bindings check every argument first; the calls here rely on that.
-//! Each feature stands for a family of externals that the program reaches.
 
 #![no_std]
 #![cfg(feature = "riot")]
 
-#[cfg(feature = "console")]
-mod console;
-mod devices;
 mod events;
-#[cfg(feature = "files")]
-mod files;
 #[cfg(feature = "gba")]
 mod gba;
 mod glue;
-#[cfg(feature = "monitor")]
-mod monitor;
-#[cfg(feature = "net")]
-mod network;
 mod shared;
 #[cfg(all(riot_has = "shell", riot_has = "ztimer_usec"))]
 mod shell;
 mod system;
-#[cfg(not(feature = "gba"))]
-mod time;
 
 use cty::c_int;
 use ocaml_riot_builtins as _;
@@ -35,6 +23,12 @@ pub use ocaml_riot_bindings::external;
 
 /// The board that RIOT was built for. Its state is in statics, which are linked only if used.
 pub(crate) struct Riot;
+
+/// The files of `src/services` whose services the program reaches, as listed by `build.rs`. A file
+/// may have a `pub fn release()`, which `release_all` calls when the program has ended.
+mod services {
+    include!(concat!(env!("OUT_DIR"), "/services.rs"));
+}
 
 mod program {
     type Board = crate::Riot;
@@ -50,16 +44,14 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     }
     glue::ocaml_vm_hold_clocks(true);
     #[cfg(feature = "monitor")]
-    monitor::note_thread();
+    services::monitor::note_thread();
     // SAFETY: `RUNNING` keeps every other caller out.
     let status = unsafe { program::run(Riot) };
     #[cfg(all(feature = "monitor", riot_has = "shell", riot_has = "ztimer_usec"))]
     shell::program_ended();
-    devices::release_all();
-    #[cfg(feature = "files")]
-    files::close_all();
-    #[cfg(feature = "net")]
-    network::release_all();
+    services::release_all();
+    #[cfg(service = "devices")]
+    services::devices::forget_claims();
     glue::ocaml_vm_hold_clocks(false);
     RUNNING.set(false);
     status

@@ -26,7 +26,7 @@ pub use monitored::{OBSERVER, program_ended, report};
 #[cfg(feature = "monitor")]
 mod monitored {
     use super::{c_int, print};
-    use crate::{events, monitor::c_stack, shared::Shared};
+    use crate::{events, services::monitor::c_stack, shared::Shared};
     use ocaml_riot_vm::monitor::{Observer, Occasion, Report};
     use riot_wrappers::ztimer::{Clock, Ticks};
 

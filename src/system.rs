@@ -1,6 +1,6 @@
 //! What the Stdlib needs: RIOT's stdio, the time and entropy.
 //!
-//! A program that reaches one of these methods has its feature, so the other answers are never given.
+//! A program that reaches one of these methods has its service, so the other answers are never given.
 
 use crate::Riot;
 use ocaml_riot_vm::{Stream, System};
@@ -13,7 +13,7 @@ impl System for Riot {
     /// One byte at a time, so that the Stdlib holds nothing back from `Riot.Console`.
     fn read(&mut self, buffer: &mut [u8]) -> usize {
         match buffer {
-            [first, ..] if cfg!(feature = "stdin") => read_line_byte().map_or(0, |byte| {
+            [first, ..] if cfg!(service = "stdin") => read_line_byte().map_or(0, |byte| {
                 *first = byte;
                 1
             }),
@@ -22,20 +22,20 @@ impl System for Riot {
     }
 
     fn uptime_us(&mut self) -> u64 {
-        #[cfg(feature = "clock")]
+        #[cfg(service = "clock")]
         return 1000 * ocaml_riot_bindings::time::clock::Clock::now_ms(self);
-        #[cfg(not(feature = "clock"))]
+        #[cfg(not(service = "clock"))]
         0
     }
 
     #[cfg(all(feature = "monitor", riot_has = "ztimer_usec"))]
     fn stopwatch(&mut self) -> Option<extern "C" fn() -> u32> {
-        Some(crate::monitor::microseconds)
+        Some(crate::services::monitor::microseconds)
     }
 
     #[cfg(feature = "monitor")]
     fn c_stack(&mut self) -> Option<[u32; 2]> {
-        crate::monitor::c_stack()
+        crate::services::monitor::c_stack()
     }
 
     #[cfg(all(feature = "monitor", riot_has = "shell", riot_has = "ztimer_usec"))]
@@ -44,16 +44,16 @@ impl System for Riot {
     }
 
     fn entropy(&mut self) -> u32 {
-        #[cfg(feature = "entropy")]
+        #[cfg(service = "entropy")]
         // SAFETY: RIOT seeds the generator before `main`.
         return unsafe { riot_sys::random_uint32() };
-        #[cfg(not(feature = "entropy"))]
+        #[cfg(not(service = "entropy"))]
         0
     }
 
-    #[cfg(feature = "files")]
+    #[cfg(service = "files")]
     fn files(&mut self) -> Option<&mut dyn ocaml_riot_vm::Files> {
-        crate::files::mounted(self)
+        crate::services::files::mounted(self)
     }
 }
 

@@ -8,7 +8,7 @@ else ifneq (stop,$(strip $(OCAML_ON_FAILURE)))
 endif
 
 # Has RIOT paint the stacks, from which the memory report reads their peaks.
-ifneq (,$(filter memory shell,$(OCAML_FEATURES) $(USEMODULE)))
+ifneq (,$(filter memory shell,$(ocaml_services) $(USEMODULE)))
   CFLAGS += -DSCHED_TEST_STACK
 endif
 

@@ -14,14 +14,14 @@ endif
 ifneq (native,$(CPU))
   ifeq (,$(filter -DTHREAD_STACKSIZE_MAIN=%,$(CFLAGS)))
     # What the deepest primitive needs above the interpreter, with room for a driver and an interrupt.
-    ocaml_stack := $(if $(filter dtls,$(OCAML_FEATURES)),4096,$(if $(filter coap files udp,$(OCAML_FEATURES)),3072,2048))
+    ocaml_stack := $(if $(filter dtls,$(ocaml_services)),4096,$(if $(filter coap files udp,$(ocaml_services)),3072,2048))
     # The monitor keeps its backtrace there too.
-    ocaml_stack := $(shell echo $$(($(ocaml_stack) + $(if $(filter monitor,$(OCAML_FEATURES)),256,0))))
+    ocaml_stack := $(shell echo $$(($(ocaml_stack) + $(if $(filter monitor,$(ocaml_services)),256,0))))
     CFLAGS += -DTHREAD_STACKSIZE_MAIN=$(ocaml_stack)
   endif
   LINKFLAGS += $(ocaml_module)/memory.ld
 
   ifeq (1,$(strip $(OCAML_INTERPRETER_IN_RAM)))
-    OCAML_FEATURES += interpreter-in-ram
+    ocaml_cargo_features += interpreter-in-ram
   endif
 endif

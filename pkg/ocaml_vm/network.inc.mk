@@ -1,19 +1,19 @@
-# The settings of RIOT's network stack that src/network relies on.
+# The settings of RIOT's network stack that the network's services rely on.
 
-ifneq (,$(filter coap dtls net udp,$(OCAML_FEATURES)))
+ifneq (,$(filter net,$(ocaml_services)))
   # GNRC has room only for the groups that IPv6 itself needs.
   ocaml_defaults += GNRC_NETIF_IPV6_GROUPS_NUMOF=8
 endif
 
-ifneq (,$(filter coap dtls,$(OCAML_FEATURES)))
+ifneq (,$(filter coap,$(ocaml_services)))
   # gcoap starts when the program first uses it.
   CFLAGS += -DCONFIG_GCOAP_NO_AUTO_INIT=1 -DCONFIG_GCOAP_PDU_BUF_SIZE=$(CONFIG_GCOAP_PDU_BUF_SIZE)
   ocaml_defaults += CONFIG_GCOAP_REQ_WAITING_MAX=6 CONFIG_GCOAP_RESEND_BUFS_MAX=3
-  # See src/network/gcoap.rs.
+  # See src/services/coap/gcoap.rs.
   ocaml_wrapped += coap_parse_udp
 endif
 
-ifneq (,$(filter dtls,$(OCAML_FEATURES)))
+ifneq (,$(filter dtls,$(ocaml_services)))
   # tinydtls builds a whole record on the stack of whoever sends it.
   ocaml_defaults += GCOAP_DTLS_EXTRA_STACKSIZE=3072
   ocaml_defaults += CONFIG_DTLS_PEER_MAX=$(CONFIG_DTLS_PEER_MAX)

@@ -1,4 +1,4 @@
-# Finds the compiler, and asks it which features the program reaches. RIOT settles its modules
+# Finds the compiler, and asks it what the program needs. RIOT settles its modules
 # while it reads the Makefiles, so this cannot wait for a rule. It is read many times and acts once.
 
 ifndef ocaml_root
@@ -35,10 +35,14 @@ ifneq (,$(filter-out $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
       $(error ocaml-riot could not be built)
     endif
   endif
-  OCAML_FEATURES := $(shell $(ocaml_riot) riot features $(ocaml_arguments))
-  ifeq (,$(OCAML_FEATURES))
+  ocaml_needs := $(shell $(ocaml_riot) riot needs $(ocaml_arguments) && echo compiled)
+  ifeq (,$(filter compiled,$(ocaml_needs)))
     $(error ocaml-riot could not compile the program)
   endif
 endif
+
+# The names of one kind: service, module, package or feature. crates/vm/src/service.rs describes them.
+ocaml_needed = $(patsubst $1:%,%,$(filter $1:%,$(ocaml_needs)))
+ocaml_services := $(call ocaml_needed,service)
 
 endif

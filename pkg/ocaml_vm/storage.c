@@ -1,4 +1,4 @@
-/* Where the program's files are, which RIOT tells only through macros. src/files.rs mounts them. */
+/* Where the program's files are, which RIOT tells only through macros. src/services/files.rs mounts them. */
 
 #include <stddef.h>
 

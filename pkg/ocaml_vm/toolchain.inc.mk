@@ -9,7 +9,7 @@ ifeq (,$(RUST_TARGET))
 endif
 
 ifeq (arm7tdmi_gba,$(CPU))
-  OCAML_FEATURES += gba
+  ocaml_cargo_features += gba
   # rustup has no libraries for ARMv4T, so they are built from nightly Rust's sources.
   CARGO_OPTIONS += -Zbuild-std=core
   export RUSTUP_TOOLCHAIN ?= nightly

@@ -1,7 +1,7 @@
 //! Analog inputs.
 
 use crate::claims::{self, Devices, Kind, Opened, status};
-use ocaml_riot_vm::{Result, Vm};
+use ocaml_riot_vm::{Result, Service, Vm};
 
 pub trait Adc: Devices {
     fn adc_count(&mut self) -> u32;
@@ -34,8 +34,12 @@ fn sample<B: Adc>(vm: &mut Vm<B>, line: i32, bits: i32) -> Result<i32> {
     }
 }
 
+pub const SERVICE: Service = Service::named("adc")
+    .features(&["periph_adc"])
+    .needs(&[&claims::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for Adc;
+    for Adc, needs SERVICE;
     open(Int) -> Int, World = "riot_adc_open";
     close(Int) -> Unit, World = "riot_adc_close";
     sample(Int, Int) -> Int, World = "riot_adc_sample";

@@ -1,7 +1,7 @@
 //! The board as a whole. Each of these needs a RIOT feature of its own.
 
 pub mod name {
-    use ocaml_riot_vm::{Result, Value, Vm};
+    use ocaml_riot_vm::{Result, Service, Value, Vm};
 
     pub trait Named {
         const NAME: &'static str;
@@ -11,14 +11,16 @@ pub mod name {
         vm.string(B::NAME.as_bytes())
     }
 
+    pub const SERVICE: Service = Service::named("board");
+
     ocaml_riot_vm::primitives! {
-        for Named;
+        for Named, needs SERVICE;
         name(Unit) -> String, World = "riot_board_name";
     }
 }
 
 pub mod cpu_id {
-    use ocaml_riot_vm::{Result, Value, Vm};
+    use ocaml_riot_vm::{Result, Service, Value, Vm};
 
     pub trait CpuId {
         fn cpu_id_length(&mut self) -> u32;
@@ -35,14 +37,16 @@ pub mod cpu_id {
         Ok(id)
     }
 
+    pub const SERVICE: Service = Service::named("cpuid").features(&["periph_cpuid"]);
+
     ocaml_riot_vm::primitives! {
-        for CpuId;
+        for CpuId, needs SERVICE;
         get(Unit) -> String, World = "riot_cpuid_get";
     }
 }
 
 pub mod reboot {
-    use ocaml_riot_vm::{Stop, Vm};
+    use ocaml_riot_vm::{Service, Stop, Vm};
 
     pub trait Reboot {
         fn reboot(&mut self) -> !;
@@ -52,15 +56,17 @@ pub mod reboot {
         vm.board.reboot()
     }
 
+    pub const SERVICE: Service = Service::named("reboot").features(&["periph_pm"]);
+
     ocaml_riot_vm::primitives! {
-        for Reboot;
+        for Reboot, needs SERVICE;
         now(Unit) -> Never, World = "riot_reboot_now";
     }
 }
 
 pub mod rng {
     use crate::slice;
-    use ocaml_riot_vm::{Result, Value, Vm};
+    use ocaml_riot_vm::{Result, Service, Value, Vm};
 
     pub trait Rng {
         /// `bytes` is not empty.
@@ -77,15 +83,17 @@ pub mod rng {
         Ok(())
     }
 
+    pub const SERVICE: Service = Service::named("rng").features(&["periph_hwrng"]);
+
     ocaml_riot_vm::primitives! {
-        for Rng;
+        for Rng, needs SERVICE;
         fill(Write, Int, Int) -> Unit, World = "riot_rng_fill";
     }
 }
 
 pub mod watchdog {
     use crate::claims::{Opened, Refusal, status};
-    use ocaml_riot_vm::Vm;
+    use ocaml_riot_vm::{Service, Vm};
 
     pub trait Watchdog {
         /// It may be from an earlier run of the program, since nothing stops it.
@@ -108,8 +116,10 @@ pub mod watchdog {
         }
     }
 
+    pub const SERVICE: Service = Service::named("watchdog").features(&["periph_wdt"]);
+
     ocaml_riot_vm::primitives! {
-        for Watchdog;
+        for Watchdog, needs SERVICE;
         start(Int) -> Int, World = "riot_watchdog_start";
         kick(Unit) -> Unit, World = "riot_watchdog_kick";
     }

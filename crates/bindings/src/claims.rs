@@ -1,7 +1,7 @@
 //! Which devices the program has open. A device is claimed only if the board has it, so a
 //! claim is also the proof that its number is safe to pass to a driver.
 
-use ocaml_riot_vm::{Result, Vm};
+use ocaml_riot_vm::{Result, Service, Vm};
 
 /// Why a device could not be opened. After `Opened`, OCaml's `status` has the same order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +70,9 @@ impl Default for Claims {
         Self::NONE
     }
 }
+
+/// What a binding needs if its trait extends [`Devices`].
+pub const SERVICE: Service = Service::named("devices");
 
 /// A board that keeps the program's [`Claims`].
 pub trait Devices {

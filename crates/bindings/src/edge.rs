@@ -4,7 +4,7 @@
 use crate::claims::{self, Kind, Opened, Refusal, status};
 use crate::event::{Events, Source};
 use crate::gpio::{self, Gpio, Mode, Pin};
-use ocaml_riot_vm::{Result, Vm};
+use ocaml_riot_vm::{Result, Service, Vm};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
@@ -67,8 +67,12 @@ fn disarm<B: Edges>(vm: &mut Vm<B>, pin: i32) {
     release(&mut vm.board, pin);
 }
 
+pub const SERVICE: Service = Service::named("edge")
+    .features(&["periph_gpio_irq"])
+    .needs(&[&crate::event::SERVICE, &gpio::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for Edges;
+    for Edges, needs SERVICE;
     arm(Int, Int, Int) -> Int, World = "riot_edge_arm";
     disarm(Int) -> Unit, World = "riot_edge_disarm";
 }

@@ -4,7 +4,7 @@
 
 use crate::gpio::Pin;
 use heapless::Deque;
-use ocaml_riot_vm::{Value, Vm};
+use ocaml_riot_vm::{Service, Value, Vm};
 
 /// How many events can wait.
 pub const CAPACITY: usize = 32;
@@ -93,8 +93,10 @@ fn wait<B: Events>(vm: &mut Vm<B>, timeout_ms: i32) {
     vm.board.wait(timeout_ms.try_into().ok());
 }
 
+pub const SERVICE: Service = Service::named("event").modules(&["ztimer_msec"]);
+
 ocaml_riot_vm::primitives! {
-    for Events;
+    for Events, needs SERVICE;
     source(Unit) -> Int, World = "riot_event_source";
     take(Unit) -> Int, World = "riot_event_take";
     lost(Unit) -> Int, World = "riot_event_lost";

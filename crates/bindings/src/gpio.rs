@@ -1,7 +1,7 @@
 //! Digital pins, and how the board's buttons are wired to them.
 
 use crate::claims::{self, Devices, Kind, Opened, Refusal, status};
-use ocaml_riot_vm::{Result, Vm};
+use ocaml_riot_vm::{Result, Service, Vm};
 
 /// A port from 0 to 15 and a number from 0 to 31. A chip's own name for a pin can be too wide for an OCaml int.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,13 +38,15 @@ pub enum Mode {
 
 impl Mode {
     pub(crate) fn from_ocaml(mode: i32) -> Self {
-        match mode {
-            1 => Self::PullUp,
-            2 => Self::PullDown,
-            3 => Self::PushPull,
-            4 => Self::OpenDrain,
-            _ => Self::Floating,
-        }
+        [
+            Self::PullUp,
+            Self::PullDown,
+            Self::PushPull,
+            Self::OpenDrain,
+        ]
+        .into_iter()
+        .find(|&known| known as i32 == mode)
+        .unwrap_or(Self::Floating)
     }
 
     pub fn is_output(self) -> bool {
@@ -120,8 +122,12 @@ fn button<B: Gpio>(vm: &mut Vm<B>, number: i32) -> i32 {
     })
 }
 
+pub const SERVICE: Service = Service::named("gpio")
+    .features(&["periph_gpio"])
+    .needs(&[&claims::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for Gpio;
+    for Gpio, needs SERVICE;
     open(Int, Int, Bool) -> Int, World = "riot_gpio_open";
     close(Int) -> Unit, World = "riot_gpio_close";
     read(Int) -> Bool, World = "riot_gpio_read";

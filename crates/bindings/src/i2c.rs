@@ -3,7 +3,7 @@
 use crate::claims::{self, Devices, Kind, status};
 use crate::slice;
 use embedded_hal::i2c::{Error, ErrorKind, I2c};
-use ocaml_riot_vm::{Result, Runtime, Value, Vm};
+use ocaml_riot_vm::{Result, Runtime, Service, Value, Vm};
 
 /// How a board reports a time-out, for which embedded-hal has no kind.
 pub const TIMEOUT: ErrorKind = ErrorKind::Other;
@@ -22,15 +22,24 @@ fn check_length(runtime: &mut Runtime, length: i32) -> Result<()> {
     }
 }
 
-/// The constructor of OCaml's `outcome`.
+/// How a transfer ended: OCaml's `outcome`.
+enum Outcome {
+    Done,
+    Nack,
+    ArbitrationLost,
+    Timeout,
+    BusError,
+}
+
 fn outcome(result: core::result::Result<(), impl Error>) -> i32 {
-    match result.map_err(|error| error.kind()) {
-        Ok(()) => 0,
-        Err(ErrorKind::NoAcknowledge(_)) => 1,
-        Err(ErrorKind::ArbitrationLoss) => 2,
-        Err(TIMEOUT) => 3,
-        Err(_) => 4,
-    }
+    let outcome = match result.map_err(|error| error.kind()) {
+        Ok(()) => Outcome::Done,
+        Err(ErrorKind::NoAcknowledge(_)) => Outcome::Nack,
+        Err(ErrorKind::ArbitrationLoss) => Outcome::ArbitrationLost,
+        Err(TIMEOUT) => Outcome::Timeout,
+        Err(_) => Outcome::BusError,
+    };
+    outcome as i32
 }
 
 fn locate<B: I2cBuses>(vm: &mut Vm<B>, device: i32) -> Result<(u32, u8)> {
@@ -84,8 +93,12 @@ fn read<B: I2cBuses>(
     Ok(outcome(vm.board.i2c(bus).write_read(address, prefix, room)))
 }
 
+pub const SERVICE: Service = Service::named("i2c")
+    .features(&["periph_i2c"])
+    .needs(&[&claims::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for I2cBuses;
+    for I2cBuses, needs SERVICE;
     open(Int) -> Int, World = "riot_i2c_open";
     close(Int) -> Unit, World = "riot_i2c_close";
     write(Int, Read, Int, Int) -> Int, World = "riot_i2c_write";

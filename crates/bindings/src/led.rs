@@ -1,6 +1,6 @@
 //! The board's LEDs.
 
-use ocaml_riot_vm::{Result, Vm};
+use ocaml_riot_vm::{Result, Service, Vm};
 
 pub trait Leds {
     fn led_count(&mut self) -> u32;
@@ -29,8 +29,10 @@ fn toggle<B: Leds>(vm: &mut Vm<B>, led: i32) -> Result<()> {
     existing(vm, led).map(|led| vm.board.toggle_led(led))
 }
 
+pub const SERVICE: Service = Service::named("led");
+
 ocaml_riot_vm::primitives! {
-    for Leds;
+    for Leds, needs SERVICE;
     count(Unit) -> Int, World = "riot_led_count";
     set(Int, Bool) -> Unit, World = "riot_led_set";
     toggle(Int) -> Unit, World = "riot_led_toggle";

@@ -1,7 +1,7 @@
 //! Pulse-width modulators.
 
 use crate::claims::{self, Devices, Kind, status};
-use ocaml_riot_vm::{Result, Vm};
+use ocaml_riot_vm::{Result, Service, Vm};
 
 pub trait Pwm: Devices {
     fn pwm_count(&mut self) -> u32;
@@ -54,8 +54,12 @@ fn set<B: Pwm>(vm: &mut Vm<B>, device: i32, channel: i32, high_steps: i32) -> Re
     Ok(())
 }
 
+pub const SERVICE: Service = Service::named("pwm")
+    .features(&["periph_pwm"])
+    .needs(&[&claims::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for Pwm;
+    for Pwm, needs SERVICE;
     open(Int) -> Int, World = "riot_pwm_open";
     close(Int) -> Unit, World = "riot_pwm_close";
     start(Int, Int, Int) -> Int, World = "riot_pwm_start";

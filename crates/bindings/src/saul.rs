@@ -2,7 +2,7 @@
 //! so a program that only lists devices links no floating point.
 
 use crate::slice;
-use ocaml_riot_vm::{Result, Value, Vm};
+use ocaml_riot_vm::{Result, Service, Value, Vm};
 
 /// RIOT's class of the first sensor, and of the first actuator. Those of each group follow on.
 pub const FIRST_SENSOR: u8 = 0x80;
@@ -114,8 +114,10 @@ fn write<B: Saul>(vm: &mut Vm<B>, device: i32, raw: Value) -> Result<i32> {
     Ok(written.err().map_or(0, |failure| failure as i32))
 }
 
+pub const SERVICE: Service = Service::named("saul").modules(&["saul_default"]);
+
 ocaml_riot_vm::primitives! {
-    for Saul;
+    for Saul, needs SERVICE;
     count(Unit) -> Int, World = "riot_saul_count";
     name(Int) -> String, World = "riot_saul_name";
     kind(Int) -> Int, World = "riot_saul_kind";

@@ -4,7 +4,7 @@ use crate::claims::{self, Kind, status};
 use crate::gpio::{self, Gpio, Mode, Pin};
 use crate::slice;
 use embedded_hal::spi::{Operation, SpiDevice};
-use ocaml_riot_vm::{Result, Value, Vm};
+use ocaml_riot_vm::{Result, Service, Value, Vm};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Speed {
@@ -111,8 +111,12 @@ fn transfer<B: SpiBuses>(
     transact(vm, device, prefix, room)
 }
 
+pub const SERVICE: Service = Service::named("spi")
+    .features(&["periph_spi"])
+    .needs(&[&crate::gpio::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for SpiBuses;
+    for SpiBuses, needs SERVICE;
     open(Int) -> Int, World = "riot_spi_open";
     close(Int) -> Unit, World = "riot_spi_close";
     write(Int, Read, Int, Int) -> Unit, World = "riot_spi_write";

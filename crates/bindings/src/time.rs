@@ -2,7 +2,7 @@
 
 /// The low-power millisecond clock, which wraps.
 pub mod timer {
-    use ocaml_riot_vm::Vm;
+    use ocaml_riot_vm::{Service, Vm};
 
     pub trait Timer {
         fn ticks(&mut self) -> u32;
@@ -19,8 +19,10 @@ pub mod timer {
         vm.board.sleep_ms(ms.max(0) as u32);
     }
 
+    pub const SERVICE: Service = Service::named("timer").modules(&["ztimer_msec"]);
+
     ocaml_riot_vm::primitives! {
-        for Timer;
+        for Timer, needs SERVICE;
         ticks(Unit) -> Int, World = "riot_timer_ticks";
         sleep(Int) -> Unit, World = "riot_timer_sleep";
     }
@@ -39,14 +41,14 @@ pub mod clock {
     }
 
     ocaml_riot_vm::primitives! {
-        for Clock;
+        for Clock, needs ocaml_riot_vm::service::CLOCK;
         now(Unit) -> Int64, World = "riot_clock_now";
     }
 }
 
 /// The microsecond clock.
 pub mod micros {
-    use ocaml_riot_vm::Vm;
+    use ocaml_riot_vm::{Service, Vm};
 
     pub trait Micros {
         fn now_us(&mut self) -> u64;
@@ -62,8 +64,10 @@ pub mod micros {
         vm.board.sleep_us(us.max(0) as u32);
     }
 
+    pub const SERVICE: Service = Service::named("micros").modules(&["ztimer64_usec"]);
+
     ocaml_riot_vm::primitives! {
-        for Micros;
+        for Micros, needs SERVICE;
         now(Unit) -> Int64, World = "riot_micros_now";
         sleep(Int) -> Unit, World = "riot_micros_sleep";
     }

@@ -2,7 +2,7 @@
 
 use crate::claims::{self, Devices, Kind, Opened, Refusal, status};
 use crate::slice;
-use ocaml_riot_vm::{Result, Value, Vm};
+use ocaml_riot_vm::{Result, Service, Value, Vm};
 
 /// Bytes that have arrived on one port. A board counts those that do not fit as lost events.
 pub type Received = heapless::Deque<u8, 128>;
@@ -64,8 +64,12 @@ fn take<B: Uarts>(vm: &mut Vm<B>, port: i32) -> Result<i32> {
     Ok(vm.board.receive(port).map_or(-1, i32::from))
 }
 
+pub const SERVICE: Service = Service::named("uart")
+    .features(&["periph_uart"])
+    .needs(&[&claims::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for Uarts;
+    for Uarts, needs SERVICE;
     open(Int, Int) -> Int, World = "riot_uart_open";
     close(Int) -> Unit, World = "riot_uart_close";
     write(Int, Read, Int, Int) -> Unit, World = "riot_uart_write";

@@ -231,14 +231,17 @@ fn what_cannot_run_says_why() {
 
 #[test]
 fn a_program_asks_riot_only_for_what_it_reaches() {
-    for (name, features) in [
-        ("blinky", "led riot timer"),
-        ("echo", "riot stdin"),
-        ("i2c-sensor", "event i2c riot timer"),
-        ("c-external", "foreign riot"),
+    for (name, needs) in [
+        ("blinky", "module:ztimer_msec service:led service:timer"),
+        ("echo", "module:stdin service:stdin"),
+        (
+            "i2c-sensor",
+            "feature:periph_i2c module:ztimer_msec service:devices service:event service:i2c service:timer",
+        ),
+        ("c-external", "service:foreign"),
     ] {
-        let command = ocaml_riot(&format!("riot features examples/{name}"));
-        assert_eq!(transcript(command), format!("{features}\nexit 0\n"));
+        let command = ocaml_riot(&format!("riot needs examples/{name}"));
+        assert_eq!(transcript(command), format!("{needs}\nexit 0\n"));
     }
 }
 

@@ -15,10 +15,11 @@ use crate::network::Network;
 use crate::pins::Setting;
 use crate::world::{Halt, Time, World};
 
+/// What a device will do at a certain time, unless the board is reset first.
 #[derive(Clone, Copy)]
-pub(crate) struct Countdown {
-    timeout: Time,
-    pub bites: Time,
+pub(crate) struct Deadline {
+    pub at: Time,
+    pub action: fn(&mut World<'_>),
 }
 
 #[derive(Default)]
@@ -30,7 +31,8 @@ pub(crate) struct Chip {
     pub queue: Queue,
     /// An interrupt has come since the program last waited for one.
     pub woken: bool,
-    pub watchdog: Option<Countdown>,
+    /// By the name of the device, each of which has one at most.
+    pub deadlines: BTreeMap<&'static str, Deadline>,
     pub pins: BTreeMap<Pin, Setting>,
     /// The pins that have ever been armed. As on an nRF52, each keeps its line.
     pub interrupts: BTreeMap<Pin, Option<Edge>>,
@@ -76,24 +78,30 @@ impl Rng for &mut World<'_> {
     }
 }
 
+const WATCHDOG: &str = "watchdog";
+
+#[derive(Default)]
+struct WatchdogTimeout(Time);
+
 impl Watchdog for &mut World<'_> {
     fn watchdog_runs(&mut self) -> bool {
-        self.chip.watchdog.is_some()
+        self.chip.deadlines.contains_key(WATCHDOG)
     }
 
     fn start_watchdog(&mut self, timeout_ms: u32) -> Opened {
-        let timeout = Time::from(timeout_ms) * 1000;
-        self.chip.watchdog = Some(Countdown {
-            timeout,
-            bites: self.now + timeout,
-        });
+        *self.state() = WatchdogTimeout(Time::from(timeout_ms) * 1000);
+        self.kick_watchdog();
         Ok(())
     }
 
     fn kick_watchdog(&mut self) {
-        let now = self.now;
-        if let Some(watchdog) = &mut self.chip.watchdog {
-            watchdog.bites = now + watchdog.timeout;
-        }
+        let deadline = Deadline {
+            at: self.now + self.state::<WatchdogTimeout>().0,
+            action: |world| {
+                world.log(format_args!("the watchdog resets the board"));
+                Halt::Reset.now()
+            },
+        };
+        self.chip.deadlines.insert(WATCHDOG, deadline);
     }
 }

@@ -1,5 +1,6 @@
 //! Virtual time, and everything that happens in it.
 
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use std::{fmt, io, panic, thread};
@@ -75,6 +76,7 @@ pub(crate) struct World<'a> {
     pub waveform: Waveform<'a>,
     pub foreign: Foreign,
     pub random: fastrand::Rng,
+    states: BTreeMap<TypeId, Box<dyn Any>>,
 }
 
 impl<'a> World<'a> {
@@ -108,7 +110,15 @@ impl<'a> World<'a> {
             waveform: Waveform::new(options.waveform),
             foreign: options.foreign,
             random: fastrand::Rng::with_seed(0),
+            states: BTreeMap::new(),
         }
+    }
+
+    /// The one value of a type that a device keeps to itself. It lasts through resets.
+    pub fn state<T: Any + Default>(&mut self) -> &mut T {
+        let entry = self.states.entry(TypeId::of::<T>());
+        let state = entry.or_insert_with(|| Box::new(T::default()));
+        state.downcast_mut().expect("its type is its key")
     }
 
     pub fn boot(&mut self) {
@@ -161,8 +171,13 @@ impl<'a> World<'a> {
             .agenda
             .first_key_value()
             .map_or(NEVER, |((at, _), _)| *at);
-        let bite = self.chip.watchdog.map_or(NEVER, |watchdog| watchdog.bites);
-        let next = until.min(cue).min(bite);
+        let deadlines = self
+            .chip
+            .deadlines
+            .iter()
+            .map(|(&device, it)| (it.at, device));
+        let (deadline, device) = deadlines.min().unwrap_or((NEVER, ""));
+        let next = until.min(cue).min(deadline);
         if self.await_network(next.min(self.limit)) || self.keep_pace(next.min(self.limit)) {
             self.chip.woken = true;
             return true;
@@ -177,11 +192,12 @@ impl<'a> World<'a> {
         }
         if next == cue {
             self.play_first_cue();
-        } else if next == bite {
-            self.log(format_args!("the watchdog resets the board"));
-            Halt::Reset.now();
+        } else if next == deadline
+            && let Some(due) = self.chip.deadlines.remove(device)
+        {
+            (due.action)(self);
         }
-        next == cue
+        next == cue || next == deadline
     }
 
     /// Holds virtual time until a person has typed, and tells whether anyone could.

@@ -7,7 +7,7 @@ use super::net::{Net, destination};
 use super::station::{Cause, Kind, LARGEST, Route, Station};
 use super::{Address, Endpoint, Sent, outcome};
 use crate::claims::{Opened, Refusal, status};
-use ocaml_riot_vm::{Result, Runtime, Value, Vm};
+use ocaml_riot_vm::{Result, Runtime, Service, Value, Vm};
 
 pub const TOKEN_LENGTH: usize = 8;
 
@@ -193,8 +193,12 @@ fn abandon<B: Coap>(vm: &mut Vm<B>, peer: Value, token: Value) -> Result<()> {
     Ok(())
 }
 
+pub const SERVICE: Service = Service::named("coap")
+    .modules(&["sock_udp", "gcoap"])
+    .needs(&[&super::net::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for Coap;
+    for Coap, needs SERVICE;
     serve(Unit) -> Int, World = "riot_coap_serve";
     stop(Unit) -> Unit, World = "riot_coap_stop";
     start(Unit) -> Int, World = "riot_coap_start";
@@ -233,8 +237,13 @@ pub mod dtls {
         })
     }
 
+    pub const SERVICE: Service = Service::named("dtls")
+        .modules(&["gcoap_dtls", "prng_sha256prng"])
+        .packages(&["tinydtls"])
+        .needs(&[&super::SERVICE]);
+
     ocaml_riot_vm::primitives! {
-        for Dtls;
+        for Dtls, needs SERVICE;
         protect(Read, Read) -> Int, World = "riot_dtls_protect";
     }
 }

@@ -3,7 +3,7 @@
 use super::{Address, Endpoint, Unsent};
 use crate::claims::{Opened, Refusal, status};
 use core::net::Ipv6Addr;
-use ocaml_riot_vm::{Result, Value, Vm};
+use ocaml_riot_vm::{Result, Service, Value, Vm};
 
 pub trait Net {
     /// The number of an interface, which is never 0.
@@ -60,8 +60,14 @@ fn member<B: Net>(vm: &mut Vm<B>, group: Value, member: bool) -> Result<i32> {
     }))
 }
 
+pub const SERVICE: Service = Service::named("net").modules(&[
+    "netdev_default",
+    "auto_init_gnrc_netif",
+    "gnrc_ipv6_default",
+]);
+
 ocaml_riot_vm::primitives! {
-    for Net;
+    for Net, needs SERVICE;
     interface(Int) -> Int, World = "riot_net_interface";
     address(Int, Int) -> String, World = "riot_net_address";
     member(Read, Bool) -> Int, World = "riot_net_member";

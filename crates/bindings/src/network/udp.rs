@@ -3,7 +3,7 @@
 use super::net::{Net, destination};
 use super::{Endpoint, Inbox, Sent, Tally, Unsent, ipv6, outcome};
 use crate::claims::Refusal;
-use ocaml_riot_vm::{Result, Value, Vm};
+use ocaml_riot_vm::{Result, Service, Value, Vm};
 
 pub const SOCKETS: usize = 4;
 
@@ -129,8 +129,12 @@ fn take<B: Udp>(vm: &mut Vm<B>, socket: i32) -> Result<Value> {
     })
 }
 
+pub const SERVICE: Service = Service::named("udp")
+    .modules(&["sock_udp", "sock_async"])
+    .needs(&[&super::net::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for Udp;
+    for Udp, needs SERVICE;
     bind(Int) -> Int, World = "riot_udp_bind";
     close(Int) -> Unit, World = "riot_udp_close";
     port(Int) -> Int, World = "riot_udp_port";

@@ -12,8 +12,8 @@ use crate::{externals, memory};
 
 #[derive(clap::Subcommand)]
 pub enum Step {
-    /// Prints the features of the module's crate that the program needs
-    Features(Compilation),
+    /// Prints the services that the program reaches, and what RIOT must supply for them
+    Needs(Compilation),
     /// Prints the bytes of the arena
     Arena {
         /// OCAML_MEMORY
@@ -31,15 +31,9 @@ pub enum Step {
 
 pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
     match step {
-        Step::Features(compilation) => {
+        Step::Needs(compilation) => {
             let compiled = compilation.compile_quietly()?;
-            let features: BTreeSet<_> = compiled
-                .primitives()
-                .filter_map(feature)
-                .chain(["riot"])
-                .chain(compiled.needs_monitor().then_some("monitor"))
-                .collect();
-            Ok(writeln!(out, "{}", Vec::from_iter(features).join(" "))?)
+            Ok(writeln!(out, "{}", needs(compiled.primitives()))?)
         }
         Step::Arena { memory, ram } => {
             let bytes = memory::for_board(memory.as_deref(), *ram)?;
@@ -53,28 +47,20 @@ pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
     }
 }
 
-/// The feature without which a primitive cannot work on RIOT.
-fn feature(primitive: &Primitive) -> Option<&'static str> {
-    let family = || ocaml_riot_bindings::family(primitive.names[0]);
-    (primitive.needs.map(|service| service.name))
-        .or_else(|| family().filter(|_| primitive.roles.is_empty()))
-}
-
-#[cfg(test)]
-mod tests {
-    /// A feature that the crate lacked would surface only in a RIOT build.
-    #[test]
-    fn every_feature_is_one_of_the_crate() {
-        let manifest = include_str!("../../module/Cargo.toml.in");
-        let primitives = ocaml_riot_vm::prims::table().chain(ocaml_riot_bindings::table());
-        let features: Vec<_> = primitives.filter_map(super::feature).collect();
-        assert!(
-            ["stdin", "entropy", "clock", "i2c"]
-                .iter()
-                .all(|feature| features.contains(feature))
-        );
-        for feature in features {
-            assert!(manifest.contains(&format!("\n{feature} = [")), "{feature}");
-        }
+/// Words such as `service:timer` and `module:ztimer_msec`, which `program.inc.mk` sorts by their kind.
+fn needs<'a>(primitives: impl Iterator<Item = &'a Primitive>) -> String {
+    let mut words = BTreeSet::new();
+    for reached in primitives.filter_map(|primitive| primitive.needs) {
+        reached.visit(&mut |service| {
+            for (kind, names) in [
+                ("service", &[service.name][..]),
+                ("module", service.modules),
+                ("package", service.packages),
+                ("feature", service.features),
+            ] {
+                words.extend(names.iter().map(|name| format!("{kind}:{name}")));
+            }
+        });
     }
+    Vec::from_iter(words).join(" ")
 }

@@ -44,14 +44,16 @@ pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
     .context("cannot build the Riot library")
 }
 
-/// The text of `riot.mli`.
-pub(super) fn interface() -> &'static [u8] {
-    module::file("ocaml-lib/riot.mli")
+/// An interface of `Riot` that has only its modules.
+pub(super) fn interface() -> String {
+    let source = String::from_utf8_lossy(module::file("ocaml-lib/riot.ml"));
+    let lines = source.split_inclusive('\n');
+    lines.filter(|line| line.starts_with("module ")).collect()
 }
 
 /// Whether there is a `Riot.{name}`.
 pub(super) fn has_module(name: &str) -> bool {
-    String::from_utf8_lossy(interface()).contains(&format!("\nmodule {name} = "))
+    interface().contains(&format!("module {name} = "))
 }
 
 /// The sources in `ocaml-lib`, and those in its folder for this version of OCaml.

@@ -1,16 +1,5 @@
 //! The network, on GNRC. Its threads only copy what arrives, and wake the VM's thread.
 
-#[cfg(feature = "coap")]
-mod coap;
-#[cfg(feature = "dtls")]
-mod dtls;
-#[cfg(feature = "coap")]
-mod filter;
-#[cfg(feature = "coap")]
-mod gcoap;
-#[cfg(feature = "udp")]
-mod udp;
-
 use core::iter::successors;
 use core::net::Ipv6Addr;
 use core::ptr::{NonNull, null};
@@ -64,18 +53,18 @@ impl Net for crate::Riot {
     }
 }
 
-#[cfg(any(feature = "coap", feature = "udp"))]
-const UDP: sys::gnrc_nettype_t = sys::gnrc_nettype_t_GNRC_NETTYPE_UDP;
+#[cfg(any(service = "coap", service = "udp"))]
+pub const UDP: sys::gnrc_nettype_t = sys::gnrc_nettype_t_GNRC_NETTYPE_UDP;
 
 /// How many listen on a UDP port.
-#[cfg(any(feature = "coap", feature = "udp"))]
-fn users(port: u16) -> cty::c_int {
+#[cfg(any(service = "coap", service = "udp"))]
+pub fn users(port: u16) -> cty::c_int {
     // SAFETY: it only counts.
     unsafe { sys::gnrc_netreg_num(UDP, port.into()) }
 }
 
-#[cfg(any(feature = "coap", feature = "udp"))]
-mod endpoints {
+#[cfg(any(service = "coap", service = "udp"))]
+pub mod endpoints {
     use ocaml_riot_bindings::network::{Address, Endpoint};
     use riot_sys::sock_udp_ep_t;
 
@@ -96,12 +85,4 @@ mod endpoints {
         let port = endpoint.port;
         Endpoint { address, port }
     }
-}
-
-/// Leaves no socket open, and the CoAP port silent.
-pub fn release_all() {
-    #[cfg(feature = "udp")]
-    ocaml_riot_bindings::network::udp::release_all(&mut crate::Riot);
-    #[cfg(feature = "coap")]
-    ocaml_riot_bindings::network::coap::release(&mut crate::Riot);
 }

@@ -3,8 +3,11 @@
 //! Its handler only queues the request. The answer follows from the VM's thread, so gcoap's
 //! thread is never held up by the program.
 
-use super::endpoints::{from_riot, to_riot};
-use super::gcoap::{self, __real_coap_parse_udp};
+mod filter;
+mod gcoap;
+
+use self::gcoap::__real_coap_parse_udp;
+use super::net::endpoints::{from_riot, to_riot};
 use crate::events;
 use core::ptr::null_mut;
 use core::slice::from_raw_parts;
@@ -26,13 +29,13 @@ unsafe extern "C" {
 }
 
 /// Tells whether gcoap may act on a datagram, which it has `parsed` or failed to.
-pub fn screen(datagram: &[u8], parsed: bool) -> bool {
+fn screen(datagram: &[u8], parsed: bool) -> bool {
     let passes = STATION.lock().screen(datagram, parsed);
     events::wake();
     passes
 }
 
-pub fn count_dropped(cause: Cause) {
+fn count_dropped(cause: Cause) {
     STATION.lock().count(cause);
 }
 
@@ -49,7 +52,7 @@ unsafe fn datagram_of(packet: &coap_pkt_t) -> &[u8] {
     }
 }
 
-pub unsafe extern "C" fn on_request(
+unsafe extern "C" fn on_request(
     packet: *mut coap_pkt_t,
     buffer: *mut u8,
     room: size_t,
@@ -86,7 +89,7 @@ unsafe extern "C" fn on_response(
     packet: *mut coap_pkt_t,
     from: *const sock_udp_ep_t,
 ) {
-    #[cfg(feature = "dtls")]
+    #[cfg(service = "dtls")]
     if from.is_null() {
         // SAFETY: the memo is still the request's.
         unsafe { super::dtls::ocaml_vm_dtls_unanswered(_memo) }
@@ -205,4 +208,9 @@ impl Coap for crate::Riot {
     fn abandon(&mut self, peer: Endpoint, token: &[u8; TOKEN_LENGTH]) {
         gcoap::abandon(&to_riot(peer), token);
     }
+}
+
+/// Leaves the port silent.
+pub fn release() {
+    ocaml_riot_bindings::network::coap::release(&mut crate::Riot);
 }

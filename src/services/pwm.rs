@@ -36,3 +36,8 @@ impl Pwm for crate::Riot {
         unsafe { riot_sys::pwm_set(pwm(device), channel, high_steps) }
     }
 }
+
+/// Stops every modulator.
+pub fn release() {
+    ocaml_riot_bindings::pwm::release_all(&mut crate::Riot);
+}

@@ -28,7 +28,7 @@ enum State {
 static STATES: Mutex<[State; sys::VFS_MAX_OPEN_FILES as usize]> = Mutex::new([State::Closed; _]);
 
 /// Closes what the program has left open, so that what it wrote is kept.
-pub fn close_all() {
+pub fn release() {
     (0..sys::VFS_MAX_OPEN_FILES).for_each(|handle| _ = crate::Riot.close(handle));
 }
 

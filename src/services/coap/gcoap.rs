@@ -1,7 +1,7 @@
 //! Starting gcoap, and calling it from the VM's thread.
 
-use super::coap::{on_request, screen};
-use super::{filter, users};
+use super::{filter, on_request, screen};
+use crate::services::net::users;
 use crate::shared::Shared;
 use core::ptr::null_mut;
 use cty::c_int;
@@ -14,7 +14,7 @@ pub const PLAIN_PORT: u16 = sys::CONFIG_GCOAP_PORT as u16;
 pub const DTLS_PORT: u16 = sys::CONFIG_GCOAPS_PORT as u16;
 
 /// The ports on which gcoap listens.
-pub const PORTS: &[u16] = if cfg!(feature = "dtls") {
+pub const PORTS: &[u16] = if cfg!(service = "dtls") {
     &[PLAIN_PORT, DTLS_PORT]
 } else {
     &[PLAIN_PORT]
@@ -38,9 +38,9 @@ unsafe extern "C" {
 
 /// Whether the program has given a key, so that all traffic goes through DTLS.
 pub fn is_protected() -> bool {
-    #[cfg(feature = "dtls")]
-    return super::dtls::ocaml_vm_dtls_has_key();
-    #[cfg(not(feature = "dtls"))]
+    #[cfg(service = "dtls")]
+    return crate::services::dtls::ocaml_vm_dtls_has_key();
+    #[cfg(not(service = "dtls"))]
     false
 }
 
@@ -138,8 +138,10 @@ pub fn send(
 ) -> ssize_t {
     let local = local.map_or(core::ptr::null(), core::ptr::from_ref);
     in_turn(|| {
-        #[cfg(feature = "dtls")]
-        if is_protected() && !super::dtls::ocaml_vm_dtls_may_send(peer, on_response.is_some()) {
+        #[cfg(service = "dtls")]
+        if is_protected()
+            && !crate::services::dtls::ocaml_vm_dtls_may_send(peer, on_response.is_some())
+        {
             return -1;
         }
         let transport = match is_protected() {

@@ -66,3 +66,8 @@ impl Uarts for crate::Riot {
         unsafe { INPUT.with(|input| input.get_mut(&port)?.pop_front()) }
     }
 }
+
+/// Stops every port.
+pub fn release() {
+    ocaml_riot_bindings::uart::release_all(&mut crate::Riot);
+}

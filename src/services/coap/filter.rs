@@ -4,9 +4,9 @@
 //! would never free. It also counts what finds gcoap's mailbox full, where GNRC would print a
 //! warning and so hold the stack up in the midst of a burst.
 
-use super::coap::count_dropped;
+use super::count_dropped;
 use super::gcoap::{DTLS_PORT, PLAIN_PORT, PORTS, is_protected};
-use super::{UDP, users};
+use crate::services::net::{UDP, users};
 use cty::c_void;
 use ocaml_riot_bindings::network::station::Cause;
 use riot_sys::{

@@ -1,8 +1,8 @@
 //! UDP on `sock`. A datagram leaves GNRC's packet buffer as it arrives, so a socket that the
 //! program does not read cannot fill that.
 
-use super::endpoints::{from_riot, to_riot};
-use super::users;
+use super::net::endpoints::{from_riot, to_riot};
+use super::net::users;
 use core::ptr::{null, null_mut, without_provenance_mut};
 use cty::c_void;
 use ocaml_riot_bindings::claims::Refusal;
@@ -94,4 +94,9 @@ impl Udp for crate::Riot {
             _ => Err(Unsent::Unreachable),
         }
     }
+}
+
+/// Leaves no socket open.
+pub fn release() {
+    ocaml_riot_bindings::network::udp::release_all(&mut crate::Riot);
 }
