@@ -1,9 +1,12 @@
 module Loop = Riot_loop
 
+(* The byte, with any end of a line made LF, or -1 if it is to be dropped. *)
+external translate : previous:int -> int -> int = "riot_line_translate"
+
 type t = {
   take : unit -> int;
   mutable ahead : int;  (** A byte that was taken but not yet consumed, or -1. *)
-  mutable after_cr : bool;
+  mutable previous : int;  (** The last byte, if it was consumed as part of a line, or 0. *)
   line : Buffer.t;
   mutable closed : bool;
   handlers : Loop.handler list ref;
@@ -12,7 +15,7 @@ type t = {
 let longest_line = 1024
 
 let make take =
-  { take; ahead = -1; after_cr = false; line = Buffer.create 16; closed = false;
+  { take; ahead = -1; previous = 0; line = Buffer.create 16; closed = false;
     handlers = ref [] }
 
 let close t =
@@ -35,23 +38,22 @@ let fill t buffer ~pos ~len =
     Bytes.set buffer (pos + !count) (next_byte t);
     incr count
   done;
-  if !count > 0 then t.after_cr <- false;
+  if !count > 0 then t.previous <- 0;
   !count
 
 (* Consumes bytes up to the end of a line, or of a piece of one, and tells whether there was one. *)
 let rec line_ended t =
   has_byte t
   &&
-  match Char.unsafe_chr t.ahead with
-  | ('\n' | '\r') as byte ->
-    let completes_crlf = t.after_cr && byte = '\n' in
-    t.after_cr <- next_byte t = '\r';
-    (not completes_crlf) || line_ended t
-  | _ when Buffer.length t.line >= longest_line -> true
-  | _ ->
-    t.after_cr <- false;
-    Buffer.add_char t.line (next_byte t);
-    line_ended t
+  let byte = translate ~previous:t.previous t.ahead in
+  let ends = byte = Char.code '\n' in
+  let is_text = byte >= 0 && not ends in
+  if is_text && Buffer.length t.line >= longest_line then true
+  else begin
+    t.previous <- Char.code (next_byte t);
+    if is_text then Buffer.add_char t.line (Char.unsafe_chr byte);
+    ends || line_ended t
+  end
 
 let take_line t =
   let line = Buffer.contents t.line in

@@ -80,7 +80,7 @@ pub fn read_byte() -> Option<u8> {
 
 fn read_line_byte() -> Option<u8> {
     use crate::shared::Shared;
-    use ocaml_riot_bindings::console::LineEnds;
+    use ocaml_riot_bindings::line_ends::LineEnds;
 
     static LINE_ENDS: Shared<LineEnds> = Shared::new(LineEnds::new());
     loop {

@@ -43,6 +43,7 @@ bindings! {
         hooks::System,
         i2c::I2cBuses,
         led::Leds,
+        line_ends::System,
         pwm::Pwm,
         saul::Saul,
         spi::SpiBuses,

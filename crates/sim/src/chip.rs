@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, VecDeque};
 use ocaml_riot_bindings::board::watchdog::Watchdog;
 use ocaml_riot_bindings::board::{cpu_id::CpuId, name::Named, reboot::Reboot, rng::Rng};
 use ocaml_riot_bindings::claims::{Claims, Devices, Opened};
-use ocaml_riot_bindings::console::LineEnds;
 use ocaml_riot_bindings::edge::Edge;
 use ocaml_riot_bindings::event::Queue;
 use ocaml_riot_bindings::gpio::Pin;
+use ocaml_riot_bindings::line_ends::LineEnds;
 use ocaml_riot_bindings::uart::Received;
 
 use crate::network::Network;
