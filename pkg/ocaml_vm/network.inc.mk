@@ -9,6 +9,9 @@ ifneq (,$(filter coap,$(ocaml_services)))
   # gcoap starts when the program first uses it.
   CFLAGS += -DCONFIG_GCOAP_NO_AUTO_INIT=1 -DCONFIG_GCOAP_PDU_BUF_SIZE=$(CONFIG_GCOAP_PDU_BUF_SIZE)
   ocaml_defaults += CONFIG_GCOAP_REQ_WAITING_MAX=6 CONFIG_GCOAP_RESEND_BUFS_MAX=3
+  # A tap device delivers a burst faster than any radio. Below GNRC's other threads, it waits for
+  # each packet to reach its socket, where a drop is counted, and does not overflow their queues.
+  ocaml_defaults += $(if $(filter netdev_tap,$(USEMODULE)),GNRC_NETIF_PRIO=THREAD_PRIORITY_MAIN-1)
   # See src/services/coap/gcoap.rs.
   ocaml_wrapped += coap_parse_udp
 endif
