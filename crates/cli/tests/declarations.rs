@@ -116,7 +116,7 @@ fn names(path: &str, start: &str, end: &str, separator: char) -> Vec<String> {
         .unwrap_or_else(|| panic!("no {start} in {path}"));
     let lines = list.split(end).next().unwrap().lines();
     let list: String = lines
-        .filter(|line| !line.trim().starts_with("//"))
+        .filter(|line| !line.trim().starts_with(['/', '#']))
         .collect();
     let name = |item: &str| {
         let item = item
