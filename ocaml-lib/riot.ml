@@ -45,6 +45,7 @@ module Uart = Riot_uart
 module Adc = Riot_adc
 module Pwm = Riot_pwm
 module Rng = Riot_rng
+module Rtc = Riot_rtc
 module Watchdog = Riot_watchdog
 
 (** {1 The network} *)

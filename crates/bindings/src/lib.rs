@@ -45,6 +45,7 @@ bindings! {
         led::Leds,
         line_ends::System,
         pwm::Pwm,
+        rtc::Rtc,
         saul::Saul,
         spi::SpiBuses,
         uart::Uarts,

@@ -52,6 +52,8 @@ cases! {
     overdue: "--quiet",
     pins: "--gc-stress",
     resets: "",
+    rtc: "--gc-stress",
+    rtc_reset: "--quiet",
     saul: "--gc-stress",
     serial: "--gc-stress",
     sleeping_handler: "--gc-stress",

@@ -12,6 +12,7 @@ mod files;
 mod foreign;
 mod network;
 mod pins;
+mod rtc;
 mod script;
 mod sensors;
 mod streams;
