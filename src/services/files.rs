@@ -50,8 +50,9 @@ fn mount_slot() {
     }
 }
 
-/// The board's own file system, or else the one in RIOT's auxiliary slot, if there is either.
-pub fn mounted(board: &mut crate::Riot) -> Option<&mut dyn Files> {
+/// Mounts the slot, unless the board has mounted something. False if there is no file system.
+#[inline(never)]
+fn mount() -> bool {
     static MOUNTED: Flag = Flag::new(false);
     if !MOUNTED.get() {
         if !any_mounted() {
@@ -59,7 +60,13 @@ pub fn mounted(board: &mut crate::Riot) -> Option<&mut dyn Files> {
         }
         MOUNTED.set(any_mounted());
     }
-    MOUNTED.get().then_some(board)
+    MOUNTED.get()
+}
+
+/// Inlined, it shows each caller which `Files` it gets, so only the methods that are called are linked.
+#[inline(always)]
+pub fn mounted(board: &mut crate::Riot) -> Option<&mut dyn Files> {
+    mount().then_some(board)
 }
 
 fn checked(status: impl Into<i64>) -> FileResult<u64> {
