@@ -19,9 +19,9 @@ const MAX_COPIED: usize = 32;
 pub enum Role {
     Code,
     /// No instructions: the interpreter goes on to this native block.
-    Door,
+    FromInterpreter,
     /// No instructions: native code goes on to this interpreted block.
-    Exit,
+    ToInterpreter,
 }
 
 /// The instructions of a block from `start`, up to and with the next call.
@@ -87,7 +87,8 @@ pub fn targets(end: &End) -> Vec<Label> {
         .collect()
 }
 
-/// A function's pieces, and the end of each. A handler is of the same kind as its `Try`.
+/// A function's pieces, each with the index past its last instruction. A handler is native exactly
+/// if its `Try` is, so no piece stands between those two.
 fn pieces(id: FunctionId, frame: &Frame) -> Vec<(Piece, usize)> {
     let mut pieces = Vec::new();
     for &label in &frame.graph.order {
@@ -97,7 +98,15 @@ fn pieces(id: FunctionId, frame: &Frame) -> Vec<(Piece, usize)> {
             .any(|&from| frame.is_native[from] != is_native)
         {
             pieces.push((
-                Piece::new(id, label, if is_native { Role::Door } else { Role::Exit }),
+                Piece::new(
+                    id,
+                    label,
+                    if is_native {
+                        Role::FromInterpreter
+                    } else {
+                        Role::ToInterpreter
+                    },
+                ),
                 0,
             ));
         }
@@ -138,7 +147,7 @@ impl Nodes {
                     if frame.is_native[label] {
                         Role::Code
                     } else {
-                        Role::Exit
+                        Role::ToInterpreter
                     },
                 )
             };
@@ -146,8 +155,8 @@ impl Nodes {
                 piece.role,
                 block.instrs[piece.start..end].last().map(|last| last.op),
             ) {
-                (Role::Door, _) => vec![onward(piece.label)],
-                (Role::Exit, _) | (_, Some(Op::Apply)) => Vec::new(),
+                (Role::FromInterpreter, _) => vec![onward(piece.label)],
+                (Role::ToInterpreter, _) | (_, Some(Op::Apply)) => Vec::new(),
                 (_, Some(Op::Call(callee))) => vec![Piece::entry(callee)],
                 _ => targets(&block.end).into_iter().map(onward).collect(),
             };
@@ -158,7 +167,7 @@ impl Nodes {
             graph.nodes.push(Node { piece, end, edges });
             if piece.is_entry()
                 || piece.start > 0
-                || piece.role == Role::Door
+                || piece.role == Role::FromInterpreter
                 || frame.traps[piece.label].is_some()
             {
                 graph.add_root(graph.nodes.len() - 1);
@@ -214,7 +223,8 @@ impl Nodes {
         order
     }
 
-    /// A cycle among `within` that has several ways in, and those.
+    /// Finds a cycle among `within` that can be entered at several nodes, which a Rust loop cannot.
+    /// Gives its nodes, and those at which it is entered.
     fn tangle(&self, within: &Set) -> Option<(Set, Set)> {
         let edges = within
             .iter()
@@ -244,6 +254,8 @@ impl Nodes {
             })
     }
 
+    /// Leaves `header` as the only way into `cycle`, by copying the stretch from each of the other
+    /// `entries` to it. If that is too long, the cycle goes round through the dispatcher instead.
     fn untangle(&mut self, cycle: &Set, entries: Set, header: usize) {
         let (mut stretch, mut pending) = (Set::new(), Vec::from_iter(entries));
         while let Some(node) = pending.pop() {

@@ -9,14 +9,14 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use ocaml_riot_compiler::native::Settings;
 use ocaml_riot_compiler::{Backtraces, Compiled, Options};
-use xtask::firmware::{Cpu, compile};
-use xtask::toolchains::Version;
+use testkit::firmware::{Cpu, compile};
+use testkit::toolchains::Version;
 
 use super::{Length, Suite, firmware};
 use crate::outcome::Outcome;
 use crate::program::Program;
 
-/// Between them, these meet every kind of site on every CPU.
+/// Between them, these meet every kind of descriptor on every CPU.
 const QUICK: [&str; 16] = [
     "native/all/cortex-m4/cases/4.13/weak_ephemerons_and_finalisers",
     "native/all/cortex-m4/backtrace/raise",

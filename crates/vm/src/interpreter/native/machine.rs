@@ -1,19 +1,20 @@
 //! The registers of a running chunk, and its calls, returns and exceptions.
 
 use super::{Chunk, SHIFT, STATE, page, rarely};
-use crate::interpreter::{Registers, calls, unwind};
+use crate::interpreter::calls::{self, Room};
+use crate::interpreter::{Registers, Way, unwind};
 use crate::operations::Fault;
 use crate::{Memory, Runtime, Vm};
 
-/// The registers of a running chunk. A `site` counts from the chunk's start.
+/// The registers of a running chunk. A `descriptor` counts from the chunk's start.
 pub struct Machine<'vm, B, C> {
     pub vm: &'vm mut Vm<B>,
     pub memory: Memory,
     pub(super) frame: *mut u32,
-    /// The VM's own is out of date while native code runs.
+    /// A copy of the VM's `room`. The original is out of date while native code runs.
     pub(super) room: u32,
-    /// The address of the chunk's sites.
-    sites: u32,
+    /// The address of the chunk's descriptors.
+    descriptors: u32,
     /// Under stress, the heap pointer when freed words were last poisoned.
     poisoned: u32,
     /// Whether the last primitive was left to the interpreter, which first serves the monitor.
@@ -29,7 +30,7 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
             memory: vm.memory,
             frame: at.frame,
             room: vm.room,
-            sites: vm.image.wrapping_add(C::START),
+            descriptors: vm.image.wrapping_add(C::START),
             poisoned: vm.heap_pointer(),
             deferred: false,
             chunk: core::marker::PhantomData,
@@ -56,14 +57,14 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
     }
 
     #[inline(always)]
-    pub fn site(&self, site: u32) -> u32 {
-        self.sites.wrapping_add(site)
+    pub fn descriptor(&self, descriptor: u32) -> u32 {
+        self.descriptors.wrapping_add(descriptor)
     }
 
     /// The address of what lies `offset` bytes into the image.
     #[inline(always)]
     pub fn flash(&self, offset: u32) -> u32 {
-        self.site(offset.wrapping_sub(C::START))
+        self.descriptor(offset.wrapping_sub(C::START))
     }
 
     /// The address of what lies `offset` bytes before the end of the statics.
@@ -72,14 +73,14 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
         self.vm.stack_base.wrapping_sub(offset)
     }
 
-    /// Hides that addresses of sites never change, or LLVM would compute them all ahead of the
+    /// Hides that addresses of descriptors never change, or LLVM would compute them all ahead of the
     /// chunk's loop, and keep them on the C stack.
     #[inline(always)]
     pub fn pin(&mut self) {
         #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
         // SAFETY: the assembly is a comment.
         unsafe {
-            core::arch::asm!("/* {0} */", inout(reg) self.sites, options(nomem, nostack, preserves_flags))
+            core::arch::asm!("/* {0} */", inout(reg) self.descriptors, options(nomem, nostack, preserves_flags))
         };
     }
 
@@ -90,7 +91,7 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
         self.at(pc)
     }
 
-    /// Takes the heap back.
+    /// Takes the heap back from the VM, which may have allocated or collected.
     #[inline(always)]
     pub(super) fn reclaim(&mut self) {
         self.starve(true);
@@ -119,12 +120,12 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
 
 /// Calls and returns.
 impl<B, C: Chunk> Machine<'_, B, C> {
-    /// Whether `pc`, a return address or the code of a closure, is one of this chunk's sites.
+    /// Whether `pc`, a return address or the code of a closure, is one of this chunk's descriptors.
     #[inline(always)]
     pub fn owns(&self, pc: u32) -> bool {
         match C::BYTES {
-            Some(bytes) => pc.wrapping_sub(self.sites) < bytes,
-            None => pc >= self.sites,
+            Some(bytes) => pc.wrapping_sub(self.descriptors) < bytes,
+            None => pc >= self.descriptors,
         }
     }
 
@@ -151,10 +152,10 @@ impl<B, C: Chunk> Machine<'_, B, C> {
         Some(self.state(self.memory.address(at.pc)))
     }
 
-    /// Starts a frame at `slot`, which returns to `site`.
+    /// Starts a frame at `slot`, which returns to `descriptor`.
     #[inline(always)]
-    pub fn push(&mut self, slot: usize, site: u32) {
-        self.set(slot - 1, self.site(site));
+    pub fn push(&mut self, slot: usize, descriptor: u32) {
+        self.set(slot - 1, self.descriptor(descriptor));
         self.frame = self.frame.wrapping_add(slot);
         self.vm.note_frame(self.memory.address(self.frame));
     }
@@ -195,7 +196,7 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     pub fn effect(
         &mut self,
         pc: u32,
-        handler: fn(&mut Registers, &mut Runtime) -> bool,
+        handler: fn(&mut Registers, &mut Runtime) -> Way,
     ) -> Registers {
         let mut registers = self.release(pc);
         handler(&mut registers, self.vm);
@@ -205,7 +206,7 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     /// Applies the closure in slot `count` to the slots before it.
     #[inline(always)]
     pub fn apply(&mut self, closure: u32, count: usize) -> Registers {
-        calls::apply_in_place(self.release(0), self.vm, closure, count, false)
+        calls::apply_in_place(self.release(0), self.vm, closure, count, Room::Unchecked)
     }
 
     #[inline(always)]
@@ -221,10 +222,10 @@ impl<B, C: Chunk> Machine<'_, B, C> {
 
 /// Exceptions.
 impl<B, C: Chunk> Machine<'_, B, C> {
-    /// Does what the `PushTrap` at `site` says, whose trap is at `slot`.
+    /// Does what the `PushTrap` at `descriptor` says, whose trap is at `slot`.
     #[inline(always)]
-    pub fn push_trap(&mut self, slot: usize, site: u32) {
-        self.set(slot + 1, self.site(site));
+    pub fn push_trap(&mut self, slot: usize, descriptor: u32) {
+        self.set(slot + 1, self.descriptor(descriptor));
         unwind::link_trap(self.vm, self.memory.address(self.frame.wrapping_add(slot)));
     }
 

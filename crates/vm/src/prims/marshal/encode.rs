@@ -1,7 +1,7 @@
 //! Writes a value, byte for byte as a 32-bit `ocamlrun` of the program's version does.
 
+use super::format::{HEADER_BYTES, MAGIC, code, name};
 use super::walk::Walk;
-use super::{HEADER_BYTES, MAGIC, code, name};
 use crate::block::{kind, tag};
 use crate::prims::bigarrays::{Bigarray, Element};
 use crate::{Header, Memory, Result, Runtime, Value};
@@ -256,7 +256,8 @@ impl Encoder {
     }
 }
 
-/// A forced lazy value is written as its result, unless that could be mistaken for another.
+/// Whether a forced lazy value can be written as just its result. It cannot if a reader would take
+/// that result for something else, such as a lazy value.
 #[cold]
 fn is_transparent(memory: Memory, lazy: Value) -> bool {
     let result = memory.field(lazy, 0);
