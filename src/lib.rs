@@ -17,6 +17,8 @@ mod system;
 
 use cty::c_int;
 use ocaml_riot_builtins as _;
+// It has the panic handler, which a firmware needs even if no service names the crate.
+use riot_wrappers as _;
 use shared::Flag;
 
 pub use ocaml_riot_bindings::external;
