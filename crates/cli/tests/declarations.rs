@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use ocaml_riot_vm::{Primitive, Returns, Service, Use, service};
-use xtask::root;
+use testkit::root;
 
 fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(root().join(path)).unwrap()
@@ -14,7 +14,7 @@ fn read(path: impl AsRef<Path>) -> String {
 
 /// The text of every file in and below `folder`.
 fn texts(folder: &Path) -> Vec<String> {
-    let paths = xtask::files(folder).unwrap().into_iter();
+    let paths = testkit::files(folder).unwrap().into_iter();
     let paths = paths.filter(|path| !path.ends_with("_build"));
     paths
         .flat_map(|path| {
@@ -239,7 +239,7 @@ fn the_module_names_only_services_that_exist() {
     {
         needed.visit(&mut |it| assert_eq!(*services.entry(it.name).or_insert(it), it));
     }
-    for path in xtask::files(&root().join("src/services")).unwrap() {
+    for path in testkit::files(&root().join("src/services")).unwrap() {
         let name = path.file_stem().unwrap().to_str().unwrap();
         assert!(services.contains_key(name), "{}", path.display());
     }
