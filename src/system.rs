@@ -1,6 +1,6 @@
 //! What the Stdlib needs: RIOT's stdio, the time and entropy.
 //!
-//! A program that reaches one of these methods has its feature, so the other answers are never given.
+//! A program that reaches one of these methods has its service, so the other answers are never given.
 
 use crate::Riot;
 use ocaml_riot_vm::{Stream, System};
@@ -13,7 +13,7 @@ impl System for Riot {
     /// One byte at a time, so that the Stdlib holds nothing back from `Riot.Console`.
     fn read(&mut self, buffer: &mut [u8]) -> usize {
         match buffer {
-            [first, ..] if cfg!(feature = "stdin") => read_line_byte().map_or(0, |byte| {
+            [first, ..] if cfg!(service = "stdin") => read_line_byte().map_or(0, |byte| {
                 *first = byte;
                 1
             }),
@@ -22,33 +22,38 @@ impl System for Riot {
     }
 
     fn uptime_us(&mut self) -> u64 {
-        #[cfg(feature = "clock")]
+        #[cfg(service = "clock")]
         return 1000 * ocaml_riot_bindings::time::clock::Clock::now_ms(self);
-        #[cfg(not(feature = "clock"))]
+        #[cfg(not(service = "clock"))]
         0
     }
 
-    #[cfg(feature = "monitor")]
+    #[cfg(all(feature = "monitor", riot_has = "ztimer_usec"))]
     fn stopwatch(&mut self) -> Option<extern "C" fn() -> u32> {
-        crate::glue::ocaml_vm_stopwatch()
+        Some(crate::services::monitor::microseconds)
     }
 
     #[cfg(feature = "monitor")]
     fn c_stack(&mut self) -> Option<[u32; 2]> {
-        crate::monitor::c_stack()
+        crate::services::monitor::c_stack()
+    }
+
+    #[cfg(all(feature = "monitor", riot_has = "shell", riot_has = "ztimer_usec"))]
+    fn observer(&mut self) -> Option<&'static ocaml_riot_vm::monitor::Observer> {
+        Some(&crate::shell::OBSERVER)
     }
 
     fn entropy(&mut self) -> u32 {
-        #[cfg(feature = "entropy")]
+        #[cfg(service = "entropy")]
         // SAFETY: RIOT seeds the generator before `main`.
         return unsafe { riot_sys::random_uint32() };
-        #[cfg(not(feature = "entropy"))]
+        #[cfg(not(service = "entropy"))]
         0
     }
 
-    #[cfg(feature = "files")]
+    #[cfg(service = "files")]
     fn files(&mut self) -> Option<&mut dyn ocaml_riot_vm::Files> {
-        crate::files::mounted(self)
+        crate::services::files::mounted(self)
     }
 }
 
@@ -66,7 +71,7 @@ pub fn print(mut bytes: &[u8]) {
 }
 
 /// Waits for a byte. There is none only if stdio has no input.
-fn read_byte() -> Option<u8> {
+pub fn read_byte() -> Option<u8> {
     let mut byte = 0u8;
     // SAFETY: there is room for the one byte.
     let count = unsafe { riot_sys::stdio_read((&raw mut byte).cast(), 1) };
@@ -75,7 +80,7 @@ fn read_byte() -> Option<u8> {
 
 fn read_line_byte() -> Option<u8> {
     use crate::shared::Shared;
-    use ocaml_riot_bindings::console::LineEnds;
+    use ocaml_riot_bindings::line_ends::LineEnds;
 
     static LINE_ENDS: Shared<LineEnds> = Shared::new(LineEnds::new());
     loop {
@@ -84,14 +89,5 @@ fn read_line_byte() -> Option<u8> {
         if let Some(byte) = unsafe { LINE_ENDS.with(|ends| ends.translate(byte)) } {
             return Some(byte);
         }
-    }
-}
-
-#[cfg(feature = "console")]
-impl ocaml_riot_bindings::console::Console for Riot {
-    fn take_input(&mut self) -> Option<u8> {
-        // SAFETY: it only reads the pipe's level.
-        let available = unsafe { riot_sys::stdio_available() };
-        if available > 0 { read_byte() } else { None }
     }
 }

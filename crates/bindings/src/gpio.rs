@@ -1,7 +1,7 @@
 //! Digital pins, and how the board's buttons are wired to them.
 
 use crate::claims::{self, Devices, Kind, Opened, Refusal, status};
-use ocaml_riot_vm::{Result, Vm};
+use ocaml_riot_vm::{Result, Service, Vm};
 
 /// A port from 0 to 15 and a number from 0 to 31. A chip's own name for a pin can be too wide for an OCaml int.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,13 +38,15 @@ pub enum Mode {
 
 impl Mode {
     pub(crate) fn from_ocaml(mode: i32) -> Self {
-        match mode {
-            1 => Self::PullUp,
-            2 => Self::PullDown,
-            3 => Self::PushPull,
-            4 => Self::OpenDrain,
-            _ => Self::Floating,
-        }
+        [
+            Self::PullUp,
+            Self::PullDown,
+            Self::PushPull,
+            Self::OpenDrain,
+        ]
+        .into_iter()
+        .find(|&known| known as i32 == mode)
+        .unwrap_or(Self::Floating)
     }
 
     pub fn is_output(self) -> bool {
@@ -102,23 +104,16 @@ fn close<B: Gpio>(vm: &mut Vm<B>, pin: i32) {
     });
 }
 
-/// The pin of an open handle. `Riot.Gpio` has just checked that, and looking the claim up again
-/// would make a toggle a fifth slower.
-#[inline(always)]
-fn opened(pin: i32) -> Pin {
-    Pin(pin as u32 % Kind::PIN.count)
+fn read<B: Gpio>(vm: &mut Vm<B>, pin: i32) -> Result<bool> {
+    held(vm, pin).map(|pin| vm.board.level(pin))
 }
 
-fn read<B: Gpio>(vm: &mut Vm<B>, pin: i32) -> bool {
-    vm.board.level(opened(pin))
+fn write<B: Gpio>(vm: &mut Vm<B>, pin: i32, level: bool) -> Result<()> {
+    held(vm, pin).map(|pin| vm.board.set_level(pin, level))
 }
 
-fn write<B: Gpio>(vm: &mut Vm<B>, pin: i32, level: bool) {
-    vm.board.set_level(opened(pin), level);
-}
-
-fn toggle<B: Gpio>(vm: &mut Vm<B>, pin: i32) {
-    vm.board.toggle_level(opened(pin));
+fn toggle<B: Gpio>(vm: &mut Vm<B>, pin: i32) -> Result<()> {
+    held(vm, pin).map(|pin| vm.board.toggle_level(pin))
 }
 
 fn button<B: Gpio>(vm: &mut Vm<B>, number: i32) -> i32 {
@@ -127,8 +122,12 @@ fn button<B: Gpio>(vm: &mut Vm<B>, number: i32) -> i32 {
     })
 }
 
+pub const SERVICE: Service = Service::named("gpio")
+    .features(&["periph_gpio"])
+    .needs(&[&claims::SERVICE]);
+
 ocaml_riot_vm::primitives! {
-    for Gpio;
+    for Gpio, needs SERVICE;
     open(Int, Int, Bool) -> Int, World = "riot_gpio_open";
     close(Int) -> Unit, World = "riot_gpio_close";
     read(Int) -> Bool, World = "riot_gpio_read";
