@@ -96,9 +96,10 @@ impl Generator {
                     _ => format!("next == {current}"),
                 };
                 format!(
-                    "let rec {name} {count} {current} = let next = {step} in \
+                    "let rec {name} {count} ({current} : {}) = let next = {step} in \
                      if {at_rest} || {count} = 0 then (note {count}; next) else {name} ({count} - 1) next in \
-                     {name} 3 {value}"
+                     {name} 3 {value}",
+                    ty.name()
                 )
             }),
             8 if self.features.exceptions => format!(
