@@ -39,7 +39,13 @@ impl Rtc for Riot {
     fn date(&mut self) -> Attempt<Date> {
         let mut time = tm::default();
         // SAFETY: RIOT starts the clock before `main`, and the driver only fills `time`.
-        checked(unsafe { riot_sys::rtc_get_time(&mut time) })?;
+        let status = unsafe { riot_sys::rtc_get_time(&mut time) };
+        checked(status)?;
+        if time.tm_mday == 0 {
+            // Kinetis's driver leaves `time` alone, and returns its count of seconds.
+            // SAFETY: it only fills `time`.
+            unsafe { riot_sys::rtc_localtime(status as u32, &mut time) };
+        }
         Ok(Date {
             year: time.tm_year + FIRST_YEAR,
             month: time.tm_mon + 1,

@@ -37,7 +37,8 @@ pub trait Rtc {
     fn date(&mut self) -> Attempt<Date>;
     fn set_date(&mut self, date: Date) -> Attempt<()>;
     /// Replaces the alarm. It may ring early, as on an STM32, which ignores the month and the year.
-    /// It need not ring for a date that has come already, or that [`Self::set_date`] skips.
+    /// It may refuse a date that has come already, and need not ring for such a date or for one
+    /// that [`Self::set_date`] skips.
     /// Ringing ends [`Events::wait`](crate::event::Events::wait).
     fn set_alarm(&mut self, date: Date) -> Attempt<()>;
     fn clear_alarm(&mut self);
@@ -98,8 +99,12 @@ fn set<B: Rtc>(vm: &mut Vm<B>, date: Value) -> Result<()> {
 /// which comes in between is not missed.
 fn arm<B: Rtc>(vm: &mut Vm<B>, date: Value) -> Result<bool> {
     let date = existing(vm, date)?;
-    (vm.board.set_alarm(date)).map_err(|Refused| vm.invalid_argument(BEYOND_THE_CLOCK))?;
-    Ok(read(vm)? >= date)
+    let attempt = vm.board.set_alarm(date);
+    let has_come = read(vm)? >= date;
+    if attempt.is_err() && !has_come {
+        return Err(vm.invalid_argument(BEYOND_THE_CLOCK));
+    }
+    Ok(has_come)
 }
 
 fn disarm<B: Rtc>(vm: &mut Vm<B>, (): ()) {
@@ -110,7 +115,7 @@ fn rang<B: Rtc>(vm: &mut Vm<B>, (): ()) -> bool {
     vm.board.take_ring()
 }
 
-pub const SERVICE: Service = Service::named("rtc").features(&["periph_rtc"]);
+pub const SERVICE: Service = Service::named("rtc").modules(&["rtc_utils"]).features(&["periph_rtc"]);
 
 ocaml_riot_vm::primitives! {
     for Rtc, needs SERVICE;

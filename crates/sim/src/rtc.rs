@@ -1,6 +1,6 @@
 //! The real-time clock. It starts with the first second of 2020, and runs on through resets.
 
-use ocaml_riot_bindings::rtc::{Attempt, Date, Rtc, YEARS, days_in_month};
+use ocaml_riot_bindings::rtc::{Attempt, Date, Refused, Rtc, YEARS, days_in_month};
 
 use crate::chip::Deadline;
 use crate::world::{Time, World};
@@ -63,18 +63,19 @@ impl Rtc for &mut World<'_> {
         Ok(())
     }
 
-    /// As on a chip, a date that has come already never rings.
+    /// As on a QN908x, a date that has come already is refused.
     fn set_alarm(&mut self, date: Date) -> Attempt<()> {
         self.clear_alarm();
         let Clock { set_to, set_at, .. } = *self.state();
         let at = set_at + to_seconds(date).saturating_sub(set_to) * SECOND;
-        if at > self.now {
-            let action = |world: &mut World<'_>| {
-                world.state::<Clock>().has_rung = true;
-                world.chip.woken = true;
-            };
-            self.chip.deadlines.insert(ALARM, Deadline { at, action });
+        if at <= self.now {
+            return Err(Refused);
         }
+        let action = |world: &mut World<'_>| {
+            world.state::<Clock>().has_rung = true;
+            world.chip.woken = true;
+        };
+        self.chip.deadlines.insert(ALARM, Deadline { at, action });
         Ok(())
     }
 

@@ -14,7 +14,7 @@ pub const PLAIN_PORT: u16 = sys::CONFIG_GCOAP_PORT as u16;
 pub const DTLS_PORT: u16 = sys::CONFIG_GCOAPS_PORT as u16;
 
 /// The ports on which gcoap listens.
-pub const PORTS: &[u16] = if cfg!(service = "dtls") {
+pub const PORTS: &[u16] = if cfg!(riot_has = "gcoap_dtls") {
     &[PLAIN_PORT, DTLS_PORT]
 } else {
     &[PLAIN_PORT]

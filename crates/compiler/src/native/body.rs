@@ -140,7 +140,7 @@ impl Writer<'_, '_> {
                     .map(|index| format!(", operands.{index}"))
                     .collect();
                 return self.line(format!(
-                    "let operands = ({args},);\nop::{operation:?}(m.vm{parts});"
+                    "let operands = ({args},);\nunsafe {{ op::{operation:?}(m.vm{parts}) }};"
                 ));
             }
             Class::Check => {

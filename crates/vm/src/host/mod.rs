@@ -73,7 +73,8 @@ pub struct Trusted<'a, B> {
 impl<'a, B> Trusted<'a, B> {
     /// # Safety
     /// The program is well typed: the compiler made `image` of OCaml that keeps to its types, and
-    /// `entries` are the primitives that it was compiled for, each of which keeps to its row.
+    /// `entries` are the primitives that it was compiled for, each of which keeps to its row:
+    /// it reads a value only as what its OCaml type says that it is.
     pub unsafe fn new(image: &'a Verified, entries: &'a [Entry<B>]) -> Self {
         Self { image, entries }
     }

@@ -7,8 +7,7 @@ mod access;
 mod allocate;
 mod arithmetic;
 
-pub use allocate::Heap;
-pub(crate) use {allocate::reserve, arithmetic::add};
+pub(crate) use {allocate::Heap, allocate::reserve, arithmetic::add};
 
 use crate::Runtime;
 use ocaml_riot_image::{Operation, for_each_operation};
@@ -23,14 +22,14 @@ pub enum Fault {
 }
 
 /// What an operation may touch.
-pub struct Context<'runtime> {
+pub(crate) struct Context<'runtime> {
     pub runtime: &'runtime mut Runtime,
     /// The address of the running frame.
     pub frame: u32,
 }
 
 /// Every operation, with no more arguments than its class needs.
-pub mod meaning {
+pub(crate) mod meaning {
     pub use super::{access::*, allocate::*, arithmetic::*};
 }
 
@@ -65,6 +64,23 @@ macro_rules! uniform {
     (@call $_reads:ident $name:ident $context:ident $($operand:ident)*) => { Ok(meaning::$name($context.runtime.memory, $($operand),*)) };
 }
 
+macro_rules! guarded {
+    (Write $name:ident($a:ident, $b:ident, $c:ident)) => {
+        /// # Safety
+        /// `block` is a writable block that has a place at `index`, and `value` suits that place.
+        #[inline(always)]
+        pub unsafe fn $name(
+            runtime: &mut Runtime,
+            block: bits!($a),
+            index: bits!($b),
+            value: bits!($c),
+        ) {
+            meaning::$name(runtime, block, index, value)
+        }
+    };
+    ($($_:tt)*) => {};
+}
+
 macro_rules! folded {
     (Pure $name:ident($($repr:ident),*), $operands:ident) => {
         Some(u64::from(meaning::$name($($operands.next()? as bits!($repr)),*)))
@@ -75,9 +91,17 @@ macro_rules! folded {
 macro_rules! define {
     ($($class:ident $name:ident($($repr:ident),*) -> $result:ident;)*) => {
         /// Every operation, with one kind of signature.
-        pub mod apply {
+        #[allow(dead_code)] // Not every operation is an instruction.
+        pub(crate) mod apply {
             use super::{Context, Fault, meaning};
             $(uniform!($class $name [] [a b c d e] ($($repr)*) $result);)*
+        }
+
+        /// Every operation, for native code. Those that write are `unsafe` outside this crate.
+        pub mod exported {
+            pub use super::meaning::*;
+            use super::{Runtime, meaning};
+            $(guarded!($class $name($($repr),*));)*
         }
 
         /// The result of an operation that needs no heap and does not raise.

@@ -180,7 +180,8 @@ fn read<B: System>(vm: &mut Vm<B>, channel: Value, to: u32, len: u32) -> Result<
     }
     // SAFETY: the callers pass writable bytes, of which they hold no slice.
     let buffer = unsafe { vm.slice_mut(to, len) };
-    vm.transfer(channel, Transfer::Read(buffer))
+    // The count is the board's word, and later copies rely on it.
+    Ok(vm.transfer(channel, Transfer::Read(buffer))?.min(len))
 }
 
 fn input<B: System>(

@@ -16,7 +16,7 @@ use crate::operations::Fault;
 use crate::{Arguments, Value};
 use ocaml_riot_image::Opcode;
 
-pub use crate::operations::meaning as operation;
+pub use crate::operations::exported as operation;
 pub use {collecting::Taken, machine::Machine};
 
 /// How many words of a call travel in machine registers. The others are in the callee's slots.
