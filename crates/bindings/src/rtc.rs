@@ -115,7 +115,9 @@ fn rang<B: Rtc>(vm: &mut Vm<B>, (): ()) -> bool {
     vm.board.take_ring()
 }
 
-pub const SERVICE: Service = Service::named("rtc").modules(&["rtc_utils"]).features(&["periph_rtc"]);
+pub const SERVICE: Service = Service::named("rtc")
+    .modules(&["rtc_utils"])
+    .features(&["periph_rtc"]);
 
 ocaml_riot_vm::primitives! {
     for Rtc, needs SERVICE;
