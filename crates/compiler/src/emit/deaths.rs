@@ -39,12 +39,7 @@ pub fn of(function: &Function, graph: &Graph, vars: &[Var]) -> Deaths {
         block
             .definitions()
             .for_each(|var| mentions[var].home = label);
-        let operands = block
-            .instrs
-            .iter()
-            .map(|instr| &instr.args)
-            .chain([&block.end.args]);
-        for (index, args) in operands.enumerate() {
+        for (index, args) in block.operand_lists().enumerate() {
             for var in args.iter().filter_map(|arg| arg.var()) {
                 let uses = &mut mentions[var].last_uses;
                 uses.pop_if(|earlier| earlier.0 == label);

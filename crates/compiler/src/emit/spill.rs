@@ -164,12 +164,7 @@ fn lives(function: &Function, is_in_loop: impl Fn(Label) -> bool) -> SecondaryMa
         for &param in block.params.iter() {
             lives[param].born = (label, 0);
         }
-        let operands = block
-            .instrs
-            .iter()
-            .map(|instr| &instr.args)
-            .chain([&block.end.args]);
-        for (index, args) in operands.enumerate() {
+        for (index, args) in block.operand_lists().enumerate() {
             for var in args.iter().filter_map(|arg| arg.var()) {
                 let life = &mut lives[var];
                 life.is_long |= life.born.0 != label

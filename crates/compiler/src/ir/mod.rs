@@ -282,6 +282,12 @@ impl Block {
             .chain(self.instrs.iter().map(|instr| instr.result))
     }
 
+    /// The operands of each instruction, and then those of its end.
+    pub fn operand_lists(&self) -> impl Iterator<Item = &Operands> {
+        let lists = self.instrs.iter().map(|instr| &instr.args);
+        lists.chain([&self.end.args])
+    }
+
     /// Whether it ends in failure, and so is taken to run rarely.
     pub fn is_cold(&self) -> bool {
         matches!(self.end.exit, Exit::Raise(_) | Exit::Unreachable)
