@@ -78,8 +78,15 @@ impl Suite {
                 None => (name.to_owned(), Length::Quick),
             };
             let test = test.clone();
+            // The baseline builds every linked module in the arena, whether it is used or not.
+            let modules = if without == Some(Pass::Analysis) {
+                32 << 10
+            } else {
+                0
+            };
             let simulator = Simulator {
                 without,
+                memory: simulator.memory + modules,
                 ..simulator.clone()
             };
             self.add_skippable(name, length, move || test(&simulator));
