@@ -21,6 +21,9 @@ pub trait System {
     /// Waits for input and gives the number of bytes read, which is 0 only at its end.
     fn read(&mut self, buffer: &mut [u8]) -> usize;
 
+    /// The program has called `set_binary_mode_in stdin`. Input starts in text mode.
+    fn set_binary_input(&mut self, _binary: bool) {}
+
     /// Microseconds since the start.
     fn uptime_us(&mut self) -> u64;
 

@@ -1,7 +1,7 @@
 //! Reading and writing channels. See [`streams`](super::streams) for what a channel is.
 
 use super::bigarrays;
-use super::streams::{CLOSED, FIRST_FILE, Transfer, UNBUFFERED, field};
+use super::streams::{CLOSED, FIRST_FILE, STANDARD_INPUT, Transfer, UNBUFFERED, field};
 use crate::block::{kind, tag};
 use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm, service};
 
@@ -90,8 +90,15 @@ fn is_buffered<B: System>(vm: &mut Vm<B>, channel: Value) -> bool {
     !vm.has_flag(channel, UNBUFFERED)
 }
 
-/// Names serve only the stock runtime's warnings, and text is never translated.
-fn set_nothing(_: &mut Runtime, _channel: (), _setting: ()) {}
+/// Names serve only the stock runtime's warnings.
+fn set_name(_: &mut Runtime, _channel: (), _name: ()) {}
+
+/// Only standard input has a text mode, since terminals end their lines in several ways.
+fn set_binary<B: System>(vm: &mut Vm<B>, channel: Value, binary: bool) {
+    if channel.is_block() && vm.int(channel, field::DESCRIPTOR) == STANDARD_INPUT {
+        vm.board.set_binary_input(binary);
+    }
+}
 
 fn is_binary(_: &mut Runtime, _channel: ()) -> bool {
     true
@@ -270,7 +277,8 @@ crate::primitives! {
     close(Update) -> Unit, World = "caml_ml_close_channel";
     set_buffered(Update, Bool) -> Unit, World = "caml_ml_set_buffered";
     is_buffered(Inspect) -> Bool, World = "caml_ml_is_buffered";
-    set_nothing(Unit, Unit) -> Unit, Pure = "caml_ml_set_channel_name" | "caml_ml_set_binary_mode";
+    set_name(Unit, Unit) -> Unit, Pure = "caml_ml_set_channel_name";
+    set_binary(Inspect, Bool) -> Unit, World = "caml_ml_set_binary_mode";
     is_binary(Unit) -> Bool, Pure = "caml_ml_is_binary_mode";
     input(Update, Write, Int, Int) -> Int, World = "caml_ml_input", needs service::STDIN;
     input_bigarray(Update, Update, Int, Int) -> Int, World = "caml_ml_input_bigarray", needs service::STDIN;

@@ -23,6 +23,8 @@ pub(super) mod field {
 pub(super) const CLOSED: u8 = 1;
 pub(super) const UNBUFFERED: u8 = 2;
 
+pub(super) const STANDARD_INPUT: i32 = 0;
+
 /// A file's descriptor is its handle plus this.
 pub(super) const FIRST_FILE: i32 = 3;
 
