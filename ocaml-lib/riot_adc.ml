@@ -8,6 +8,7 @@ type t = Handle.t
 
 let open_ line =
   let missing = "Adc: the board has no such line" in
+  Riot_reserve.check ();
   Handle.check (open_line line) ~missing ~taken:"Adc: the line is taken" ~unsupported:missing;
   { Handle.number = line }
 

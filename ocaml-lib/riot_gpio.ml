@@ -1,5 +1,6 @@
 module Handle = Riot_handle
 module Loop = Riot_loop
+module Reserve = Riot_reserve
 module Task = Riot_task
 
 (* [32 * port + number], which is also the source of the pin's events. *)
@@ -27,7 +28,15 @@ let rising = 1
 let falling = 2
 let both = 3
 
-type watcher = { edges : int; mutable notify : bool -> unit; on_close : unit -> unit }
+(* A watcher that has stopped has no edges. It stays in its list until the next one is added,
+   because stopping must not allocate. *)
+type watcher = { mutable edges : int; mutable notify : bool -> unit; on_close : unit -> unit }
+
+let is_active watcher = watcher.edges <> 0
+
+let deactivate watcher =
+  watcher.edges <- 0;
+  watcher.notify <- ignore
 
 (* What a pin needs while its interrupt is armed. *)
 type watch = {
@@ -56,6 +65,7 @@ let pin ~port number =
   (32 * port) + number
 
 let open_ id mode ~level ~debounce_ms =
+  Reserve.check ();
   Handle.check (open_pin id mode level) ~missing:no_such_pin ~taken:"Gpio: the pin is taken"
     ~unsupported:"Gpio: the pin has no such mode";
   { id; mode; debounce_ms; watch = None; unwatch = ignore }
@@ -69,9 +79,11 @@ let output ?(open_drain = false) ?(level = false) id =
 
 let close t =
   if t.id >= 0 then begin
+    let reserve = Reserve.release () in
     t.unwatch ();
     close_pin t.id;
-    t.id <- Handle.closed
+    t.id <- Handle.closed;
+    Reserve.restore reserve
   end
 
 let with_input ?pull ?debounce_ms id f =
@@ -95,14 +107,15 @@ let unwatch t =
     disarm t.id;
     Loop.cancel watch.listener;
     Task.unschedule watch.bouncing;
-    List.iter (fun watcher -> watcher.notify <- ignore; watcher.on_close ()) watch.watchers
+    List.iter (fun w -> if is_active w then (deactivate w; w.on_close ())) watch.watchers
 
 (* A bouncing pin stays armed without watchers, so that a loop around [wait] does not
    take a bounce for the next edge. *)
 let unwatch_if_idle t =
   match t.watch with
-  | Some { watchers = []; bouncing; _ } when not (Task.is_scheduled bouncing) -> unwatch t
-  | _ -> ()
+  | Some { watchers; bouncing; _ } ->
+    if not (List.exists is_active watchers || Task.is_scheduled bouncing) then unwatch t
+  | None -> ()
 
 let report watch level =
   watch.reported <- level;
@@ -129,6 +142,10 @@ let start_watching t =
 let add_watcher t edge ~on_close notify =
   let id = live t in
   let edges = match edge with `Rising -> rising | `Falling -> falling | `Both -> both in
+  let watcher = { edges; notify; on_close } in
+  let others = match t.watch with Some watch -> List.filter is_active watch.watchers | None -> [] in
+  let watchers = others @ [ watcher ] in
+  Reserve.check ();
   let watch = match t.watch with Some watch -> watch | None -> start_watching t in
   let needed = if t.debounce_ms > 0 then both else watch.armed lor edges in
   if needed <> watch.armed then begin
@@ -137,14 +154,8 @@ let add_watcher t edge ~on_close notify =
     Handle.check status ~missing:no_such_pin ~taken:"Gpio: no interrupt line is free for the pin"
       ~unsupported:"Gpio: the pin cannot interrupt"
   end;
-  let watcher = { edges; notify; on_close } in
-  watch.watchers <- watch.watchers @ [ watcher ];
-  let stop () =
-    watcher.notify <- ignore;
-    watch.watchers <- List.filter (fun other -> other != watcher) watch.watchers;
-    unwatch_if_idle t
-  in
-  { Loop.stop }
+  watch.watchers <- watchers;
+  { Loop.stop = (fun () -> deactivate watcher; unwatch_if_idle t) }
 
 let on_edge t edge f = add_watcher t edge ~on_close:ignore f
 

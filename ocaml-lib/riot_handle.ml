@@ -1,3 +1,5 @@
+module Reserve = Riot_reserve
+
 exception Busy of string
 exception Closed of string
 
@@ -16,19 +18,25 @@ type t = { mutable number : int }
 
 let close stop t =
   if t.number >= 0 then begin
+    let reserve = Reserve.release () in
     stop t.number;
-    t.number <- closed
+    t.number <- closed;
+    Reserve.restore reserve
   end
 
 let live name t = if t.number < 0 then raise (Closed name) else t.number
 
 let protect ~finally x f =
-  match f x with
+  match Reserve.check (); f x with
   | result ->
+    let reserve = Reserve.release () in
     finally x;
+    Reserve.restore reserve;
     result
   | exception e ->
+    let reserve = Reserve.release () in
     finally x;
+    Reserve.restore reserve;
     raise e
 
 let check_slice message buffer ~pos ~len =

@@ -13,6 +13,7 @@ type error = [ `Nack | `Arbitration_lost | `Timeout | `Bus_error ]
 
 let open_ bus =
   let missing = "I2c: the board has no such bus" in
+  Riot_reserve.check ();
   Handle.check (open_bus bus) ~missing ~taken:"I2c: the bus is taken" ~unsupported:missing;
   { Handle.number = bus }
 

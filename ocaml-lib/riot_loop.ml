@@ -1,3 +1,4 @@
+module Reserve = Riot_reserve
 module Task = Riot_task
 
 external sleep : int -> unit = "riot_timer_sleep"
@@ -11,11 +12,15 @@ external after_application : (unit -> unit) -> unit = "riot_after_application"
 exception Cancelled
 
 type handler = { mutable stop : unit -> unit }
-type listener = { source : int; mutable deliver : int -> unit }
+type listener = { mutable source : int; mutable deliver : int -> unit }
 type poller = { mutable check : unit -> bool }
 
 let listeners = ref []
 let pollers = ref []
+
+(* How many of those have not been stopped. *)
+let registered = ref 0
+
 let top_level_woken = ref false
 let top_level = Task.make (fun _ -> top_level_woken := true)
 let handlers = Task.make ignore
@@ -139,7 +144,7 @@ let sleep_in_loop ms =
   end
 
 let run_to_end () =
-  while Task.any_scheduled () || !listeners != [] || !pollers != [] do
+  while Task.any_scheduled () || !registered > 0 do
     turn ()
   done;
   ignore (report_lost ())
@@ -155,45 +160,48 @@ let start () =
   sleeper := sleep_in_loop;
   after_main := run_to_end
 
-(* Handlers. A turn may still hold the old list, so stopping one also disables it. *)
+(* Handlers. Stopping one must not allocate, so it is only disabled. It leaves its list when the
+   next is added. *)
+
+let stopped () = ()
 
 let cancel handler =
+  let reserve = Reserve.release () in
   let stop = handler.stop in
-  handler.stop <- ignore;
-  stop ()
+  handler.stop <- stopped;
+  stop ();
+  Reserve.restore reserve
+
+let no_source = -1
 
 let listen ~source deliver =
-  start ();
   let listener = { source; deliver } in
-  listeners := !listeners @ [ listener ];
-  let stop () =
-    listener.deliver <- ignore;
-    listeners := List.filter (fun other -> other != listener) !listeners
-  in
-  { stop }
+  let all = List.filter (fun other -> other.source <> no_source) !listeners @ [ listener ] in
+  Reserve.check ();
+  start ();
+  listeners := all;
+  incr registered;
+  { stop = (fun () -> listener.source <- no_source; listener.deliver <- ignore; decr registered) }
+
+let never () = false
 
 let poll check =
-  start ();
   let poller = { check } in
-  pollers := !pollers @ [ poller ];
-  let stop () =
-    poller.check <- (fun () -> false);
-    pollers := List.filter (fun other -> other != poller) !pollers
-  in
-  { stop }
+  let all = List.filter (fun other -> other.check != never) !pollers @ [ poller ] in
+  Reserve.check ();
+  start ();
+  pollers := all;
+  incr registered;
+  { stop = (fun () -> poller.check <- never; decr registered) }
 
 let poll_among handlers check =
+  let others = List.filter (fun other -> other.stop != stopped) !handlers in
   let poller = poll check in
-  handlers := poller :: !handlers;
-  let stop () =
-    cancel poller;
-    handlers := List.filter (fun other -> other != poller) !handlers
-  in
-  { stop }
+  handlers := poller :: others;
+  poller
 
 let park_until ready timeout =
   let task = !current in
   let poller = poll (fun () -> if ready () then unpark task; false) in
-  park timeout;
-  cancel poller;
+  Riot_handle.protect ~finally:cancel poller (fun _ -> park timeout);
   check_cancelled ()

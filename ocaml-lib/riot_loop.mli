@@ -16,6 +16,8 @@ val sleep_ms : int -> unit
 type handler = { mutable stop : unit -> unit }
 
 val cancel : handler -> unit
+(** Calls [stop], once. That is one step in the sense of {!Riot_reserve}, and may use the reserve.
+    The three functions below check for room before they change anything. *)
 
 val listen : source:int -> (int -> unit) -> handler
 (** Passes on the value of each queued event from [source]. *)

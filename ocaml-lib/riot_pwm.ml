@@ -10,6 +10,7 @@ type t = { device : Handle.t; hz : int; steps : int }
 
 let open_ ~hz ?(steps = 1000) device =
   let missing = "Pwm: the board has no such modulator" in
+  Riot_reserve.check ();
   Handle.check (open_device device) ~missing ~taken:"Pwm: the modulator is taken"
     ~unsupported:missing;
   match start device hz steps with

@@ -17,6 +17,7 @@ let open_ ?(mode = 0) ?(speed = `Mhz_1) ~cs bus =
     match speed with `Khz_100 -> 0 | `Khz_400 -> 1 | `Mhz_1 -> 2 | `Mhz_5 -> 3 | `Mhz_10 -> 4
   in
   let device = Riot_gpio.id_of_pin cs lor (mode lsl 9) lor (speed lsl 11) lor (bus lsl 14) in
+  Riot_reserve.check ();
   Handle.check (open_device device) ~missing ~taken:"Spi: the chip select pin is taken"
     ~unsupported:"Spi: the pin cannot be a chip select";
   { Handle.number = device }

@@ -11,6 +11,7 @@ type t = { port : Handle.t; input : Input.t }
 let live port = Handle.live "Uart" port
 
 let open_ ~baud number =
+  Riot_reserve.check ();
   Handle.check (open_port number baud) ~missing:"Uart: the board has no such port"
     ~taken:"Uart: the port is taken" ~unsupported:"Uart: the port has no such baud rate";
   let port = { Handle.number } in

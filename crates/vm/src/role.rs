@@ -72,6 +72,8 @@ pub enum Role {
     SetRawField,
     /// Lets the program tell when a block is made, or dies.
     ObserveLifetimes,
+    /// Widens the margin, which is otherwise a constant of the program.
+    WidenMargin,
     RegisterFinaliser,
     /// The program then needs backtraces that it can read.
     AskForBacktraces,

@@ -6,6 +6,7 @@ use crate::Compiled;
 use crate::ir::{Item, Opcode};
 use ocaml_riot_image::Region;
 use ocaml_riot_image::layout::Preamble;
+use ocaml_riot_vm::Role;
 use std::collections::BTreeMap;
 use std::mem::offset_of;
 
@@ -46,10 +47,14 @@ pub fn module(compiled: &Compiled, chunks: &[Translated], settings: Settings) ->
         };
         constant(offset_of(Item::Object(placed.id)), offset)
     }));
+    let margin_varies = settings.stress
+        || compiled
+            .primitives()
+            .any(|primitive| primitive.roles.contains(&Role::WidenMargin));
     let margin = compiled
         .trimmed
         .word(offset_of!(Preamble, frame_bytes))
-        .unwrap_or(0);
+        .filter(|_| !margin_varies);
     let (mut arms, stress) = (String::new(), settings.stress);
     for (index, chunk) in chunks.iter().enumerate() {
         let ids: Vec<_> = chunk.functions.iter().map(|function| function.id).collect();
@@ -70,7 +75,7 @@ impl Chunk for Chunk{index} {{
     const BYTES: Option<u32> = {bytes:?};
     const OPCODE: usize = {opcode};
     const PAGES: core::ops::Range<usize> = {pages:?};
-    const MARGIN: u32 = {margin};
+    const MARGIN: Option<u32> = {margin:?};
     const STRESS: bool = {stress};
 }}
 

@@ -184,7 +184,7 @@ impl Runtime {
         bitmap.clear(low, end);
         self.statistics.freed_bytes += u64::from(survivors - low);
         self.old = survivors;
-        self.margin = self.preamble().frame_bytes;
+        self.margin = self.least_margin;
         self.room = survivors.wrapping_sub(self.margin);
     }
 }

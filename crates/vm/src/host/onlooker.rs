@@ -123,7 +123,7 @@ impl Onlooker<'_> {
         let heap_pointer = runtime.heap_pointer();
         runtime.low_water = if fully { u32::MAX } else { 0 };
         let hidden = runtime.capacity_bytes().saturating_sub(bytes) & !3;
-        runtime.margin = runtime.preamble().frame_bytes + hidden;
+        runtime.margin = runtime.least_margin + hidden;
         runtime.room = heap_pointer - runtime.margin;
     }
 

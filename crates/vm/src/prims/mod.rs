@@ -24,6 +24,7 @@ pub mod marshal;
 mod number;
 pub mod objects;
 pub mod parsing;
+pub mod reserve;
 pub(crate) mod streams;
 pub mod strings;
 mod support;
@@ -36,5 +37,6 @@ use crate::monitor::{primitives as monitor, printexc};
 crate::families! {
     for System;
     arrays, backtraces, bigarrays, channels, compare, continuations, digests, domains, files,
-    floats, gc, hash, integers, lexing, marshal, monitor, objects, parsing, printexc, strings, sys, weak,
+    floats, gc, hash, integers, lexing, marshal, monitor, objects, parsing, printexc, reserve, strings,
+    sys, weak,
 }

@@ -58,6 +58,8 @@ pub struct Runtime {
     pub(crate) live: u32,
     /// The bytes that full collections may scan before a minor one is tried again.
     pub(crate) full_credit: u32,
+    /// The margin that a collection leaves: the largest frame, and the [reserve](crate::prims::reserve).
+    pub(crate) least_margin: u32,
     pub(crate) collector: fn(&mut Self, Frame, u32, bool) -> bool,
     pub(crate) pending: Pending,
     pub(crate) memory: Memory,

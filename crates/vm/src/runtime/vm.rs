@@ -67,6 +67,7 @@ impl<B> Vm<B> {
             low_water: (heap_end - stack_base) / 2,
             live: 0,
             full_credit: 0,
+            least_margin: preamble.frame_bytes,
             collector: Runtime::make_room,
             pending: Pending::Memory(0),
             memory,

@@ -44,8 +44,8 @@ pub trait Chunk {
     /// The number of `Native` in this image, and the high bytes of this chunk's states.
     const OPCODE: usize;
     const PAGES: core::ops::Range<usize>;
-    /// The image's `frame_bytes`.
-    const MARGIN: u32;
+    /// The image's `frame_bytes`, unless the margin varies as the program runs.
+    const MARGIN: Option<u32>;
     /// Whether every allocation, call and primitive finds the arena full at first.
     const STRESS: bool;
 }

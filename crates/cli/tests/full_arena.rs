@@ -1,0 +1,33 @@
+//! The library stays whole wherever `Out_of_memory` or `Stack_overflow` strikes.
+//!
+//! Each program in `tests/full-arena` sweeps some functions with `sweep.ml`, and prints a verdict
+//! for each. Where the calls and allocations are depends on the optimiser, so it runs in three ways.
+
+mod common;
+
+use std::fs;
+
+use common::{ocaml_riot, transcript, with_ocaml5};
+use testkit::root;
+
+fn sweep(name: &str) {
+    let path = format!("tests/full-arena/{name}");
+    let expected = fs::read_to_string(root().join(format!("{path}.expected"))).unwrap();
+    let mut run = format!("run --quiet tests/full-arena/sweep.ml {path}.ml");
+    if root().join(format!("{path}.sim")).exists() {
+        run += &format!(" --script {path}.sim");
+    }
+    for options in ["6K", "6K --disable inline", "28K --disable analysis"] {
+        let run = format!("{run} --memory {options}");
+        assert_eq!(transcript(with_ocaml5(ocaml_riot(&run))), expected, "{run}");
+    }
+    if !name.starts_with("ocaml5") {
+        let run = format!("{run} --memory 6K");
+        assert_eq!(transcript(ocaml_riot(&run)), expected, "{run}");
+    }
+}
+
+#[test]
+fn handles() {
+    sweep("handles");
+}
