@@ -16,6 +16,7 @@ external open_pin : pin -> mode -> bool -> Handle.status = "riot_gpio_open"
 external close_pin : pin -> unit = "riot_gpio_close"
 external read_pin : pin -> bool = "riot_gpio_read"
 external write_pin : pin -> bool -> unit = "riot_gpio_write"
+external write_drain : pin -> bool -> unit = "riot_gpio_write_drain"
 external toggle_pin : pin -> unit = "riot_gpio_toggle"
 external arm : pin -> mode -> int -> Handle.status = "riot_edge_arm"
 external disarm : pin -> unit = "riot_edge_disarm"
@@ -50,6 +51,7 @@ type watch = {
 type 'direction t = {
   mutable id : pin;
   mode : mode;
+  mutable released : bool;  (** The level that an open drain was last given. *)
   debounce_ms : int;
   mutable watch : watch option;
   mutable unwatch : unit -> unit;  (** A closure, so that [close] links no event code. *)
@@ -68,7 +70,7 @@ let open_ id mode ~level ~debounce_ms =
   Reserve.check ();
   Handle.check (open_pin id mode level) ~missing:no_such_pin ~taken:"Gpio: the pin is taken"
     ~unsupported:"Gpio: the pin has no such mode";
-  { id; mode; debounce_ms; watch = None; unwatch = ignore }
+  { id; mode; released = level; debounce_ms; watch = None; unwatch = ignore }
 
 let input ?(pull = `None) ?(debounce_ms = 0) id =
   let mode = match pull with `None -> Floating | `Up -> Pull_up | `Down -> Pull_down in
@@ -94,8 +96,13 @@ let with_output ?open_drain ?level id f =
 
 let live { id; _ } = if id < 0 then raise (Handle.Closed "Gpio") else id
 let read t = read_pin (live t)
-let write t level = write_pin (live t) level
-let toggle t = toggle_pin (live t)
+
+let set_drain t level =
+  write_drain (live t) level;
+  t.released <- level
+
+let write t level = if t.mode == Open_drain then set_drain t level else write_pin (live t) level
+let toggle t = if t.mode == Open_drain then set_drain t (not t.released) else toggle_pin (live t)
 
 (* Edges *)
 

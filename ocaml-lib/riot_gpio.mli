@@ -25,7 +25,8 @@ val input : ?pull:pull -> ?debounce_ms:int -> pin -> input
     once, and the next only when the pin has been quiet for that long. *)
 
 val output : ?open_drain:bool -> ?level:bool -> pin -> output
-(** The pin starts at [level], which is low by default. *)
+(** The pin starts at [level], which is low by default. An open drain, which every chip has, drives
+    only the low level. It needs a pull-up resistor, and {!read} gives the level of its line. *)
 
 val close : _ t -> unit
 (** Cancels the pin's handlers and leaves it a floating input. Closing it again does

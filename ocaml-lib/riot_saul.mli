@@ -40,9 +40,11 @@ val kind : t -> kind
 val read : t -> (reading, [> error ]) result
 
 val write : t -> ?unit:unit_ -> float array -> (unit, [> error ]) result
-(** Writes one to three values, to the four or five digits that SAUL carries.
+(** Writes one to three values, to the four or five digits that SAUL carries. RIOT's lights,
+    switches, dimmers and servos know only whole numbers, so they get the nearest. A servo's range
+    is 0 to 255, or a share in [Percent] or [Permille].
 
-    @raise Invalid_argument for any other number of values, or one that is not finite. *)
+    @raise Invalid_argument for any other number of values, or one that is not finite or too large. *)
 
 val string_of_unit : unit_ -> string
 (** The unit's symbol in UTF-8, such as ["°C"]. It is empty for plain numbers. *)

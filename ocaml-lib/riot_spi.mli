@@ -1,16 +1,17 @@
 (** Devices on SPI buses, which are numbered as RIOT's [SPI_DEV(n)].
 
-    Each call is one transaction: it locks the bus, holds the chip select low throughout,
-    and blocks the program until it is over. *)
+    Outside of {!transaction}, each call is one transaction: it locks the bus, holds the chip
+    select low throughout, and blocks the program until it is over. *)
 
 type t
-type speed = [ `Khz_100 | `Khz_400 | `Mhz_1 | `Mhz_5 | `Mhz_10 ]
+type speed = [ `Khz_100 | `Khz_125 | `Khz_400 | `Mhz_1 | `Mhz_5 | `Mhz_10 ]
 
 val open_ : ?mode:int -> ?speed:speed -> cs:Riot_gpio.pin -> int -> t
 (** [open_ ~cs bus] takes the chip select pin; several devices can share a bus. [mode] is
-    0 to 3 and by default 0, and the default speed is 1 MHz.
+    0 to 3 and by default 0, and the default speed is 1 MHz. The clock is the chip's
+    fastest that is not above [speed]: an nRF52 has 125 kHz, 250 kHz, 1, 4 and 8 MHz for them.
 
-    @raise Invalid_argument if the board has no such bus or pin.
+    @raise Invalid_argument if the board has no such bus or pin, or no clock that is so slow.
     @raise Riot.Busy if the pin is taken. *)
 
 val close : t -> unit
@@ -24,6 +25,16 @@ val transfer : t -> string -> string
 
 val read : t -> ?prefix:string -> int -> string
 (** [read device ~prefix len] sends [prefix], then gives the answer to [len] zeros. *)
+
+val transaction : t -> (unit -> 'a) -> 'a
+(** [transaction device f] holds the chip select low while [f] runs, so that all its transfers
+    reach the device as one. It lets go when [f] returns or raises, or the device is closed.
+
+    The bus is locked meanwhile. If [f] waits, a handler or fiber that uses another device on it
+    gets {!Riot.Busy}, and C drivers wait. So [f] must not call one that needs the bus, as for a
+    file on an SD card.
+
+    @raise Riot.Busy if a transaction holds the bus already. *)
 
 (** {1 Without allocating} *)
 

@@ -1,16 +1,24 @@
-(** Serial ports, numbered as RIOT's [UART_DEV(n)], with 8 data bits, no parity and one
-    stop bit. Input waits in a buffer of 128 bytes, and is read as {!Riot_console}'s is. *)
+(** Serial ports, numbered as RIOT's [UART_DEV(n)], with 8 data bits. Input waits in a buffer,
+    and is read as {!Riot_console}'s is. *)
 
 type t
+type parity = [ `None | `Even | `Odd ]
 
-val open_ : baud:int -> int -> t
-(** @raise Invalid_argument if the board has no such port or baud rate.
+val open_ : ?parity:parity -> ?stop_bits:int -> ?buffer:int -> baud:int -> int -> t
+(** [stop_bits] is 1 or 2. The default is no parity and one stop bit; an nRF52 has no odd parity.
+
+    At least [buffer] bytes of input can wait: 128 by default, and 65,536 at most. A larger buffer
+    than the default comes from the RAM outside of the arena, until the port is closed.
+
+    @raise Invalid_argument if the board has no such port, baud rate, parity or stop bits, or no
+    room for the buffer.
     @raise Riot.Busy if the port is open already, or carries the standard streams. *)
 
 val close : t -> unit
 (** Cancels the port's handlers and powers it off. *)
 
-val with_ : baud:int -> int -> (t -> 'a) -> 'a
+val with_ :
+  ?parity:parity -> ?stop_bits:int -> ?buffer:int -> baud:int -> int -> (t -> 'a) -> 'a
 
 (** {1 Output} These return when the driver has taken every byte. *)
 

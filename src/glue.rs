@@ -3,6 +3,12 @@
 #![allow(dead_code, reason = "each service uses a few")]
 
 use cty::{c_int, c_uint};
+use ocaml_riot_bindings::{prescaler::Prescaler, pwm::Counter, uart::Rates};
+#[cfg(service = "gpio")]
+use {
+    cty::c_void,
+    riot_sys::{gpio_cb_t, gpio_flank_t, gpio_mode_t, gpio_t},
+};
 
 #[repr(C)]
 #[derive(Default)]
@@ -16,7 +22,7 @@ pub struct Button {
 
 pub const NO_LINE_LEFT: c_int = -1;
 
-// The unsafe ones need a pin and a bus that exist.
+// The unsafe ones need a pin or a device that exists.
 unsafe extern "C" {
     // leds.c
     pub safe fn ocaml_vm_led_count() -> c_uint;
@@ -27,23 +33,51 @@ unsafe extern "C" {
     pub safe fn ocaml_vm_pin_count(port: c_uint) -> c_uint;
     pub safe fn ocaml_vm_button(number: c_uint, button: &mut Button) -> bool;
     pub fn ocaml_vm_interrupt_line(port: c_uint, number: c_uint) -> c_int;
+    #[cfg(service = "gpio")]
+    pub fn ocaml_vm_pin_output(pin: gpio_t, level: bool) -> c_int;
+    #[cfg(service = "gpio")]
+    pub fn ocaml_vm_pin_arm(
+        pin: gpio_t,
+        mode: gpio_mode_t,
+        flank: gpio_flank_t,
+        callback: gpio_cb_t,
+        argument: *mut c_void,
+    ) -> c_int;
 
-    // board.c
-    pub safe fn ocaml_vm_hold_clocks(hold: bool);
+    // i2c.c
     pub safe fn ocaml_vm_i2c_count() -> c_uint;
-    pub safe fn ocaml_vm_spi_count() -> c_uint;
-    pub fn ocaml_vm_spi_acquire(
+    pub fn ocaml_vm_i2c_is_spi(i2c: c_uint, spi: c_uint) -> bool;
+    pub fn ocaml_vm_i2c_transfer(
         bus: c_uint,
-        port: c_uint,
-        number: c_uint,
-        mode: c_uint,
-        speed: c_uint,
-    );
+        address: u8,
+        bytes: *const u8,
+        length: usize,
+        room: *mut u8,
+        wanted: usize,
+    ) -> c_int;
+
+    // spi.c
+    pub safe fn ocaml_vm_spi_count() -> c_uint;
+    pub fn ocaml_vm_spi_prescaler(bus: c_uint) -> Prescaler;
+    #[cfg(service = "gpio")]
+    pub fn ocaml_vm_spi_acquire(bus: c_uint, chip_select: gpio_t, mode: c_uint, hz: u32);
+
+    // uart.c
     pub safe fn ocaml_vm_uart_count() -> c_uint;
     pub safe fn ocaml_vm_uart_is_stdio(port: c_uint) -> bool;
-    pub safe fn ocaml_vm_adc_count() -> c_uint;
+    pub fn ocaml_vm_uart_rates(port: c_uint) -> Rates;
+    pub fn ocaml_vm_uart_set_frame(port: c_uint, parity: c_uint, two_stop_bits: bool) -> bool;
+
+    // pwm.c
     pub safe fn ocaml_vm_pwm_count() -> c_uint;
-    pub safe fn ocaml_vm_pwm_clock(device: c_uint) -> u32;
-    pub safe fn ocaml_vm_watchdog_accepts(timeout_ms: u32) -> bool;
+    pub fn ocaml_vm_pwm_counter(device: c_uint) -> Counter;
+    pub fn ocaml_vm_pwm_start(device: c_uint, hz: u32, resolution: u16) -> u32;
+    pub fn ocaml_vm_pwm_stop(device: c_uint);
+
+    // board.c
+    pub safe fn ocaml_vm_hold_clocks(hold: bool, microseconds: bool);
+    pub safe fn ocaml_vm_adc_count() -> c_uint;
+    pub fn ocaml_vm_adc_sample(line: c_uint, bits: c_uint) -> i32;
+    pub safe fn ocaml_vm_watchdog_start(timeout_ms: u32) -> c_int;
     pub safe fn ocaml_vm_cpuid_length() -> c_uint;
 }

@@ -44,7 +44,9 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     if RUNNING.replace(true) {
         return -1;
     }
-    glue::ocaml_vm_hold_clocks(true);
+    // Only the monitor's stopwatch reads the microsecond clock without a timer of its own.
+    let hold_clocks = |hold| glue::ocaml_vm_hold_clocks(hold, cfg!(feature = "monitor"));
+    hold_clocks(true);
     #[cfg(feature = "monitor")]
     services::monitor::note_thread();
     // SAFETY: `RUNNING` keeps every other caller out.
@@ -54,7 +56,7 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     services::release_all();
     #[cfg(service = "devices")]
     services::devices::forget_claims();
-    glue::ocaml_vm_hold_clocks(false);
+    hold_clocks(false);
     RUNNING.set(false);
     status
 }

@@ -60,8 +60,9 @@ impl System for Riot {
 /// Writes to stdio, from any thread.
 pub fn print(mut bytes: &[u8]) {
     while !bytes.is_empty() {
-        // SAFETY: the pointer and the length are those of a slice.
-        let written = unsafe { riot_sys::stdio_write(bytes.as_ptr().cast(), bytes.len() as _) };
+        let length = bytes.len().min(ocaml_riot_bindings::uart::PIECE);
+        // SAFETY: the slice has that many bytes.
+        let written = unsafe { riot_sys::stdio_write(bytes.as_ptr().cast(), length as _) };
         // A backend that takes nothing has nobody listening.
         let Ok(written @ 1..) = usize::try_from(written) else {
             return;

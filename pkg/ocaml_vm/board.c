@@ -10,104 +10,88 @@
 #include "ztimer.h"
 #endif
 
-/* Keeps the clocks counting between timers, which under ztimer_ondemand they would not. */
-void ocaml_vm_hold_clocks(bool hold)
+/*
+ * Keeps clocks counting between timers, which under ztimer_ondemand they would not. The
+ * microsecond one costs power, so it is held only for a program that reads it.
+ */
+void ocaml_vm_hold_clocks(bool hold, bool microseconds)
 {
     (void)hold;
+    (void)microseconds;
 #if defined(MODULE_ZTIMER_ONDEMAND) && defined(MODULE_ZTIMER_MSEC)
     (hold ? ztimer_acquire : ztimer_release)(ZTIMER_MSEC);
 #endif
 #if defined(MODULE_ZTIMER_ONDEMAND) && defined(MODULE_ZTIMER_USEC)
-    (hold ? ztimer_acquire : ztimer_release)(ZTIMER_USEC);
+    if (microseconds) {
+        (hold ? ztimer_acquire : ztimer_release)(ZTIMER_USEC);
+    }
 #endif
 }
-
-#ifdef MODULE_PERIPH_I2C
-unsigned ocaml_vm_i2c_count(void)
-{
-    return I2C_NUMOF;
-}
-#endif
-
-#if defined(MODULE_PERIPH_SPI) && defined(MODULE_PERIPH_GPIO)
-#include "periph/spi.h"
-
-unsigned ocaml_vm_spi_count(void)
-{
-    return SPI_NUMOF;
-}
-
-/* Modes and speeds are enumerations on some chips and macros on others. */
-void ocaml_vm_spi_acquire(unsigned bus, int port, int number, unsigned mode, unsigned speed)
-{
-    const spi_mode_t modes[] = { SPI_MODE_0, SPI_MODE_1, SPI_MODE_2, SPI_MODE_3 };
-    const spi_clk_t speeds[] = { SPI_CLK_100KHZ, SPI_CLK_400KHZ, SPI_CLK_1MHZ, SPI_CLK_5MHZ,
-                                 SPI_CLK_10MHZ };
-
-    spi_acquire(SPI_DEV(bus), GPIO_PIN(port, number), modes[mode], speeds[speed]);
-}
-#endif
-
-#ifdef MODULE_PERIPH_UART
-#include "periph/uart.h"
-#ifdef MODULE_STDIO_UART
-#include "stdio_uart.h"
-#endif
-
-unsigned ocaml_vm_uart_count(void)
-{
-    return UART_NUMOF;
-}
-
-bool ocaml_vm_uart_is_stdio(unsigned port)
-{
-#ifdef MODULE_STDIO_UART
-    return UART_DEV(port) == STDIO_UART_DEV;
-#else
-    (void)port;
-    return false;
-#endif
-}
-#endif
 
 #ifdef MODULE_PERIPH_ADC
+#include "periph/adc.h"
+
 unsigned ocaml_vm_adc_count(void)
 {
     return ADC_NUMOF;
 }
-#endif
 
-#ifdef MODULE_PERIPH_PWM
-unsigned ocaml_vm_pwm_count(void)
+/* `bits` is even, from 6 to 16. Negative if the converter has no such resolution. */
+int32_t ocaml_vm_adc_sample(unsigned line, unsigned bits)
 {
-    return PWM_NUMOF;
-}
+    /* On some chips a few of these are macros. */
+    const adc_res_t resolutions[] = { ADC_RES_6BIT, ADC_RES_8BIT, ADC_RES_10BIT, ADC_RES_12BIT,
+                                      ADC_RES_14BIT, ADC_RES_16BIT };
 
-/* The most steps a second that the driver accepts without an assertion. */
-uint32_t ocaml_vm_pwm_clock(unsigned device)
-{
-#ifdef CPU_STM32
-    return device < PWM_NUMOF ? periph_timer_clk(pwm_config[device].bus) : 0;
-#else
-    (void)device;
-    return UINT32_MAX;
-#endif
+    return adc_sample(ADC_LINE(line), resolutions[bits / 2 - 3]);
 }
 #endif
 
 #ifdef MODULE_PERIPH_WDT
+#include <errno.h>
+
+#include "cpu.h"
 #include "periph/wdt.h"
 #include "time_units.h"
 
-bool ocaml_vm_watchdog_accepts(uint32_t timeout_ms)
+#ifdef CPU_FE310
+#include "vendor/platform.h"
+#endif
+
+/* 0, -EINVAL for a time-out that the chip lacks, or -EBUSY if it is bound to another one. */
+int ocaml_vm_watchdog_start(uint32_t timeout_ms)
 {
-#ifdef MODULE_NRF5X_COMMON_PERIPH
-    /* Its stated limit is in the wrong unit, and from here on the driver's product overflows. */
+    if (timeout_ms <= NWDT_TIME_LOWER_LIMIT || timeout_ms >= NWDT_TIME_UPPER_LIMIT) {
+        return -EINVAL;
+    }
+#if defined(MODULE_NRF5X_COMMON_PERIPH) || defined(CPU_FE310)
+    /* Their stated limits are too high: from here on the driver's product overflows. */
     if (timeout_ms > UINT32_MAX >> 15) {
-        return false;
+        return -EINVAL;
+    }
+    __attribute__((unused)) const uint32_t ticks = (timeout_ms << 15) / MS_PER_SEC;
+#endif
+#if defined(MODULE_NRF5X_COMMON_PERIPH) && defined(NRF_WDT)
+    /* It runs on through a reboot, and ignores any new setting. */
+    if (NRF_WDT->RUNSTATUS) {
+        if (NRF_WDT->CRV != ticks - 1) {
+            return -EBUSY;
+        }
+        wdt_kick();
+        return 0;
     }
 #endif
-    return timeout_ms > NWDT_TIME_LOWER_LIMIT && timeout_ms < NWDT_TIME_UPPER_LIMIT;
+    wdt_setup_reboot(0, timeout_ms);
+#ifdef CPU_FE310
+    /* The driver scales the counter, but not the 16 bits that it is compared with. */
+    const uint32_t scaled = ticks >> (AON_REG(AON_WDOGCFG) & AON_WDOGCFG_SCALE);
+
+    AON_REG(AON_WDOGKEY) = AON_WDOGKEY_VALUE;
+    AON_REG(AON_WDOGCMP) = scaled;
+    wdt_kick();
+#endif
+    wdt_start();
+    return 0;
 }
 #endif
 

@@ -1,6 +1,7 @@
 /*
- * Which pins the chip has, and what limits their interrupts. RIOT checks neither: GPIO_PIN()
- * turns a number that is too large into another pin, or into an address that faults.
+ * Which pins the chip has, what limits their interrupts, and where its driver needs help. RIOT
+ * checks no pin: GPIO_PIN() turns a number that is too large into another pin, or into an address
+ * that faults.
  */
 
 #include <stdbool.h>
@@ -11,7 +12,13 @@
 
 #ifdef MODULE_PERIPH_GPIO
 
+#include "irq.h"
 #include "periph/gpio.h"
+#include "pins.h"
+
+#ifdef CPU_FE310
+#include "vendor/platform.h"
+#endif
 
 #if defined(BTN0_PIN) && __has_include("gpio_params.h")
 /* The table's type is declared only for SAUL's own driver, which is not needed to read it. */
@@ -105,7 +112,69 @@ unsigned ocaml_vm_pin_count(unsigned port)
 #endif
 }
 
+int ocaml_vm_pin_output(gpio_t pin, bool level)
+{
+    /* Some ports take a level only once they are powered. Until then it is low. */
+    if (level) {
+        gpio_init(pin, GPIO_IN);
+    }
+    gpio_write(pin, level);
+#ifdef CPU_RPX0XX
+    /* The driver clears the level before it enables the output. */
+    if (level) {
+        gpio_set_pad_config(pin, (gpio_pad_ctrl_t){ .drive_strength = DRIVE_STRENGTH_12MA });
+        SIO->GPIO_OE_SET = 1UL << pin;
+        return 0;
+    }
+#endif
+#ifdef CPU_EFM32
+    /* The driver takes the level from the lowest bit of the mode. */
+    int status = gpio_init(pin, GPIO_OUT | level);
+#else
+    int status = gpio_init(pin, GPIO_OUT);
+#endif
+
+    gpio_write(pin, level);
+#ifdef CPU_FE310
+    /* The driver reads every pin from its input, which it has just switched off. */
+    __atomic_fetch_or(&GPIO_REG(GPIO_INPUT_EN), 1UL << pin, __ATOMIC_RELAXED);
+#endif
+    return status;
+}
+
 #ifdef MODULE_PERIPH_GPIO_IRQ
+#ifdef CPU_FE310
+static void _forget_edges(gpio_t pin)
+{
+    GPIO_REG(GPIO_RISE_IE) &= ~(1UL << pin);
+    GPIO_REG(GPIO_FALL_IE) &= ~(1UL << pin);
+    GPIO_REG(GPIO_RISE_IP) = 1UL << pin;
+    GPIO_REG(GPIO_FALL_IP) = 1UL << pin;
+}
+#endif
+
+/* gpio_init_int(), for a pin that is an input already. */
+int ocaml_vm_pin_arm(gpio_t pin, gpio_mode_t mode, gpio_flank_t flank, gpio_cb_t callback,
+                     void *argument)
+{
+#ifdef CPU_FE310
+    /* The driver enables the flank that the pin had before, and keeps edges from the past. */
+    unsigned state = irq_disable();
+
+    _forget_edges(pin);
+    int status = gpio_init_int(pin, mode, flank, callback, argument);
+
+    _forget_edges(pin);
+    if (status == 0) {
+        gpio_irq_enable(pin);
+    }
+    irq_restore(state);
+    return status;
+#else
+    return gpio_init_int(pin, mode, flank, callback, argument);
+#endif
+}
+
 /* A number that pins share if they share an interrupt line. NO_LINE_LEFT, or below that if
  * the pin cannot interrupt. */
 int ocaml_vm_interrupt_line(unsigned port, unsigned number)

@@ -19,18 +19,7 @@ impl Adc for crate::Riot {
     }
 
     fn sample(&mut self, line: u32, bits: u32) -> Option<u32> {
-        let resolution = match bits {
-            6 => riot_sys::adc_res_t_ADC_RES_6BIT,
-            8 => riot_sys::adc_res_t_ADC_RES_8BIT,
-            10 => riot_sys::adc_res_t_ADC_RES_10BIT,
-            12 => riot_sys::adc_res_t_ADC_RES_12BIT,
-            14 => riot_sys::adc_res_t_ADC_RES_14BIT,
-            16 => riot_sys::adc_res_t_ADC_RES_16BIT,
-            _ => return None,
-        };
-        // SAFETY: the line is set up. The driver answers -1 to a resolution that it lacks.
-        unsafe { riot_sys::adc_sample(riot_sys::macro_ADC_LINE(line), resolution) }
-            .try_into()
-            .ok()
+        // SAFETY: the line is set up, and `bits` is one of RIOT's resolutions.
+        u32::try_from(unsafe { crate::glue::ocaml_vm_adc_sample(line, bits) }).ok()
     }
 }

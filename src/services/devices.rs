@@ -12,8 +12,7 @@ impl Devices for crate::Riot {
     }
 }
 
-/// Comes after every `release`, since those look at the claims. Outputs keep their levels, and a
-/// bus is locked only during a transfer.
+/// Comes after every `release`, since those look at the claims. Outputs keep their levels.
 pub fn forget_claims() {
     *crate::Riot.claims() = Claims::NONE;
 }

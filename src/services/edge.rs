@@ -44,7 +44,7 @@ impl Edges for Riot {
         let argument = ptr::without_provenance_mut((pin.port() << 8 | pin.number()) as usize);
         // SAFETY: the pin exists, and has an interrupt line to itself.
         supported(unsafe {
-            riot_sys::gpio_init_int(gpio(pin), gpio_mode(mode), flank, Some(callback), argument)
+            glue::ocaml_vm_pin_arm(gpio(pin), gpio_mode(mode), flank, Some(callback), argument)
         })
     }
 

@@ -13,13 +13,12 @@ pub fn gpio(pin: Pin) -> riot_sys::gpio_t {
     unsafe { riot_sys::macro_GPIO_PIN(pin.port(), pin.number()) as _ }
 }
 
+/// The mode of a pin while it drives nothing.
 pub fn gpio_mode(mode: Mode) -> riot_sys::gpio_mode_t {
     match mode {
-        Mode::Floating => riot_sys::gpio_mode_t_GPIO_IN,
         Mode::PullUp => riot_sys::gpio_mode_t_GPIO_IN_PU,
         Mode::PullDown => riot_sys::gpio_mode_t_GPIO_IN_PD,
-        Mode::PushPull => riot_sys::gpio_mode_t_GPIO_OUT,
-        Mode::OpenDrain => riot_sys::gpio_mode_t_GPIO_OD,
+        Mode::Floating | Mode::PushPull | Mode::OpenDrain => riot_sys::gpio_mode_t_GPIO_IN,
     }
 }
 
@@ -37,16 +36,18 @@ impl Gpio for Riot {
     }
 
     fn configure(&mut self, pin: Pin, mode: Mode, level: bool) -> Opened {
+        let drives = mode == Mode::PushPull || mode == Mode::OpenDrain && !level;
         // SAFETY: the pin exists.
-        let init = |mode| supported(unsafe { riot_sys::gpio_init(gpio(pin), gpio_mode(mode)) });
-        if !mode.is_output() {
-            return init(mode);
+        supported(unsafe {
+            match drives {
+                true => glue::ocaml_vm_pin_output(gpio(pin), level),
+                false => riot_sys::gpio_init(gpio(pin), gpio_mode(mode)),
+            }
+        })?;
+        if mode == Mode::OpenDrain && level {
+            // The mock pins of `native` read as they were written. A real input ignores this.
+            self.set_level(pin, true);
         }
-        // Some ports take a level only once they are powered, and some drivers clear it again.
-        init(Mode::Floating)?;
-        self.set_level(pin, level);
-        init(mode)?;
-        self.set_level(pin, level);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Pulse-width modulators.
 
 use crate::glue;
-use ocaml_riot_bindings::pwm::Pwm;
+use ocaml_riot_bindings::pwm::{Counter, Period, Periods, Pwm};
 
 fn pwm(device: u32) -> riot_sys::pwm_t {
     // SAFETY: the macro only computes.
@@ -13,17 +13,26 @@ impl Pwm for crate::Riot {
         glue::ocaml_vm_pwm_count()
     }
 
-    fn start_pwm(&mut self, device: u32, hz: u32, steps: u16) -> u32 {
-        if hz * u32::from(steps) > glue::ocaml_vm_pwm_clock(device) {
-            return 0;
-        }
+    fn pwm_counter(&mut self, device: u32) -> Counter {
+        // SAFETY: the device exists.
+        unsafe { glue::ocaml_vm_pwm_counter(device) }
+    }
+
+    fn pwm_periods(&mut self) -> &mut Periods {
+        static mut PERIODS: Periods = [Period::NONE; _];
+        let periods = &raw mut PERIODS;
+        // SAFETY: only the VM's thread has a `Riot`, one at a time, and the result borrows it.
+        unsafe { &mut *periods }
+    }
+
+    fn start_pwm(&mut self, device: u32, hz: u32, resolution: u16) -> u32 {
         // SAFETY: the device exists, and its clock is fast enough.
-        unsafe { riot_sys::pwm_init(pwm(device), riot_sys::pwm_mode_t_PWM_LEFT, hz, steps) }
+        unsafe { glue::ocaml_vm_pwm_start(device, hz, resolution) }
     }
 
     fn stop_pwm(&mut self, device: u32) {
-        // SAFETY: the device exists.
-        unsafe { riot_sys::pwm_poweroff(pwm(device)) }
+        // SAFETY: the device runs.
+        unsafe { glue::ocaml_vm_pwm_stop(device) }
     }
 
     fn pwm_channels(&mut self, device: u32) -> u32 {
@@ -31,9 +40,9 @@ impl Pwm for crate::Riot {
         unsafe { riot_sys::pwm_channels(pwm(device)) }.into()
     }
 
-    fn set_pwm(&mut self, device: u32, channel: u8, high_steps: u16) {
+    fn set_pwm(&mut self, device: u32, channel: u8, high_ticks: u16) {
         // SAFETY: the device and the channel exist.
-        unsafe { riot_sys::pwm_set(pwm(device), channel, high_steps) }
+        unsafe { riot_sys::pwm_set(pwm(device), channel, high_ticks) }
     }
 }
 

@@ -1,63 +1,72 @@
 //! SPI. The wrappers' driver needs the microsecond timer, which would then never stop.
 
 use super::gpio::gpio;
-use crate::glue;
-use core::convert::Infallible;
+use crate::{Riot, glue};
 use core::ptr;
-use embedded_hal::spi::{ErrorType, Operation, SpiDevice};
-use ocaml_riot_bindings::spi::{Device, SpiBuses};
+use ocaml_riot_bindings::gpio::Pin;
+use ocaml_riot_bindings::prescaler::Prescaler;
+use ocaml_riot_bindings::spi::{Selected, SpiBuses};
 
-struct Transactions(Device);
-
-impl ErrorType for Transactions {
-    type Error = Infallible;
-}
-
-impl SpiDevice for Transactions {
-    fn transaction(&mut self, operations: &mut [Operation<'_, u8>]) -> Result<(), Infallible> {
-        let Device {
-            bus,
-            chip_select: pin,
-            mode,
-            speed,
-        } = self.0;
-        let mut left = operations.len();
-        // SAFETY: the bus and the pin exist, the bus is held throughout, and each transfer is
-        // of one slice that is not empty.
-        unsafe {
-            glue::ocaml_vm_spi_acquire(bus, pin.port(), pin.number(), mode.into(), speed as u32);
-            let bus = riot_sys::macro_SPI_DEV(bus);
-            for operation in operations {
-                let (out, into, length) = match operation {
-                    Operation::Write(bytes) => (bytes.as_ptr(), ptr::null_mut(), bytes.len()),
-                    Operation::TransferInPlace(bytes) => {
-                        let start = bytes.as_mut_ptr();
-                        (start.cast_const(), start, bytes.len())
-                    }
-                    _ => unreachable!("the bindings use no other operation"),
-                };
-                left -= 1;
-                riot_sys::spi_transfer_bytes(
-                    bus,
-                    gpio(pin) as _,
-                    left != 0,
-                    out.cast(),
-                    into.cast(),
-                    length as _,
-                );
-            }
-            riot_sys::spi_release(bus);
-        }
-        Ok(())
+/// Leaves the chip select low. Not every driver can do without being told of one.
+///
+/// # Safety
+/// The bus is locked, `out` has `length` bytes, and so has `into` unless it is null.
+unsafe fn transfer(bus: u32, chip_select: Pin, out: *const u8, into: *mut u8, length: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (bus, pin) = (riot_sys::macro_SPI_DEV(bus), gpio(chip_select));
+        riot_sys::spi_transfer_bytes(bus, pin as _, true, out.cast(), into.cast(), length as _);
     }
 }
 
-impl SpiBuses for crate::Riot {
+impl SpiBuses for Riot {
     fn spi_count(&mut self) -> u32 {
         glue::ocaml_vm_spi_count()
     }
 
-    fn spi(&mut self, device: Device) -> impl SpiDevice<Error = Infallible> {
-        Transactions(device)
+    fn spi_prescaler(&mut self, bus: u32) -> Prescaler {
+        // SAFETY: the bus exists.
+        unsafe { glue::ocaml_vm_spi_prescaler(bus) }
     }
+
+    fn spi_selected(&mut self) -> &mut Selected {
+        static mut SELECTED: Selected = [None; _];
+        let selected = &raw mut SELECTED;
+        // SAFETY: only the VM's thread has a `Riot`, one at a time, and the result borrows it.
+        unsafe { &mut *selected }
+    }
+
+    fn acquire_spi(&mut self, bus: u32, chip_select: Pin, mode: u8, hz: u32) {
+        // SAFETY: the bus, the pin, the mode and the clock exist.
+        unsafe { glue::ocaml_vm_spi_acquire(bus, gpio(chip_select), mode.into(), hz) }
+    }
+
+    fn release_spi(&mut self, bus: u32) {
+        // SAFETY: this thread has locked the bus.
+        unsafe { riot_sys::spi_release(riot_sys::macro_SPI_DEV(bus)) }
+    }
+
+    fn spi_write(&mut self, bus: u32, chip_select: Pin, bytes: &[u8]) {
+        // SAFETY: the bus is locked, and this is a slice.
+        unsafe {
+            transfer(
+                bus,
+                chip_select,
+                bytes.as_ptr(),
+                ptr::null_mut(),
+                bytes.len(),
+            )
+        }
+    }
+
+    fn spi_exchange(&mut self, bus: u32, chip_select: Pin, bytes: &mut [u8]) {
+        let start = bytes.as_mut_ptr();
+        // SAFETY: the bus is locked, and this is a slice.
+        unsafe { transfer(bus, chip_select, start, start, bytes.len()) }
+    }
+}
+
+/// Unlocks every bus.
+pub fn release() {
+    ocaml_riot_bindings::spi::release_all(&mut Riot);
 }

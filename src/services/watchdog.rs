@@ -12,15 +12,11 @@ impl Watchdog for crate::Riot {
     }
 
     fn start_watchdog(&mut self, timeout_ms: u32) -> Opened {
-        if !crate::glue::ocaml_vm_watchdog_accepts(timeout_ms) {
-            return Err(Refusal::Unsupported);
+        match crate::glue::ocaml_vm_watchdog_start(timeout_ms).unsigned_abs() {
+            0 => RUNS.set(true),
+            riot_sys::EBUSY => return Err(Refusal::Taken),
+            _ => return Err(Refusal::Unsupported),
         }
-        // SAFETY: the time-out is within the chip's limits, and it is set before the start.
-        unsafe {
-            riot_sys::wdt_setup_reboot(0, timeout_ms);
-            riot_sys::wdt_start();
-        }
-        RUNS.set(true);
         Ok(())
     }
 

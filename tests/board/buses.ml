@@ -17,7 +17,7 @@ let () =
   assert (I2c.read_into bus ~addr:0x50 ~prefix:"\x20" buffer ~pos:1 ~len:2 = Ok ());
   print_endline (Bytes.to_string buffer);
   refused (fun () -> I2c.read bus ~addr:0x50 0);
-  refused (fun () -> I2c.write bus ~addr:0x50 (String.make 256 'x'));
+  refused (fun () -> I2c.write bus ~addr:0x50 (String.make 65_536 'x'));
   refused (fun () -> I2c.read bus ~addr:0x80 1);
   refused (fun () -> I2c.read_into bus ~addr:0x50 ~prefix:"" buffer ~pos:max_int ~len:2);
   I2c.close bus;

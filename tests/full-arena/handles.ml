@@ -22,10 +22,17 @@ let () =
   device "Gpio" (fun () -> Gpio.output pin) Gpio.close (Gpio.with_output pin);
   device "I2c" (fun () -> I2c.open_ 0) I2c.close (I2c.with_ 0);
   device "Spi" (fun () -> Spi.open_ ~cs:pin 0) Spi.close (Spi.with_ ~cs:pin 0);
-  device "Uart" (fun () -> Uart.open_ ~baud:9600 1) Uart.close (Uart.with_ ~baud:9600 1);
+  device "Uart" (fun () -> Uart.open_ ~baud:9600 1) Uart.close
+    (Uart.with_ ~parity:`Even ~buffer:200 ~baud:9600 1);
   device "Pwm" (fun () -> Pwm.open_ ~hz:1000 0) Pwm.close (Pwm.with_ ~hz:1000 0);
   device "Adc" (fun () -> Adc.open_ 0) Adc.close (Adc.with_ 0);
   device "Button" (fun () -> Button.open_ 0) Button.close (Button.with_ 0)
+
+let () =
+  Spi.with_ ~cs:pin 0 (fun device ->
+      let after () = Spi.transaction device ignore in
+      Sweep.run "Spi.transaction" ~after (fun () -> Spi.transaction device (fun () -> keep (ref 0)));
+      Sweep.run "Spi.transaction, filled inside" ~after (fun () -> Spi.transaction device Sweep.fill))
 
 (* A handler that outlived its device would keep the program from ending. *)
 let () =

@@ -96,8 +96,9 @@ pub mod watchdog {
     use ocaml_riot_vm::{Service, Vm};
 
     pub trait Watchdog {
-        /// It may be from an earlier run of the program, since nothing stops it.
+        /// Whether it has been started since the last reset, perhaps by an earlier run of the program.
         fn watchdog_runs(&mut self) -> bool;
+        /// An nRF's runs on through a reboot, and then refuses another time-out as [`Refusal::Taken`].
         fn start_watchdog(&mut self, timeout_ms: u32) -> Opened;
         fn kick_watchdog(&mut self);
     }

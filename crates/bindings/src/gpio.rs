@@ -63,7 +63,8 @@ pub struct Button {
 
 pub trait Gpio: Devices {
     fn has_pin(&mut self, pin: Pin) -> bool;
-    /// An output takes `level` without first showing the other one.
+    /// An output takes `level` without first showing the other one. This alone changes the level
+    /// of an open drain, which most drivers lack: it is an input while high, and an output while low.
     fn configure(&mut self, pin: Pin, mode: Mode, level: bool) -> Opened;
     fn level(&mut self, pin: Pin) -> bool;
     fn set_level(&mut self, pin: Pin, level: bool);
@@ -112,6 +113,11 @@ fn write<B: Gpio>(vm: &mut Vm<B>, pin: i32, level: bool) -> Result<()> {
     held(vm, pin).map(|pin| vm.board.set_level(pin, level))
 }
 
+fn write_drain<B: Gpio>(vm: &mut Vm<B>, pin: i32, level: bool) -> Result<()> {
+    // Opening the pin has shown that it has the mode.
+    held(vm, pin).map(|pin| _ = vm.board.configure(pin, Mode::OpenDrain, level))
+}
+
 fn toggle<B: Gpio>(vm: &mut Vm<B>, pin: i32) -> Result<()> {
     held(vm, pin).map(|pin| vm.board.toggle_level(pin))
 }
@@ -132,6 +138,7 @@ ocaml_riot_vm::primitives! {
     close(Int) -> Unit, World = "riot_gpio_close";
     read(Int) -> Bool, World = "riot_gpio_read";
     write(Int, Bool) -> Unit, World = "riot_gpio_write";
+    write_drain(Int, Bool) -> Unit, World = "riot_gpio_write_drain";
     toggle(Int) -> Unit, World = "riot_gpio_toggle";
     button(Int) -> Int, World = "riot_gpio_button";
 }

@@ -2,51 +2,64 @@
 
 use crate::claims::{self, Devices, Kind, status};
 use crate::slice;
-use embedded_hal::i2c::{Error, ErrorKind, I2c};
-use ocaml_riot_vm::{Result, Runtime, Service, Value, Vm};
+use ocaml_riot_vm::{Memory, Result, Runtime, Service, Value, Vm};
 
-/// How a board reports a time-out, for which embedded-hal has no kind.
-pub const TIMEOUT: ErrorKind = ErrorKind::Other;
-
-pub trait I2cBuses: Devices {
-    fn i2c_count(&mut self) -> u32;
-    /// It gets one write, one read, or a write and then a read, each of 1 to 255 bytes.
-    fn i2c(&mut self, bus: u32) -> impl I2c;
-}
-
-/// Several of RIOT's drivers assert this range instead of checking it.
-fn check_length(runtime: &mut Runtime, length: i32) -> Result<()> {
-    match length {
-        1..=255 => Ok(()),
-        _ => Err(runtime.invalid_argument("I2c: a transfer has 1 to 255 bytes")),
-    }
-}
-
-/// How a transfer ended: OCaml's `outcome`.
-enum Outcome {
+/// How a transfer ended. OCaml's `outcome` has the same order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
     Done,
     Nack,
     ArbitrationLost,
     Timeout,
     BusError,
+    /// The chip cannot make so long a transfer, and did not begin.
+    TooLong,
+    /// An SPI transaction holds the hardware that this bus shares.
+    Taken,
 }
 
-fn outcome(result: core::result::Result<(), impl Error>) -> i32 {
-    let outcome = match result.map_err(|error| error.kind()) {
-        Ok(()) => Outcome::Done,
-        Err(ErrorKind::NoAcknowledge(_)) => Outcome::Nack,
-        Err(ErrorKind::ArbitrationLoss) => Outcome::ArbitrationLost,
-        Err(TIMEOUT) => Outcome::Timeout,
-        Err(_) => Outcome::BusError,
-    };
-    outcome as i32
+/// The chip would send these bytes only from RAM, and did not begin.
+pub struct NotInRam;
+
+pub trait I2cBuses: Devices {
+    fn i2c_count(&mut self) -> u32;
+
+    /// Writes `bytes` and then, after a repeated start, fills `room`. An empty part is left out.
+    /// If both are empty, it finds out in the least intrusive way whether the device answers.
+    fn i2c_transfer(
+        &mut self,
+        bus: u32,
+        address: u8,
+        bytes: &[u8],
+        room: &mut [u8],
+    ) -> core::result::Result<Outcome, NotInRam>;
 }
 
-fn locate<B: I2cBuses>(vm: &mut Vm<B>, device: i32) -> Result<(u32, u8)> {
-    Ok((
+/// No chip's counter is known to go further.
+fn check_length(runtime: &mut Runtime, length: i32) -> Result<()> {
+    match length {
+        1..=65_535 => Ok(()),
+        _ => Err(runtime.invalid_argument("I2c: a transfer has 1 to 65535 bytes")),
+    }
+}
+
+fn transfer<'heap, B: I2cBuses>(
+    vm: &mut Vm<B>,
+    memory: &'heap Memory,
+    device: i32,
+    mut bytes: &'heap [u8],
+    room: &mut [u8],
+) -> Result<i32> {
+    let (bus, address) = (
         claims::held(vm, Kind::I2C, device >> 7)?,
         device as u8 & 127,
-    ))
+    );
+    loop {
+        match vm.board.i2c_transfer(bus, address, bytes, room) {
+            Ok(outcome) => return Ok(outcome as i32),
+            Err(NotInRam) => bytes = vm.scratch_copy(memory, bytes)?,
+        }
+    }
 }
 
 fn open<B: I2cBuses>(vm: &mut Vm<B>, bus: i32) -> i32 {
@@ -66,11 +79,10 @@ fn write<B: I2cBuses>(
     position: i32,
     length: i32,
 ) -> Result<i32> {
-    let (bus, address) = locate(vm, device)?;
     check_length(vm, length)?;
     let memory = vm.memory();
     let bytes = slice::source(vm, &memory, bytes, position, length)?;
-    Ok(outcome(vm.board.i2c(bus).write(address, bytes)))
+    transfer(vm, &memory, device, bytes, &mut [])
 }
 
 fn read<B: I2cBuses>(
@@ -81,16 +93,17 @@ fn read<B: I2cBuses>(
     position: i32,
     length: i32,
 ) -> Result<i32> {
-    let (bus, address) = locate(vm, device)?;
     check_length(vm, length)?;
     let memory = vm.memory();
     // SAFETY: these are the only views.
     let (prefix, room) = unsafe { slice::exchange(vm, &memory, prefix, bytes, position, length)? };
-    if prefix.is_empty() {
-        return Ok(outcome(vm.board.i2c(bus).read(address, room)));
-    }
-    check_length(vm, prefix.len() as i32)?;
-    Ok(outcome(vm.board.i2c(bus).write_read(address, prefix, room)))
+    check_length(vm, prefix.len().max(1) as i32)?;
+    transfer(vm, &memory, device, prefix, room)
+}
+
+fn probe<B: I2cBuses>(vm: &mut Vm<B>, device: i32) -> Result<i32> {
+    let memory = vm.memory();
+    transfer(vm, &memory, device, &[], &mut [])
 }
 
 pub const SERVICE: Service = Service::named("i2c")
@@ -103,4 +116,5 @@ ocaml_riot_vm::primitives! {
     close(Int) -> Unit, World = "riot_i2c_close";
     write(Int, Read, Int, Int) -> Int, World = "riot_i2c_write";
     read(Int, Read, Write, Int, Int) -> Int, World = "riot_i2c_read";
+    probe(Int) -> Int, World = "riot_i2c_probe";
 }

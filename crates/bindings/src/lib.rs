@@ -13,6 +13,7 @@ pub mod claims;
 pub mod foreign;
 pub mod network;
 pub mod path;
+pub mod prescaler;
 mod slice;
 pub mod time;
 

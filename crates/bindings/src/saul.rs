@@ -10,6 +10,16 @@ pub const FIRST_ACTUATOR: u8 = 0x40;
 const SENSORS: u8 = 29;
 const ACTUATORS: u8 = 8;
 
+const RGB_LED: u8 = FIRST_ACTUATOR + 1;
+const SERVO: u8 = FIRST_ACTUATOR + 2;
+pub const SWITCH: u8 = FIRST_ACTUATOR + 4;
+const DIMMER: u8 = FIRST_ACTUATOR + 5;
+
+/// RIOT's codes of some units.
+const NO_UNIT: u8 = 1;
+const PERCENT: u8 = 27;
+const PERMILLE: u8 = 28;
+
 /// RIOT's `phydat_t`: the values times ten to the power of `scale`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Reading {
@@ -19,6 +29,35 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// What to send so that an actuator of this class does what the reading says. `None` if that
+    /// does not fit. RIOT's lights, servos, switches and dimmers know only the scale 0.
+    fn for_actuator(mut self, class: u8) -> Option<Self> {
+        if !matches!(class, RGB_LED | SERVO | SWITCH | DIMMER) {
+            return Some(self);
+        }
+        // The servo's driver has 255 for full deflection, and converts shares to that wrongly.
+        let (factor, exponent, unit) = match (class, self.unit) {
+            (SERVO, PERCENT) => (255, -2, NO_UNIT),
+            (SERVO, PERMILLE) => (255, -3, NO_UNIT),
+            (_, unit) => (1, 0, unit),
+        };
+        let exponent = exponent + i32::from(self.scale);
+        let power = 10i32.pow(exponent.unsigned_abs().min(9));
+        for value in &mut self.values {
+            let scaled = factor * i32::from(*value);
+            let whole = match exponent {
+                0.. => scaled.checked_mul(power)?,
+                _ => (scaled + scaled.signum() * power / 2) / power,
+            };
+            *value = whole.try_into().ok()?;
+        }
+        Some(Self {
+            unit,
+            scale: 0,
+            ..self
+        })
+    }
+
     fn to_bytes(self) -> [u8; 8] {
         let [[a, b], [c, d], [e, f]] = self.values.map(i16::to_le_bytes);
         [a, b, c, d, e, f, self.unit, self.scale as u8]
@@ -110,7 +149,10 @@ fn write<B: Saul>(vm: &mut Vm<B>, device: i32, raw: Value) -> Result<i32> {
     let raw = slice::source(vm, &memory, raw, 0, 8)?
         .try_into()
         .unwrap_or_default();
-    let written = vm.board.saul_write(device, Reading::from_bytes(raw));
+    let Some(reading) = Reading::from_bytes(raw).for_actuator(vm.board.saul_class(device)) else {
+        return Err(vm.invalid_argument("Saul.write: a value is out of range"));
+    };
+    let written = vm.board.saul_write(device, reading);
     Ok(written.err().map_or(0, |failure| failure as i32))
 }
 
@@ -127,6 +169,34 @@ ocaml_riot_vm::primitives! {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn actuators_get_the_scale_that_they_know() {
+        const MOTOR: u8 = FIRST_ACTUATOR + 3;
+        for (class, (value, unit, scale), expected) in [
+            (SERVO, (905, NO_UNIT, -1), Some((91, NO_UNIT, 0))),
+            (SERVO, (100, PERCENT, 0), Some((255, NO_UNIT, 0))),
+            (SERVO, (2505, PERMILLE, -1), Some((64, NO_UNIT, 0))),
+            (DIMMER, (3333, PERCENT, -2), Some((33, PERCENT, 0))),
+            (RGB_LED, (-15, NO_UNIT, -1), Some((-2, NO_UNIT, 0))),
+            (SWITCH, (1, NO_UNIT, -128), Some((0, NO_UNIT, 0))),
+            (DIMMER, (4000, NO_UNIT, 1), None),
+            (SERVO, (9999, PERCENT, 127), None),
+            (MOTOR, (905, NO_UNIT, -1), Some((905, NO_UNIT, -1))),
+        ] {
+            let reading = |(value, unit, scale)| Reading {
+                values: [value, 0, value],
+                unit,
+                scale,
+            };
+            assert_eq!(
+                reading((value, unit, scale)).for_actuator(class),
+                expected.map(reading)
+            );
+        }
+    }
+
     #[test]
     fn every_class_is_a_constructor() {
         let classes = [0x80, 0x82, 0x9c, 0x40, 0x47, 0x9d, 0x48, 0x00, 0xff];

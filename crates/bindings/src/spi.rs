@@ -1,69 +1,120 @@
-//! Devices on SPI buses. A device is claimed by its chip select pin.
+//! Devices on SPI buses. A device is claimed by its chip select pin, which this module drives.
 
-use crate::claims::{self, Kind, status};
+use crate::claims::{self, Kind, Opened, Refusal, status};
 use crate::gpio::{self, Gpio, Mode, Pin};
+use crate::prescaler::Prescaler;
 use crate::slice;
-use embedded_hal::spi::{Operation, SpiDevice};
 use ocaml_riot_vm::{Result, Service, Value, Vm};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Speed {
-    Khz100,
-    Khz400,
-    Mhz1,
-    Mhz5,
-    Mhz10,
+/// The most bytes for one call of a driver. Several count them in 16 bits.
+const PIECE: usize = 1 << 15;
+
+/// For each bus, the chip select that is low. The bus is locked for as long as there is one.
+pub type Selected = [Option<Pin>; 8];
+
+pub trait SpiBuses: Gpio {
+    fn spi_count(&mut self) -> u32;
+    fn spi_prescaler(&mut self, bus: u32) -> Prescaler;
+    /// Where the board keeps them for this module.
+    fn spi_selected(&mut self) -> &mut Selected;
+    /// Locks the bus. `mode` is from 0 to 3, and `hz` is the prescaler's clock over one of its dividers.
+    fn acquire_spi(&mut self, bus: u32, chip_select: Pin, mode: u8, hz: u32);
+    fn release_spi(&mut self, bus: u32);
+    /// The bus is locked, `bytes` is not empty, and the chip select is low and stays so.
+    fn spi_write(&mut self, bus: u32, chip_select: Pin, bytes: &[u8]);
+    /// The same, and replaces each byte with its answer.
+    fn spi_exchange(&mut self, bus: u32, chip_select: Pin, bytes: &mut [u8]);
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Device {
-    pub bus: u32,
-    pub chip_select: Pin,
-    /// From 0 to 3.
-    pub mode: u8,
-    pub speed: Speed,
+#[derive(Clone, Copy)]
+struct Device {
+    bus: u32,
+    chip_select: Pin,
+    mode: u8,
+    most_hz: u32,
 }
 
 impl Device {
     /// Unpacks the int that `Riot.Spi` makes.
     fn from_ocaml(bits: i32) -> Self {
+        let khz: [u16; 8] = [100, 400, 1000, 5000, 10_000, 125, 100, 100];
         Self {
             chip_select: Pin(bits as u32 & 511),
             mode: (bits >> 9 & 3) as u8,
-            speed: match bits >> 11 & 7 {
-                0 => Speed::Khz100,
-                1 => Speed::Khz400,
-                2 => Speed::Mhz1,
-                3 => Speed::Mhz5,
-                _ => Speed::Mhz10,
-            },
+            most_hz: 1000 * u32::from(khz[(bits >> 11 & 7) as usize]),
             bus: (bits >> 14) as u32,
+        }
+    }
+
+    /// The clock at which the device will be driven.
+    fn hz<B: SpiBuses>(self, board: &mut B) -> core::result::Result<u32, Refusal> {
+        let buses = board.spi_count().min(board.spi_selected().len() as u32);
+        claims::below(self.bus, buses)?;
+        fastest(board.spi_prescaler(self.bus), self.most_hz).ok_or(Refusal::Unsupported)
+    }
+
+    fn is_selected<B: SpiBuses>(self, board: &mut B) -> bool {
+        board.spi_selected().get(self.bus as usize) == Some(&Some(self.chip_select))
+    }
+
+    fn select<B: SpiBuses>(self, board: &mut B) -> Opened {
+        let hz = self.hz(board)?;
+        // To wait for RIOT's lock would be to wait for this very thread.
+        let Some(free @ None) = board.spi_selected().get_mut(self.bus as usize) else {
+            return Err(Refusal::Taken);
+        };
+        *free = Some(self.chip_select);
+        // The clock must have gone to its idle level before the device listens.
+        board.acquire_spi(self.bus, self.chip_select, self.mode, hz);
+        board.set_level(self.chip_select, false);
+        Ok(())
+    }
+
+    fn deselect<B: SpiBuses>(self, board: &mut B) {
+        if self.is_selected(board) {
+            free(board, self.bus);
         }
     }
 }
 
-pub trait SpiBuses: Gpio {
-    fn spi_count(&mut self) -> u32;
-    /// Its chip select is an output already. It gets no empty operation, and none but
-    /// `Write` and `TransferInPlace`.
-    fn spi(&mut self, device: Device) -> impl SpiDevice<Error = core::convert::Infallible>;
+/// The fastest clock that is not above `most_hz`.
+fn fastest(prescaler: Prescaler, most_hz: u32) -> Option<u32> {
+    let hz = prescaler.clock_hz / prescaler.divider(prescaler.clock_hz.div_ceil(most_hz));
+    (hz <= most_hz).then_some(hz)
 }
 
-fn transact<B: SpiBuses>(
-    vm: &mut Vm<B>,
-    device: i32,
-    prefix: &[u8],
-    room: &mut [u8],
-) -> Result<()> {
-    let device = Device::from_ocaml(device);
-    gpio::held(vm, device.chip_select.0 as i32)?;
-    if device.bus >= vm.board.spi_count() {
-        return Err(vm.invalid_argument("Spi: the board has no such bus"));
+fn free<B: SpiBuses>(board: &mut B, bus: u32) {
+    let selected = board.spi_selected().get_mut(bus as usize);
+    if let Some(chip_select) = selected.and_then(Option::take) {
+        board.set_level(chip_select, true);
+        board.release_spi(bus);
     }
-    let wanted = usize::from(prefix.is_empty())..2 - usize::from(room.is_empty());
-    let mut operations = [Operation::Write(prefix), Operation::TransferInPlace(room)];
-    if let Some(operations @ [_, ..]) = operations.get_mut(wanted) {
-        let Ok(()) = vm.board.spi(device).transaction(operations);
+}
+
+/// Ends every transaction, for when the program has ended.
+pub fn release_all<B: SpiBuses>(board: &mut B) {
+    (0..board.spi_count()).for_each(|bus| free(board, bus));
+}
+
+fn held<B: SpiBuses>(vm: &mut Vm<B>, device: i32) -> Result<Device> {
+    let device = Device::from_ocaml(device);
+    gpio::held(vm, device.chip_select.0 as i32).map(|_| device)
+}
+
+/// Within a transaction of the device, or else as one.
+fn transact<B: SpiBuses>(board: &mut B, device: Device, bytes: &[u8], room: &mut [u8]) -> Opened {
+    if bytes.is_empty() && room.is_empty() {
+        return Ok(());
+    }
+    let is_alone = !device.is_selected(board);
+    if is_alone {
+        device.select(board)?;
+    }
+    (bytes.chunks(PIECE)).for_each(|piece| board.spi_write(device.bus, device.chip_select, piece));
+    (room.chunks_mut(PIECE))
+        .for_each(|piece| board.spi_exchange(device.bus, device.chip_select, piece));
+    if is_alone {
+        free(board, device.bus);
     }
     Ok(())
 }
@@ -74,15 +125,27 @@ fn open<B: SpiBuses>(vm: &mut Vm<B>, device: i32) -> i32 {
         &mut vm.board,
         device.chip_select.0 as i32,
         |board, pin| {
-            claims::below(device.bus, board.spi_count())?;
-            board.configure(pin, Mode::PushPull, true)
+            device.hz(board)?;
+            // A pin that cannot be an output is as good as missing.
+            (board.configure(pin, Mode::PushPull, true)).map_err(|_| Refusal::Missing)
         },
     ))
 }
 
 fn close<B: SpiBuses>(vm: &mut Vm<B>, device: i32) {
-    let pin = Device::from_ocaml(device).chip_select;
-    claims::close(&mut vm.board, Kind::PIN, pin.0 as i32, |_, _| ());
+    let device = Device::from_ocaml(device);
+    let pin = device.chip_select.0 as i32;
+    claims::close(&mut vm.board, Kind::PIN, pin, |board, _| {
+        device.deselect(board)
+    });
+}
+
+fn select<B: SpiBuses>(vm: &mut Vm<B>, device: i32) -> Result<i32> {
+    held(vm, device).map(|device| status(device.select(&mut vm.board)))
+}
+
+fn deselect<B: SpiBuses>(vm: &mut Vm<B>, device: i32) {
+    Device::from_ocaml(device).deselect(&mut vm.board);
 }
 
 fn write<B: SpiBuses>(
@@ -91,10 +154,10 @@ fn write<B: SpiBuses>(
     bytes: Value,
     position: i32,
     length: i32,
-) -> Result<()> {
-    let memory = vm.memory();
+) -> Result<i32> {
+    let (device, memory) = (held(vm, device)?, vm.memory());
     let bytes = slice::source(vm, &memory, bytes, position, length)?;
-    transact(vm, device, bytes, &mut [])
+    Ok(status(transact(&mut vm.board, device, bytes, &mut [])))
 }
 
 fn transfer<B: SpiBuses>(
@@ -104,11 +167,11 @@ fn transfer<B: SpiBuses>(
     bytes: Value,
     position: i32,
     length: i32,
-) -> Result<()> {
-    let memory = vm.memory();
+) -> Result<i32> {
+    let (device, memory) = (held(vm, device)?, vm.memory());
     // SAFETY: these are the only views.
     let (prefix, room) = unsafe { slice::exchange(vm, &memory, prefix, bytes, position, length)? };
-    transact(vm, device, prefix, room)
+    Ok(status(transact(&mut vm.board, device, prefix, room)))
 }
 
 pub const SERVICE: Service = Service::named("spi")
@@ -119,6 +182,53 @@ ocaml_riot_vm::primitives! {
     for SpiBuses, needs SERVICE;
     open(Int) -> Int, World = "riot_spi_open";
     close(Int) -> Unit, World = "riot_spi_close";
-    write(Int, Read, Int, Int) -> Unit, World = "riot_spi_write";
-    transfer(Int, Read, Write, Int, Int) -> Unit, World = "riot_spi_transfer";
+    select(Int) -> Int, World = "riot_spi_select";
+    deselect(Int) -> Unit, World = "riot_spi_deselect";
+    write(Int, Read, Int, Int) -> Int, World = "riot_spi_write";
+    transfer(Int, Read, Write, Int, Int) -> Int, World = "riot_spi_transfer";
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The clock in kHz at each speed, or 0 where it is refused. `driver` models what
+    /// the family's driver makes of the frequency that it is given.
+    fn clocks(clock_hz: u32, whole: u32, powers: u32, driver: fn(u32) -> u32) -> [u32; 6] {
+        let prescaler = Prescaler {
+            clock_hz,
+            whole,
+            powers,
+        };
+        [0, 5, 1, 2, 3, 4].map(|speed| {
+            let most_hz = Device::from_ocaml(speed << 11).most_hz;
+            fastest(prescaler, most_hz).map_or(0, |hz| driver(hz) / 1000)
+        })
+    }
+
+    #[test]
+    fn no_family_is_driven_too_fast() {
+        let nrf = clocks(8_000_000, 0, 0x7f, |hz| hz);
+        assert_eq!(nrf, [0, 125, 250, 1000, 4000, 8000]);
+        let stm32 = clocks(42_000_000, 0, 0xff, |hz| {
+            let mut clocks = (0..8).map(|shift| 42_000_000 >> shift);
+            clocks
+                .find(|&clock| clock <= hz)
+                .expect("the driver asserts it")
+        });
+        assert_eq!(stm32, [0, 0, 328, 656, 2625, 5250]);
+        let sam0 = clocks(24_000_000, 256, 0, |hz| {
+            let register = ((48_000_000 + hz) / (2 * hz) - 1) as u8;
+            24_000_000 / (u32::from(register) + 1)
+        });
+        assert_eq!(sam0, [100, 125, 400, 1000, 4800, 8000]);
+        assert_eq!(
+            clocks(62_500_000, 256, 0xfff, |hz| hz),
+            [61, 122, 398, 992, 4807, 8928]
+        );
+        let sam3 = clocks(84_000_000, 255, 0, |hz| {
+            84_000_000 / u32::from((84_000_000 / hz) as u8)
+        });
+        assert_eq!(sam3, [0, 0, 400, 1000, 4941, 9333]);
+    }
 }

@@ -64,11 +64,15 @@ pub mod micros {
         vm.board.sleep_us(us.max(0) as u32);
     }
 
-    pub const SERVICE: Service = Service::named("micros").modules(&["ztimer64_usec"]);
+    /// A sleep runs the timer only while it lasts, but telling the time keeps it running.
+    pub const SERVICE: Service = Service::named("micros").modules(&["ztimer_usec"]);
+    pub const CLOCK: Service = Service::named("micros_clock")
+        .modules(&["ztimer64_usec"])
+        .needs(&[&SERVICE]);
 
     ocaml_riot_vm::primitives! {
         for Micros, needs SERVICE;
-        now(Unit) -> Int64, World = "riot_micros_now";
+        now(Unit) -> Int64, World = "riot_micros_now", needs CLOCK;
         sleep(Int) -> Unit, World = "riot_micros_sleep";
     }
 }

@@ -43,12 +43,15 @@ macro_rules! cases {
 cases! {
     burst: "--memory 4K",
     buses: "--gc-stress",
+    busy_loop: "--for 100ms --quiet",
     c_externals: "--memory 4K",
     debounce: "--gc-stress",
     handler_exception: "--backtrace none",
     ocaml5_fiber_memory: "--memory 64K",
     ocaml5_fibers: "--backtrace none --gc-stress",
+    limits: "--backtrace none",
     long_lines: "",
+    long_transfers: "--gc-stress",
     overdue: "--quiet",
     pins: "--gc-stress",
     resets: "",
@@ -59,6 +62,7 @@ cases! {
     sleeping_handler: "--gc-stress",
     timers: "--gc-stress",
     unclaimed_pin: "--quiet",
+    watchdog_reboot: "",
     wraps: "--memory 4K",
 }
 

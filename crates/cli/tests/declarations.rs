@@ -177,6 +177,7 @@ fn constructors_have_the_order_of_their_variants() {
         ("handle", "status", "claims", "Refusal", Some("opened")),
         ("gpio", "mode", "gpio", "Mode", None),
         ("i2c", "outcome", "i2c", "Outcome", None),
+        ("uart", "parity_bit", "uart", "Parity", None),
         ("udp", "outcome", "network/mod", "Unsent", Some("sent")),
         (
             "coap_message",

@@ -64,7 +64,7 @@ fn main() -> io::Result<ExitCode> {
     let entries = Vec::from_iter(prims::entries());
     // SAFETY: the test compiled the image for these primitives, and linked it for this placement.
     let mut vm = unsafe { Vm::new(placement, entries.as_ptr(), Terminal) };
-    let status = vm.run_while(stress == 1, || {
+    let status = vm.run_while(stress == 1, |_| {
         fuel -= 1;
         fuel > 0
     });

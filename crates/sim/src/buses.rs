@@ -1,17 +1,14 @@
-//! I2C, SPI, UART, ADC and PWM, with what the script has attached to them.
+//! I2C, SPI, UART and ADC, with the limits of an nRF52840 and what the script has attached to them.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::convert::Infallible;
 
-use embedded_hal::i2c::{self, ErrorKind, NoAcknowledgeSource};
-use embedded_hal::spi;
 use ocaml_riot_bindings::adc::Adc;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
-use ocaml_riot_bindings::gpio::{Gpio, Pin};
-use ocaml_riot_bindings::i2c::I2cBuses;
-use ocaml_riot_bindings::pwm::Pwm;
-use ocaml_riot_bindings::spi::{Device, SpiBuses};
-use ocaml_riot_bindings::uart::{Received, Uarts};
+use ocaml_riot_bindings::gpio::Pin;
+use ocaml_riot_bindings::i2c::{I2cBuses, NotInRam, Outcome};
+use ocaml_riot_bindings::prescaler::Prescaler;
+use ocaml_riot_bindings::spi::{Selected, SpiBuses};
+use ocaml_riot_bindings::uart::{Parity, Rates, Received, Uarts};
 
 use crate::world::World;
 
@@ -19,6 +16,10 @@ pub(crate) const I2C_BUSES: u32 = 2;
 pub(crate) const ADC_LINES: usize = 8;
 /// Port 0 carries the standard streams.
 pub(crate) const UARTS: u32 = 3;
+const BAUD_RATES: [u32; 16] = [
+    1200, 2400, 4800, 9600, 14_400, 19_200, 28_800, 38_400, 57_600, 76_800, 115_200, 230_400,
+    250_000, 460_800, 921_600, 1_000_000,
+];
 
 /// A bus and an address on it.
 pub(crate) type I2cAddress = (u32, u8);
@@ -85,68 +86,32 @@ impl Buses {
     }
 }
 
-struct I2cBus<'w, 'a>(&'w mut World<'a>, u32);
-
-impl i2c::ErrorType for I2cBus<'_, '_> {
-    type Error = ErrorKind;
-}
-
-impl i2c::I2c for I2cBus<'_, '_> {
-    fn transaction(
-        &mut self,
-        address: u8,
-        operations: &mut [i2c::Operation<'_>],
-    ) -> Result<(), ErrorKind> {
-        let Self(world, bus) = self;
-        world.pass(1);
-        if !std::mem::replace(&mut world.buses.i2c_is_explained, true) {
-            world.log(format_args!(
-                "nothing is on the I2C bus: attach a device with `i2c {bus} {address:#04x} REGISTER BYTE...` in a --script"
-            ));
-        }
-        let absent = ErrorKind::NoAcknowledge(NoAcknowledgeSource::Address);
-        let device = world.buses.i2c.get_mut(&(*bus, address)).ok_or(absent)?;
-        for operation in operations {
-            match operation {
-                i2c::Operation::Write([]) => {}
-                i2c::Operation::Write([first, bytes @ ..]) => device.store(*first, bytes),
-                i2c::Operation::Read(room) => room.fill_with(|| *device.next()),
-            }
-        }
-        Ok(())
-    }
-}
-
 impl I2cBuses for &mut World<'_> {
     fn i2c_count(&mut self) -> u32 {
         I2C_BUSES
     }
 
-    fn i2c(&mut self, bus: u32) -> impl i2c::I2c {
-        I2cBus(self, bus)
-    }
-}
-
-struct SpiDevice<'w, 'a>(&'w mut World<'a>, Pin);
-
-impl spi::ErrorType for SpiDevice<'_, '_> {
-    type Error = Infallible;
-}
-
-impl spi::SpiDevice for SpiDevice<'_, '_> {
-    fn transaction(&mut self, operations: &mut [spi::Operation<'_, u8>]) -> Result<(), Infallible> {
-        let Self(world, chip_select) = self;
-        world.set_level(*chip_select, false);
-        let replies = world.buses.spi_replies.entry(*chip_select).or_default();
-        for operation in operations {
-            if let spi::Operation::TransferInPlace(bytes) = operation {
-                for byte in bytes.iter_mut() {
-                    *byte = replies.pop_front().unwrap_or(*byte);
-                }
-            }
+    fn i2c_transfer(
+        &mut self,
+        bus: u32,
+        address: u8,
+        bytes: &[u8],
+        room: &mut [u8],
+    ) -> Result<Outcome, NotInRam> {
+        self.pass(1);
+        if !std::mem::replace(&mut self.buses.i2c_is_explained, true) {
+            self.log(format_args!(
+                "nothing is on the I2C bus: attach a device with `i2c {bus} {address:#04x} REGISTER BYTE...` in a --script"
+            ));
         }
-        world.set_level(*chip_select, true);
-        Ok(())
+        let Some(device) = self.buses.i2c.get_mut(&(bus, address)) else {
+            return Ok(Outcome::Nack);
+        };
+        if let [first, rest @ ..] = bytes {
+            device.store(*first, rest);
+        }
+        room.fill_with(|| *device.next());
+        Ok(Outcome::Done)
     }
 }
 
@@ -155,8 +120,30 @@ impl SpiBuses for &mut World<'_> {
         2
     }
 
-    fn spi(&mut self, device: Device) -> impl spi::SpiDevice<Error = Infallible> {
-        SpiDevice(self, device.chip_select)
+    fn spi_prescaler(&mut self, _bus: u32) -> Prescaler {
+        Prescaler {
+            clock_hz: 8_000_000,
+            whole: 0,
+            powers: 0x7f,
+        }
+    }
+
+    fn spi_selected(&mut self) -> &mut Selected {
+        &mut self.chip.spi_selected
+    }
+
+    fn acquire_spi(&mut self, _bus: u32, _: Pin, _mode: u8, _hz: u32) {}
+
+    fn release_spi(&mut self, _bus: u32) {}
+
+    fn spi_write(&mut self, _bus: u32, _: Pin, _bytes: &[u8]) {}
+
+    fn spi_exchange(&mut self, _bus: u32, chip_select: Pin, bytes: &mut [u8]) {
+        if let Some(replies) = self.buses.spi_replies.get_mut(&chip_select) {
+            for byte in bytes {
+                *byte = replies.pop_front().unwrap_or(*byte);
+            }
+        }
     }
 }
 
@@ -164,9 +151,7 @@ impl World<'_> {
     /// A byte arrives on a UART. A port that is off does not hear it.
     pub fn receive_byte(&mut self, port: u32, byte: u8) {
         if let Some(received) = self.chip.uarts.get_mut(&port) {
-            self.chip
-                .queue
-                .lose(received.push_back(byte).is_err().into());
+            self.chip.queue.lose((!received.push(byte)).into());
             self.chip.woken = true;
         }
     }
@@ -177,11 +162,31 @@ impl Uarts for &mut World<'_> {
         UARTS
     }
 
-    fn start_uart(&mut self, port: u32, _baud: u32) -> Opened {
+    fn uart_rates(&mut self, _port: u32) -> Option<Rates> {
+        None
+    }
+
+    fn start_uart(&mut self, port: u32, baud: u32) -> Opened {
         if port == 0 {
             return Err(Refusal::Taken);
         }
-        self.chip.uarts.insert(port, Received::new());
+        if !BAUD_RATES.contains(&baud) {
+            return Err(Refusal::Unsupported);
+        }
+        self.chip.uarts.insert(port, Received::NONE);
+        Ok(())
+    }
+
+    fn set_uart_frame(&mut self, _port: u32, parity: Parity, _two_stop_bits: bool) -> Opened {
+        match parity {
+            Parity::NoParity | Parity::Even => Ok(()),
+            Parity::Odd => Err(Refusal::Unsupported),
+        }
+    }
+
+    fn enlarge_uart_buffer(&mut self, port: u32, bytes: usize) -> Opened {
+        let received = self.chip.uarts.get_mut(&port).ok_or(Refusal::Missing)?;
+        received.move_to(vec![0; bytes]);
         Ok(())
     }
 
@@ -195,7 +200,7 @@ impl Uarts for &mut World<'_> {
     }
 
     fn receive(&mut self, port: u32) -> Option<u8> {
-        self.chip.uarts.get_mut(&port)?.pop_front()
+        self.chip.uarts.get_mut(&port)?.pop()
     }
 }
 
@@ -212,38 +217,5 @@ impl Adc for &mut World<'_> {
         self.pass(1);
         let ratio = self.buses.analog[line as usize];
         matches!(bits, 8 | 10 | 12).then(|| (ratio * f64::from((1 << bits) - 1)).round() as u32)
-    }
-}
-
-impl Pwm for &mut World<'_> {
-    fn pwm_count(&mut self) -> u32 {
-        2
-    }
-
-    fn start_pwm(&mut self, device: u32, hz: u32, steps: u16) -> u32 {
-        if hz * u32::from(steps) > 16_000_000 {
-            return 0;
-        }
-        self.chip.pwm_steps.insert(device, steps);
-        self.log(format_args!("PWM{device} at {hz} Hz"));
-        hz
-    }
-
-    fn stop_pwm(&mut self, device: u32) {
-        if self.chip.pwm_steps.remove(&device).is_some() {
-            self.log(format_args!("PWM{device} off"));
-        }
-    }
-
-    fn pwm_channels(&mut self, _device: u32) -> u32 {
-        4
-    }
-
-    fn set_pwm(&mut self, device: u32, channel: u8, high_steps: u16) {
-        self.pass(1);
-        let steps = self.chip.pwm_steps.get(&device).copied().unwrap_or(0);
-        self.log(format_args!(
-            "PWM{device}.{channel} high for {high_steps} of {steps}"
-        ));
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use ocaml_riot_bindings::board::watchdog::Watchdog;
 use ocaml_riot_bindings::board::{cpu_id::CpuId, name::Named, reboot::Reboot, rng::Rng};
-use ocaml_riot_bindings::claims::{Claims, Devices, Opened};
+use ocaml_riot_bindings::claims::{Claims, Devices};
 use ocaml_riot_bindings::edge::Edge;
 use ocaml_riot_bindings::event::Queue;
 use ocaml_riot_bindings::gpio::Pin;
 use ocaml_riot_bindings::line_ends::LineEnds;
+use ocaml_riot_bindings::pwm::Periods;
+use ocaml_riot_bindings::spi::Selected;
 use ocaml_riot_bindings::uart::Received;
 
 use crate::network::Network;
@@ -40,9 +41,12 @@ pub(crate) struct Chip {
     pub leds: [bool; 3],
     pub typed: VecDeque<u8>,
     pub line_ends: LineEnds,
-    pub uarts: BTreeMap<u32, Received>,
-    /// The steps in a period of each modulator that runs.
-    pub pwm_steps: BTreeMap<u32, u16>,
+    pub uarts: BTreeMap<u32, Received<Vec<u8>>>,
+    pub spi_selected: Selected,
+    pub pwm_periods: Periods,
+    pub has_started_watchdog: bool,
+    /// How many the program has run since it last slept.
+    pub busy_instructions: u64,
 }
 
 impl Devices for &mut World<'_> {
@@ -75,33 +79,5 @@ impl Reboot for &mut World<'_> {
 impl Rng for &mut World<'_> {
     fn fill_random(&mut self, bytes: &mut [u8]) {
         self.random.fill(bytes);
-    }
-}
-
-const WATCHDOG: &str = "watchdog";
-
-#[derive(Default)]
-struct WatchdogTimeout(Time);
-
-impl Watchdog for &mut World<'_> {
-    fn watchdog_runs(&mut self) -> bool {
-        self.chip.deadlines.contains_key(WATCHDOG)
-    }
-
-    fn start_watchdog(&mut self, timeout_ms: u32) -> Opened {
-        *self.state() = WatchdogTimeout(Time::from(timeout_ms) * 1000);
-        self.kick_watchdog();
-        Ok(())
-    }
-
-    fn kick_watchdog(&mut self) {
-        let deadline = Deadline {
-            at: self.now + self.state::<WatchdogTimeout>().0,
-            action: |world| {
-                world.log(format_args!("the watchdog resets the board"));
-                Halt::Reset.now()
-            },
-        };
-        self.chip.deadlines.insert(WATCHDOG, deadline);
     }
 }

@@ -1,22 +1,25 @@
 //! A simulated board in virtual time, with the pins, LEDs and sensors of an nRF52840-MDK.
 //!
-//! Time passes only while the program sleeps, and by a microsecond whenever it touches a pin or
-//! a clock, so that polling loops end. A run depends on nothing but the program, the script and
-//! standard input, until the program opens a socket.
+//! Time passes while the program sleeps or computes for long, and by a microsecond whenever it
+//! touches a pin or a clock, so that polling loops end. A run depends on nothing but the program,
+//! the script and standard input, until the program opens a socket.
 
 #![deny(unsafe_code)]
 
 mod buses;
+mod busy;
 mod chip;
 mod files;
 mod foreign;
 mod network;
 mod pins;
+mod pwm;
 mod rtc;
 mod script;
 mod sensors;
 mod streams;
 mod trace;
+mod watchdog;
 mod world;
 
 use std::io::{self, Read, Write};
@@ -100,8 +103,11 @@ pub unsafe fn run(
                 .chain(world.foreign.entries())
                 .collect();
             // SAFETY: the caller's promise, and these are the primitives in the compiler's order.
-            let program = unsafe { Trusted::new(image, &entries) };
-            runner.run(&program, &mut world, settings)
+            let program = unsafe { Trusted::new(image, &entries) }.with_pulse(busy::pulse);
+            let status = runner.run(&program, &mut world, settings);
+            ocaml_riot_bindings::pwm::release_all(&mut &mut world);
+            ocaml_riot_bindings::spi::release_all(&mut &mut world);
+            status
         }));
         match boot.map_err(|payload| payload.downcast::<Halt>()) {
             Ok(status) => break status,

@@ -1,6 +1,6 @@
 //! The SAUL registry: the devices of an nRF52840-MDK, and then those that the script adds.
 
-use ocaml_riot_bindings::saul::{FIRST_ACTUATOR, FIRST_SENSOR, Failure, Reading, Saul};
+use ocaml_riot_bindings::saul::{FIRST_SENSOR, Failure, Reading, SWITCH, Saul};
 
 use crate::pins::BUTTONS;
 use crate::world::World;
@@ -17,7 +17,6 @@ pub(crate) const UNITS: &str = "undefined no_unit celsius fahrenheit kelvin lux 
     coulomb farad ohm acidity bar pascal candela boolean counts percent permille ppm ppb time \
     date grams_per_cubic_metre counts_per_cubic_metre";
 
-const SWITCH: u8 = FIRST_ACTUATOR + 4;
 const BUTTON: u8 = FIRST_SENSOR + 1;
 const TEMPERATURE: u8 = FIRST_SENSOR + 2;
 const CELSIUS: u8 = 2;

@@ -125,6 +125,7 @@ impl<'a> World<'a> {
         self.reset_pins();
         self.files.iter_mut().for_each(Folder::close_all);
         self.chip = Chip::default();
+        self.schedule_watchdog();
         // A reset takes time, so that even a program that does nothing else reaches the limit.
         self.pass(if self.boots == 0 { 0 } else { 1000 });
         if self.boots > 0 {
@@ -178,6 +179,9 @@ impl<'a> World<'a> {
             .map(|(&device, it)| (it.at, device));
         let (deadline, device) = deadlines.min().unwrap_or((NEVER, ""));
         let next = until.min(cue).min(deadline);
+        if until.saturating_sub(self.now) >= crate::busy::SLEEP {
+            self.chip.busy_instructions = 0;
+        }
         if self.await_network(next.min(self.limit)) || self.keep_pace(next.min(self.limit)) {
             self.chip.woken = true;
             return true;

@@ -64,10 +64,26 @@ pub struct Settings {
     pub stress: bool,
 }
 
+/// How many instructions run between two calls of a [`Trusted::with_pulse`].
+pub const PULSE_INSTRUCTIONS: u32 = 1024;
+
+/// Gives a function to call at each instruction, which calls `pulse` when it is due.
+fn pulsing<B>(pulse: fn(&mut B)) -> impl FnMut(&mut B) {
+    let mut left = PULSE_INSTRUCTIONS;
+    move |board| {
+        left -= 1;
+        if left == 0 {
+            left = PULSE_INSTRUCTIONS;
+            pulse(board);
+        }
+    }
+}
+
 /// An image and its primitives, which someone has vouched for.
 pub struct Trusted<'a, B> {
     image: &'a Verified,
     entries: &'a [Entry<B>],
+    pulse: fn(&mut B),
 }
 
 impl<'a, B> Trusted<'a, B> {
@@ -76,7 +92,16 @@ impl<'a, B> Trusted<'a, B> {
     /// `entries` are the primitives that it was compiled for, each of which keeps to its row:
     /// it reads a value only as what its OCaml type says that it is.
     pub unsafe fn new(image: &'a Verified, entries: &'a [Entry<B>]) -> Self {
-        Self { image, entries }
+        Self {
+            image,
+            entries,
+            pulse: |_| (),
+        }
+    }
+
+    /// Tells the board that the program is running, even while that calls no primitive.
+    pub fn with_pulse(self, pulse: fn(&mut B)) -> Self {
+        Self { pulse, ..self }
     }
 
     pub fn image(&self) -> &'a Verified {
@@ -87,7 +112,11 @@ impl<'a, B> Trusted<'a, B> {
 /// Runs an image of the full numbering, and gives the exit status and the board.
 pub fn run<B>(program: &Trusted<B>, board: B, settings: &Settings) -> io::Result<(i32, B)> {
     let mut machine = Machine::new(program, board, settings.memory)?;
-    let status = machine.vm.run(settings.stress);
+    let mut count = pulsing(machine.pulse);
+    let status = machine.vm.run_while(settings.stress, |board| {
+        count(board);
+        true
+    });
     Ok((status, machine.vm.board))
 }
 
@@ -118,6 +147,7 @@ pub fn address(image: &Verified, region: Region, offset: u32) -> u32 {
 /// A VM with its memory. A write to the image faults, as it would on a device.
 pub struct Machine<'program, B> {
     vm: Vm<B>,
+    pulse: fn(&mut B),
     /// What the VM's pointers lead into.
     _owned: (MmapMut, &'program [Entry<B>]),
 }
@@ -129,7 +159,11 @@ impl<'program, B> Machine<'program, B> {
     }
 
     fn load(
-        &Trusted { image, entries }: &Trusted<'program, B>,
+        &Trusted {
+            image,
+            entries,
+            pulse,
+        }: &Trusted<'program, B>,
         board: B,
         arena_bytes: u32,
         wants_all_addresses: bool,
@@ -175,13 +209,18 @@ impl<'program, B> Machine<'program, B> {
         let vm = unsafe { Vm::new(placement, entries.as_ptr(), board) };
         Ok(Self {
             vm,
+            pulse,
             _owned: (space, entries),
         })
     }
 
     /// Runs to the exit status, or until `before`, which is called ahead of each instruction, gives false.
     pub fn run_watched(&mut self, mut before: impl FnMut(&mut Onlooker) -> bool) -> i32 {
-        (self.vm).run_with(|vm, registers| before(&mut Onlooker::new(vm, Some(registers))))
+        let mut count = pulsing(self.pulse);
+        self.vm.run_with(|vm, registers| {
+            count(&mut vm.board);
+            before(&mut Onlooker::new(vm, Some(registers)))
+        })
     }
 
     /// For a look before or after a run, however that has ended.

@@ -120,14 +120,14 @@ impl<B> Vm<B> {
     /// collection frees is overwritten. A missing root then shows at once, and on the host so does
     /// a missing write barrier.
     pub fn run(&mut self, stress: bool) -> i32 {
-        self.run_while(stress, || true)
+        self.run_while(stress, |_| true)
     }
 
     /// [`Self::run`], for as long as `goes_on` holds ahead of each instruction.
     #[inline(always)]
-    pub fn run_while(&mut self, stress: bool, mut goes_on: impl FnMut() -> bool) -> i32 {
+    pub fn run_while(&mut self, stress: bool, mut goes_on: impl FnMut(&mut B) -> bool) -> i32 {
         if !stress {
-            return self.run_with(|_, _| goes_on());
+            return self.run_with(|vm, _| goes_on(&mut vm.board));
         }
         #[cfg(feature = "host")]
         {
@@ -140,7 +140,7 @@ impl<B> Vm<B> {
             let earlier = core::mem::replace(&mut heap_pointer, vm.heap_pointer());
             debug_assert!(vm.young_blocks_adjoin(), "the heap has a gap");
             vm.starve(earlier, registers, again);
-            goes_on()
+            goes_on(&mut vm.board)
         })
     }
 }

@@ -131,6 +131,21 @@ impl Runtime {
         Ok(start)
     }
 
+    /// A copy of `bytes` in scratch space, and so in RAM. It lasts as other views of `Memory` do.
+    pub fn scratch_copy<'heap>(
+        &mut self,
+        _: &'heap crate::Memory,
+        bytes: &[u8],
+    ) -> Result<&'heap [u8]> {
+        let start = self.scratch(bytes.len().div_ceil(4) as u32)?;
+        let copy = self.pointer::<u8>(start.0);
+        // SAFETY: the space is new, so apart from `bytes`, and at least as long.
+        unsafe {
+            copy.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            Ok(core::slice::from_raw_parts(copy, bytes.len()))
+        }
+    }
+
     /// Where the next scratch space will start.
     #[inline(always)]
     pub(crate) fn scratch_top(&self) -> Value {

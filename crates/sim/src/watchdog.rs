@@ -1,0 +1,61 @@
+//! The watchdog of an nRF52840. Only its own bite stops it: it runs on through a reboot.
+
+use ocaml_riot_bindings::board::watchdog::Watchdog;
+use ocaml_riot_bindings::claims::{Opened, Refusal};
+
+use crate::chip::Deadline;
+use crate::world::{Halt, Time, World};
+
+const WATCHDOG: &str = "watchdog";
+
+/// While it runs, its time-out and when it was last kicked.
+#[derive(Clone, Copy, Default)]
+struct Countdown(Option<(Time, Time)>);
+
+impl World<'_> {
+    pub fn is_watched(&self) -> bool {
+        self.chip.deadlines.contains_key(WATCHDOG)
+    }
+
+    /// Puts the bite among the chip's deadlines, which a reset clears.
+    pub fn schedule_watchdog(&mut self) {
+        if let Countdown(Some((timeout, kicked))) = *self.state() {
+            let action = |world: &mut World<'_>| {
+                *world.state() = Countdown(None);
+                world.log(format_args!("the watchdog resets the board"));
+                Halt::Reset.now()
+            };
+            let at = kicked + timeout;
+            self.chip
+                .deadlines
+                .insert(WATCHDOG, Deadline { at, action });
+        }
+    }
+}
+
+impl Watchdog for &mut World<'_> {
+    fn watchdog_runs(&mut self) -> bool {
+        self.chip.has_started_watchdog
+    }
+
+    fn start_watchdog(&mut self, timeout_ms: u32) -> Opened {
+        if !(2..1 << 17).contains(&timeout_ms) {
+            return Err(Refusal::Unsupported);
+        }
+        let (wanted, Countdown(countdown)) = (Time::from(timeout_ms) * 1000, self.state());
+        if countdown.get_or_insert((wanted, 0)).0 != wanted {
+            return Err(Refusal::Taken);
+        }
+        self.chip.has_started_watchdog = true;
+        self.kick_watchdog();
+        Ok(())
+    }
+
+    fn kick_watchdog(&mut self) {
+        let now = self.now;
+        if let Countdown(Some((_, kicked))) = self.state() {
+            *kicked = now;
+        }
+        self.schedule_watchdog();
+    }
+}
