@@ -58,6 +58,8 @@ pub(crate) struct Buses {
     i2c_is_explained: bool,
     /// What the device on each chip select answers next. After that it echoes.
     spi_replies: BTreeMap<Pin, VecDeque<u8>>,
+    /// Whether a jumper leads each port's output back to its input.
+    pub looped_uarts: [bool; UARTS as usize],
     /// Each ADC line's share of the full scale.
     pub analog: [f64; ADC_LINES],
 }
@@ -197,6 +199,9 @@ impl Uarts for &mut World<'_> {
     fn send(&mut self, port: u32, bytes: &[u8]) {
         self.pass(1);
         self.log(format_args!("UART{port} \"{}\"", bytes.escape_ascii()));
+        if self.buses.looped_uarts[port as usize] {
+            bytes.iter().for_each(|&byte| self.receive_byte(port, byte));
+        }
     }
 
     fn receive(&mut self, port: u32) -> Option<u8> {

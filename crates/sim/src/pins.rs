@@ -1,4 +1,5 @@
-//! Pins, buttons and LEDs. A pin's level follows from its setting and what the script drives.
+//! Pins, buttons and LEDs. A pin's level follows from its setting, and what the script drives or
+//! joins it to.
 
 use std::collections::BTreeMap;
 
@@ -26,6 +27,8 @@ pub(crate) struct Setting {
 pub(crate) struct Wires {
     ports: [u32; 16],
     driven: BTreeMap<Pin, bool>,
+    /// The far end of each pin's jumper.
+    joined: BTreeMap<Pin, Pin>,
 }
 
 impl Default for Wires {
@@ -35,6 +38,7 @@ impl Default for Wires {
         Self {
             ports,
             driven: BTreeMap::new(),
+            joined: BTreeMap::new(),
         }
     }
 }
@@ -42,6 +46,18 @@ impl Default for Wires {
 impl Wires {
     pub fn set_port(&mut self, port: usize, pins: u32) {
         self.ports[port] = pins;
+    }
+
+    /// Puts a jumper between two pins, and tells whether both were free.
+    pub fn join(&mut self, one: Pin, other: Pin) -> bool {
+        self.joined.insert(one, other).is_none() && self.joined.insert(other, one).is_none()
+    }
+
+    /// The pin, and then the one that it is joined to.
+    fn net(&self, pin: Pin) -> impl Iterator<Item = Pin> + use<> {
+        [Some(pin), self.joined.get(&pin).copied()]
+            .into_iter()
+            .flatten()
     }
 
     pub fn is_held_low(&self, pin: Pin) -> bool {
@@ -59,25 +75,40 @@ impl World<'_> {
     }
 
     fn pin_level(&self, pin: Pin) -> bool {
-        let Setting { mode, level } = self.setting(pin);
-        let outside = self.wires.driven.get(&pin).copied();
-        match mode {
-            Mode::PushPull => level,
-            // An open drain is taken to have a pull-up.
-            Mode::OpenDrain => level && outside.unwrap_or(true),
-            Mode::PullUp => outside.unwrap_or(true),
-            Mode::Floating | Mode::PullDown => outside.unwrap_or(false),
-        }
+        let forced = |pin| match self.setting(pin) {
+            Setting {
+                mode: Mode::PushPull,
+                level,
+            } => Some(level),
+            Setting {
+                mode: Mode::OpenDrain,
+                level: false,
+            } => Some(false),
+            _ => self.wires.driven.get(&pin).copied(),
+        };
+        let has = |mode| {
+            self.wires
+                .net(pin)
+                .any(|pin| self.setting(pin).mode == mode)
+        };
+        // An open drain is taken to have a pull-up, which is weaker than the chip's pull-down.
+        let pulled = || has(Mode::PullUp) || has(Mode::OpenDrain) && !has(Mode::PullDown);
+        self.wires.net(pin).find_map(forced).unwrap_or_else(pulled)
     }
 
     /// Makes a change that may move a pin, and lets its consequences follow.
     fn change(&mut self, pin: Pin, change: impl FnOnce(&mut Self)) {
-        let before = self.pin_level(pin);
+        let net = self.wires.net(pin);
+        let before: Vec<_> = net.map(|pin| (pin, self.pin_level(pin))).collect();
         change(self);
-        let level = self.pin_level(pin);
-        if level == before {
-            return;
+        for (pin, level) in before {
+            if self.pin_level(pin) != level {
+                self.note_edge(pin, !level);
+            }
         }
+    }
+
+    fn note_edge(&mut self, pin: Pin, level: bool) {
         let signal = Signal::Pin(pin);
         self.waveform.record(self.now, signal, level);
         if self.setting(pin).mode.is_output() {

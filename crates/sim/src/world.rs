@@ -236,6 +236,8 @@ impl<'a> World<'a> {
         match &cue.action {
             Action::Port { port, pins } => self.wires.set_port(*port, *pins),
             Action::Uptime(uptime) => self.chip.head_start = *uptime,
+            Action::Jumper(one, other) => _ = self.wires.join(*one, *other),
+            Action::UartJumper(port) => self.buses.looped_uarts[*port as usize] = true,
             Action::Drive(pin, level) => self.drive(*pin, *level),
             Action::Adc { line, ratio } => self.buses.analog[*line] = *ratio,
             Action::Sensor(change) => self.sensors.apply(change),

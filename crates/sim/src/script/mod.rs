@@ -26,6 +26,8 @@ const PRESS_TIME: Time = 100_000;
 pub(crate) enum Action {
     Port { port: usize, pins: u32 },
     Uptime(u64),
+    Jumper(Pin, Pin),
+    UartJumper(u32),
     Drive(Pin, Option<bool>),
     Adc { line: usize, ratio: f64 },
     Sensor(sensors::Change),
@@ -124,7 +126,13 @@ impl Reader {
             let at = start + delay;
             let defines = match &action {
                 Action::Sensor(change) => change.definition.is_some(),
-                action => matches!(action, Action::Port { .. } | Action::Uptime(_)),
+                action => matches!(
+                    action,
+                    Action::Port { .. }
+                        | Action::Uptime(_)
+                        | Action::Jumper(..)
+                        | Action::UartJumper(_)
+                ),
             };
             if defines && (at != 0 || period.is_some()) {
                 return Err("this line defines the board, so it cannot have a time".into());
@@ -136,14 +144,13 @@ impl Reader {
 
     /// What a command does, and how long after its start.
     fn command(&mut self, words: &mut Words) -> Result<Vec<(Time, Action)>> {
-        let commands =
-            "a command (press, pin, sensor, adc, i2c, spi, stdin, uart, post, stop, port, uptime)";
+        let commands = "a command (press, pin, sensor, adc, i2c, spi, stdin, uart, post, stop, port, jumper, uptime)";
         let command = words.take(commands, |word| Some(word.to_owned()))?;
         let action = match command.to_ascii_lowercase().as_str() {
             "press" => return press(words),
             "stdin" => return serial(words, Action::Type),
             "uart" => {
-                let port = words.number("a port", 1, i64::from(UARTS) - 1)?;
+                let port = uart_port(words)?;
                 return serial(words, |byte| Action::Uart(port, byte));
             }
             "pin" => {
@@ -187,6 +194,14 @@ impl Reader {
                 let pins = words.number("a number of pins", 0, 32)?;
                 self.wires.set_port(port, pins);
                 Action::Port { port, pins }
+            }
+            "jumper" if words.skip("uart") => Action::UartJumper(uart_port(words)?),
+            "jumper" => {
+                let (one, other) = (self.pin(words)?, self.pin(words)?);
+                if !self.wires.join(one, other) {
+                    return Err("a pin can take only one end of one jumper".into());
+                }
+                Action::Jumper(one, other)
             }
             "uptime" => Action::Uptime(words.time()?),
             _ => return Err(format!("expected {commands}, but found {command:?}")),
@@ -233,6 +248,10 @@ impl Reader {
         self.sensors.apply(&change);
         Ok(change)
     }
+}
+
+fn uart_port(words: &mut Words) -> Result<u32> {
+    words.number("a port", 1, i64::from(UARTS) - 1)
 }
 
 /// The bytes of a text, one after another.
@@ -343,6 +362,9 @@ mod tests {
             ("press 2", "a button from 0 to 1"),
             ("press 0 for 1ms bounce 9", "stopped bouncing"),
             ("pin P1.16 low", "a pin that the board has"),
+            ("jumper P0.4 P0.4", "only one end"),
+            ("jumper uart 0", "a port from 1 to 2"),
+            ("at 1s jumper P0.4 P0.5", "cannot have a time"),
             ("every 0s stop", "cannot be zero"),
             ("adc 0 1.5", "from 0 to 1"),
             ("i2c 0 0x80 0", "an address from 0 to 127"),
