@@ -1,0 +1,4 @@
+let () =
+  Check.part "reboot" (fun () ->
+      print_string "Rebooting, so the test should start again.\n";
+      Riot.Board.reboot ())
