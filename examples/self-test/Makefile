@@ -19,6 +19,11 @@ ifneq (,$(filter nrf52840-mdk microbit,$(BOARD)))
   SLOT_AUX_LEN ?= 0x8000
 endif
 
+# RIOT gives the Pico an I2C bus only on pins that the application names.
+ifeq (rpi-pico,$(BOARD))
+  CFLAGS += -DPIO_I2C_CONFIG="{.pio=PIO_DEV(0),.sda=GPIO_PIN(0,16),.scl=GPIO_PIN(0,17),.irq=0}"
+endif
+
 # The checks fill the arena several times. This much fits a board with 16 KB of RAM.
 OCAML_MEMORY ?= $(if $(filter 1,$(NETWORK)),16K,6K)
 

@@ -58,6 +58,29 @@ let contents () =
       close_out channel;
       assert (with_in (path "a") input_value = (7, "seven", [ 1.5 ])))
 
+let with_out path f =
+  let channel = open_out_bin path in
+  Fun.protect ~finally:(fun () -> close_out channel) (fun () ->
+      f (fun contents -> output_string channel contents; flush channel))
+
+let open_files () =
+  in_folder "a reader sees what a writer has flushed" (fun path ->
+      with_out (path "a") @@ fun add ->
+      with_in (path "a") @@ fun reader ->
+      List.iter (fun piece -> add piece; text piece (rest reader)) [ "one"; "two" ]);
+  in_folder "an open file can be renamed" (fun path ->
+      with_out (path "a") (fun add -> add "one"; Sys.rename (path "a") (path "b"); add " two");
+      text "b" (names (path "."));
+      text "one two" (read (path "b")));
+  in_folder "an open file outlives its name" (fun path ->
+      write (path "a") "old";
+      with_in (path "a") (fun reader ->
+          Sys.remove (path "a");
+          text "" (names (path "."));
+          write (path "a") "new";
+          text "old" (rest reader));
+      text "new" (read (path "a")))
+
 let folders () =
   in_folder "folders are listed, with names as they were given" (fun path ->
       Sys.mkdir (path "inner") 0o755;
@@ -77,7 +100,7 @@ let folders () =
 
 let run () =
   match Sys.readdir "." with
-  | _ -> contents (); folders ()
+  | _ -> contents (); open_files (); folders ()
   | exception Sys_error why -> check "Files" (fun () -> skip ("there is no file system (" ^ why ^ ")"))
 
 let () = part "Files" run

@@ -9,6 +9,7 @@ let run () =
   check "Adc.read keeps to its resolution" (fun () ->
       Adc.with_ 0 (fun line ->
           within (0, 1023) (Adc.read line);
+          for bits = 1 to 10 do within (0, (1 lsl bits) - 1) (Adc.read ~bits line) done;
           assert (refused (fun () -> Adc.read ~bits:0 line))))
 
 let () = part "Adc" run

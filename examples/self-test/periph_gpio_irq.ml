@@ -32,6 +32,11 @@ let edges () =
           let before = Event.lost () in
           within (32, 32) (String.length (heard output input `Both ~changes:40));
           within (8, 8) (Event.lost () - before)));
+  check "Gpio.on_edge hears nothing from before it was called" (fun () ->
+      joined (fun output input -> ignore (heard output input `Both ~changes:2); Gpio.toggle output);
+      joined (fun output input ->
+          for _ = 1 to 2 do Gpio.toggle output done;
+          text "" (heard output input `Both ~changes:0)));
   check "Gpio.wait ends at an edge, or times out" (fun () ->
       joined (fun output input ->
           assert (Gpio.wait ~timeout_ms:20 input `Both = Error `Timeout);

@@ -27,6 +27,26 @@ let run () =
             assert (Spi.transfer device (pattern 600) = pattern 600))
       done);
   check "Spi.read sends zeros, and drops the answer to its prefix" (fun () ->
-      looped (fun device -> assert (Spi.read device ~prefix:"ab" 3 = "\000\000\000")))
+      looped (fun device -> assert (Spi.read device ~prefix:"ab" 3 = "\000\000\000")));
+  check "Spi.transaction holds the bus, and lets go of it after an exception" (fun () ->
+      let other = Wiring.gpio (fst (Wiring.get (fun board -> board.pair))) in
+      Spi.with_ ~cs:other 0 @@ fun other ->
+      Spi.with_ ~cs:(cs ()) 0 @@ fun device ->
+      Spi.transaction device (fun () ->
+          Spi.write device "a";
+          assert (busy (fun () -> Spi.write other "b") && busy (fun () -> Spi.transaction device ignore)));
+      (try Spi.transaction device (fun () -> raise Exit) with Exit -> ());
+      Spi.write other "b");
+  check "Spi.transaction has one chip select for several transfers" (fun () ->
+      let cs, input = Periph_gpio.joined_pins () in
+      Gpio.with_input input @@ fun input ->
+      Spi.with_ ~cs 0 @@ fun device ->
+      assert (Gpio.read input);
+      Spi.transaction device (fun () ->
+          for _ = 1 to 3 do
+            Spi.write device "a";
+            assert (not (Gpio.read input))
+          done);
+      assert (Gpio.read input))
 
 let () = part "Spi" run

@@ -15,9 +15,9 @@ let receive uart length =
   in
   Bytes.sub_string bytes 0 (from 0)
 
-let looped f =
+let looped ?parity ?stop_bits ?buffer f =
   let port, jumper = Wiring.get (fun board -> board.uart) in
-  Uart.with_ ~baud:115_200 port (fun uart ->
+  Uart.with_ ?parity ?stop_bits ?buffer ~baud:115_200 port (fun uart ->
       Uart.write uart "?";
       (* A pin that floats may pick up noise, so only this very byte counts. *)
       if not (String.contains (receive uart 8) '?') then Wiring.no_jumper jumper;
@@ -26,7 +26,8 @@ let looped f =
 let run () =
   check "Uart refuses a port or rate that the board lacks" (fun () ->
       assert (refused (fun () -> Uart.open_ ~baud:9600 99));
-      assert (refused (fun () -> Uart.open_ ~baud:0 1)));
+      assert (refused (fun () -> Uart.open_ ~baud:0 1));
+      assert (refused (fun () -> Uart.open_ ~stop_bits:3 ~baud:9600 1)));
   check "Uart: a port has one handle, until that is closed" (fun () ->
       let open_ () = Uart.open_ ~baud:9600 (port ()) in
       let uart = open_ () in
@@ -42,6 +43,15 @@ let run () =
             Uart.write_from uart all ~pos:(64 * piece) ~len:64;
             assert (receive uart 64 = Bytes.sub_string all (64 * piece) 64)
           done));
+  check "Uart carries all 8 bits with even parity and two stop bits" (fun () ->
+      looped ~parity:`Even ~stop_bits:2 (fun uart ->
+          Uart.write uart "\x00\x01\x7f\x80\x81\xff";
+          assert (receive uart 7 = "\x00\x01\x7f\x80\x81\xff")));
+  check "Uart keeps as much input as its buffer was asked to" (fun () ->
+      looped ~buffer:600 (fun uart ->
+          Uart.write uart (pattern 600);
+          Timer.sleep_ms 100;
+          assert (receive uart 601 = pattern 600)));
   check "Uart.read_line takes LF, CR and CRLF, and goes on after a time-out" (fun () ->
       looped (fun uart ->
           let line () = Result.value (Uart.read_line ~timeout_ms:50 uart) ~default:"(none)" in

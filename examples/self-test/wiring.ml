@@ -21,12 +21,12 @@ let is_native () = String.starts_with ~prefix:"native" (Riot.Board.name ())
 let board () =
   match Riot.Board.name () with
   | "simulator" ->
-    { pair = Some (pin "P0.4" 0 4, pin "P0.5" 0 5);
+    { nothing with
+      pair = Some (pin "P0.4" 0 4, pin "P0.5" 0 5);
       uart = Some (1, "UART1's TX to its RX");
       spi = Some (pin "P0.6" 0 6, "SPI0's MOSI to its MISO");
       i2c = Some "I2C0";
-      pwm = Some "PWM0";
-      pwm_input = Some (0, "PWM0.0", pin "P0.7" 0 7) }
+      pwm = Some "PWM0" }
   | "nrf52840-mdk" ->
     { nothing with
       pair = Some (pin "P0.4" 0 4, pin "P0.5" 0 5);
@@ -48,6 +48,7 @@ let board () =
       pair = Some (pin "GP14" 0 14, pin "GP15" 0 15);
       uart = Some (1, "GP8 to GP9");
       spi = Some (pin "GP5" 0 5, "GP3 to GP4");
+      i2c = Some "GP16 and GP17";
       pwm = Some "the LED" }
   | "native32" | "native64" ->
     { nothing with pair = Some (pin "mock pin 0" 0 0, pin "mock pin 1" 0 1); pwm = Some "a mock" }
