@@ -14,9 +14,11 @@ let request = Riot_coap_client.request
 let observe = Riot_coap_client.observe
 
 let use_dtls ~identity ~key =
+  Riot_reserve.check ();
   Riot_handle.check (protect identity key) ~missing:"Coap.use_dtls: this board has no DTLS"
     ~taken:"Coap.use_dtls: the node serves already, or has another key"
     ~unsupported:"Coap.use_dtls: an identity is 1 to 32 bytes, and a key 1 to 16";
   Riot_coap_client.default_port := 5684
 
 let dropped () = { malformed = count 0; oversized = count 1; overflow = count 2 }
+let ignored () = !Riot_coap_server.ignored

@@ -54,6 +54,7 @@ type resource
 val resource :
   ?attributes:(string * string) list ->
   ?observable:bool ->
+  ?multicast:bool ->
   ?get:(request -> response) ->
   ?post:(request -> response) ->
   ?put:(request -> response) ->
@@ -63,8 +64,12 @@ val resource :
 (** The resource at a path, with a function for each method that it allows. The [attributes],
     such as [("rt", "temperature")], describe it in [/.well-known/core].
 
+    A GET may come to a multicast group that the node is in. Other methods may only with
+    [~multicast:true]. Such a request is answered after a random delay of up to 4 s, if it succeeds.
+
     The functions run as handlers do (see {!Riot_event}), but if one raises, the exception is
-    printed on standard error, the client gets 5.00, and the program goes on.
+    printed on standard error, the client gets 5.00, and the program goes on. That includes
+    [Out_of_memory]. A request for which the arena has no room gets 5.00 too.
 
     @raise Invalid_argument unless the path starts with a slash, and the attributes' names
     are letters, digits, [-], [_] and [.]. *)
@@ -79,8 +84,9 @@ val serve : ?block_size:int -> ?max_payload:int -> resource list -> Riot_event.h
     @raise Riot.Busy if the node serves already, or the port is taken. *)
 
 val notify : string -> unit
-(** Says that the resource at this path has changed. When the program next waits, [get] is
-    called for each observer, and its response is sent. A successful POST, PUT or DELETE
+(** Says that the resource at this path has changed. When the program next waits, and an
+    observer is ready for more, [get] is called for it and the response is sent. So a slow observer
+    misses states, but not the latest. A successful POST, PUT or DELETE
     implies this. It does nothing while the node does not serve.
 
     @raise Invalid_argument if the server has no such observable resource. *)
@@ -111,11 +117,11 @@ val request :
   string ->
   (response, error) result
 (** [request `Get address path] waits for the whole response, while handlers and fibers run.
-    A payload goes out in blocks as a body does in {!serve}.
+    A payload goes out in blocks as a body does in {!serve}. Such uploads to one server take turns.
 
     A message is repeated until it is acknowledged. [timeout_ms] is the wait for the answer to
     each, by default CoAP's 93 s. A request to a multicast group is sent once, and gives the
-    first answer within 5 s. *)
+    first answer within 6 s. *)
 
 val observe :
   ?port:int ->
@@ -146,8 +152,12 @@ val use_dtls : identity:string -> key:string -> unit
 type dropped = {
   malformed : int;  (** Cut short, or not CoAP. *)
   oversized : int;  (** Over 1,152 bytes. Such a request gets 4.13. *)
-  overflow : int;  (** A queue was full: the server's, of eight requests, or one of RIOT's. *)
+  overflow : int;  (** There was no room in the server's queue of eight requests, in another
+      queue or in the arena, or an answer could not be sent. *)
 }
 
 val dropped : unit -> dropped
 (** How many datagrams were of no use since the node started. *)
+
+val ignored : unit -> int
+(** How many requests to a multicast group got no answer, because they were refused or failed. *)

@@ -16,9 +16,18 @@ type t = {
 
 type outcome = Sent | Too_large | Unreachable | Congested
 
-external take : for_server:bool -> t option = "riot_coap_take"
+external first : for_server:bool -> t option = "riot_coap_first"
+external finish : for_server:bool -> unit = "riot_coap_finish"
+external count_overflow : unit -> unit = "riot_coap_overflow"
+external fresh_token : unit -> string = "riot_coap_token"
 external send : t -> outcome = "riot_coap_send"
 external fresh_id : unit -> int = "riot_coap_id"
+
+let count_unless_sent outcome = if outcome <> Sent then count_overflow ()
+let random bound = Bytes.get_uint16_le (Bytes.unsafe_of_string (fresh_token ())) 0 mod bound
+
+let same_peer (a : Riot_ipv6.endpoint) (b : Riot_ipv6.endpoint) =
+  a.port = b.port && (a.address :> string) = (b.address :> string)
 
 let is_success t = t.code lsr 5 = 2
 let longest_wait_ms = 93_000
@@ -43,6 +52,8 @@ let accept = 17
 let block2 = 23
 let block1 = 27
 let size2 = 28
+let proxy_uri = 35
+let proxy_scheme = 39
 let size1 = 60
 let request_tag = 292
 
@@ -64,12 +75,24 @@ let with_strings (option : int) values options =
 let with_number option value options =
   match value with None -> options | Some n -> with_strings option [ encode n ] options
 
+let is_for_proxy t = List.exists (fun (option, _) -> option = proxy_uri || option = proxy_scheme) t.options
+
+(* One of the wrong length, or one too many, counts as unknown (RFC 7252, sections 5.4.3 and 5.4.5). *)
 let understood t =
-  let known (option, value) =
-    if option = block1 || option = block2 then String.length value <= 3
-    else option land 1 = 0 || List.memq option [ host; port; path; query; accept ]
+  let is_known option ~length ~previous =
+    if option land 1 = 0 then true
+    else if option = path || option = query then length <= 255
+    else if option = previous then false
+    else if option = host then length >= 1 && length <= 255
+    else if option = port || option = accept then length <= 2
+    else (option = block1 || option = block2) && length <= 3
   in
-  List.for_all known t.options
+  let rec all_known previous = function
+    | [] -> true
+    | (option, value) :: rest ->
+      is_known option ~length:(String.length value) ~previous && all_known option rest
+  in
+  all_known 0 t.options
 
 (* Blocks *)
 

@@ -19,10 +19,24 @@ type t = {
 
 type outcome = Sent | Too_large | Unreachable | Congested
 
-external take : for_server:bool -> t option = "riot_coap_take"
+external first : for_server:bool -> t option = "riot_coap_first"
+(** The message that has waited longest. It stays the first until {!finish}. *)
+
+external finish : for_server:bool -> unit = "riot_coap_finish"
+
+external count_overflow : unit -> unit = "riot_coap_overflow"
+(** Counts a message for which there was no room. *)
+
+external fresh_token : unit -> string = "riot_coap_token"
 external send : t -> outcome = "riot_coap_send"
 external fresh_id : unit -> int = "riot_coap_id"
 
+val count_unless_sent : outcome -> unit
+
+val random : int -> int
+(** A number below this bound, which is at most 65,536. *)
+
+val same_peer : Riot_ipv6.endpoint -> Riot_ipv6.endpoint -> bool
 val is_success : t -> bool
 
 val longest_wait_ms : int
@@ -54,6 +68,8 @@ val with_number : int -> int option -> options -> options
 (** Adds an option in its place, if there is a value. *)
 
 val with_strings : int -> string list -> options -> options
+
+val is_for_proxy : t -> bool
 
 val understood : t -> bool
 (** Whether each critical option is one that this library knows, and is well formed. *)

@@ -12,6 +12,7 @@ val key : Riot_ipv6.endpoint -> string list -> string
 val find : 'a t -> string -> 'a option
 val replace : 'a t -> string -> 'a -> unit
 val remove : 'a t -> string -> unit
+val clear : 'a t -> unit
 
 val within : ms:int -> int -> bool
 (** Whether less than [ms] have passed since this reading of {!Riot_task.now}. *)

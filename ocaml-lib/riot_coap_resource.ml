@@ -6,6 +6,7 @@ type t = {
   segments : string list;
   attributes : (string * string) list;
   observable : bool;
+  multicast : bool;
   handlers : (meth * handler option) list;
 }
 
@@ -28,14 +29,14 @@ let in_uri = escaped ~plain:is_plain ~escape:percent
 let quoted =
   escaped ~plain:(fun c -> c >= ' ' && c <> '"' && c <> '\\') ~escape:(fun c -> "\\" ^ String.make 1 c)
 
-let make ?(attributes = []) ?(observable = false) ?get ?post ?put ?delete path =
+let make ?(attributes = []) ?(observable = false) ?(multicast = false) ?get ?post ?put ?delete path =
   let check (name, _) =
     if name = "" || in_uri name <> name then
       invalid_arg ("Coap.resource: not the name of an attribute: " ^ name)
   in
   List.iter check attributes;
   let handlers = [ (`Get, get); (`Post, post); (`Put, put); (`Delete, delete) ] in
-  { segments = Riot_coap_message.segments path; attributes; observable; handlers }
+  { segments = Riot_coap_message.segments path; attributes; observable; multicast; handlers }
 
 let uri t = "/" ^ String.concat "/" (List.map in_uri t.segments)
 

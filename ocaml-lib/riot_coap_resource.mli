@@ -8,12 +8,13 @@ type t = {
   segments : string list;
   attributes : (string * string) list;
   observable : bool;
+  multicast : bool;
   handlers : (meth * handler option) list;
 }
 
 val make :
-  ?attributes:(string * string) list -> ?observable:bool -> ?get:handler -> ?post:handler ->
-  ?put:handler -> ?delete:handler -> string -> t
+  ?attributes:(string * string) list -> ?observable:bool -> ?multicast:bool -> ?get:handler ->
+  ?post:handler -> ?put:handler -> ?delete:handler -> string -> t
 
 val uri : t -> string
 (** The path, with URI escapes. *)

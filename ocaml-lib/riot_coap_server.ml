@@ -2,6 +2,7 @@
    that changes something is repeated. All that is kept about clients has a bound. *)
 
 open Riot_coap_terms
+module Alarm = Riot_coap_alarm
 module Message = Riot_coap_message
 module Observers = Riot_coap_observers
 module Recent = Riot_coap_recent
@@ -9,28 +10,70 @@ module Resource = Riot_coap_resource
 
 external start : unit -> Riot_handle.status = "riot_coap_serve"
 external stop : unit -> unit = "riot_coap_stop"
+external give_up : unit -> bool = "riot_coap_give_up"
+external keep_alive : bytes -> unit = "riot_coap_keep_alive"
+
+(* The answer to a request that came to a group. *)
+type delayed = { response : Message.t; since : int; ms : int }
 
 type t = {
   resources : Resource.t list;
   block_size : int;
   max_payload : int;
   observers : Observers.t;
-  answers : Message.t Recent.t;  (** To requests other than GET, by their id. *)
+  answers : Message.t Recent.t;  (** By the request's id, except for a quick GET. *)
   uploads : (int * string list) Recent.t;  (** The length so far, and the blocks, last first. *)
   downloads : (response * string) Recent.t;  (** Each with its ETag. *)
+  mutable delayed : delayed list;
+  alarm : Alarm.t;
 }
 
+(* A group's members spread their answers over this time (RFC 7252, section 8.2). It is a second
+   less than the RFC's default, so that a client which waits for that long hears them all. *)
+let leisure_ms = 4000
+let most_delayed = 8
+
+(* A handler that takes this long may see its request repeated. *)
+let slow_ms = 1000
+
+(* The pause after the arena was full. *)
+let retry_ms = 1000
+
 let running = ref None
+let ignored = ref 0
 let is_get (request : Message.t) = request.code = code_of_method `Get
 
 (* Still with the request's type and id. *)
 let answer ?(options = []) ?(payload = "") status (request : Message.t) =
   { request with code = code_of_status status; options; payload }
 
-(* What the blocks of one transfer have in common. *)
-let transfer_key ?(tags = []) resource (request : Message.t) =
-  let parts = Resource.uri resource :: Message.strings Message.query request in
-  Recent.key request.peer (string_of_int request.code :: String.concat "/" tags :: parts)
+(* What the blocks of one transfer have in common. [format] is the option that names its format. *)
+let transfer_key ~format resource (request : Message.t) =
+  let number = Option.value (Message.number format request) ~default:(-1) in
+  let tags = Message.strings Message.request_tag request in
+  let numbers = List.map string_of_int [ request.code; number; List.length tags ] in
+  Recent.key request.peer (numbers @ tags @ (Resource.uri resource :: Message.strings Message.query request))
+
+let complain resource e =
+  prerr_endline ("Coap: " ^ Resource.uri resource ^ " raised " ^ Printexc.to_string e)
+
+(* Up to half of the free room, and at most [size] bytes. *)
+let rec withhold size =
+  try
+    let room = Bytes.create size in
+    keep_alive (Bytes.create size);
+    room
+  with Out_of_memory when size > 64 -> withhold (size / 2)
+
+(* The server can go on even if the handler keeps all the room that it is left. *)
+let guarded resource handler request =
+  let room = withhold 1024 in
+  match handler request with
+  | response -> keep_alive room; response
+  | exception e ->
+    keep_alive room;
+    complain resource e;
+    reply `Internal_error
 
 let call handler (request : Message.t) payload =
   let format option = Option.map format_of_number (Message.number option request) in
@@ -53,13 +96,13 @@ let download t resource (request : Message.t) produce =
     | Some { offset; size; _ } -> (offset, if size < t.block_size then size else t.block_size)
     | None -> (0, t.block_size)
   in
+  let key = transfer_key ~format:Message.accept resource request in
   let described response =
     Message.with_number Message.format (Option.map number_of_format response.format) []
     |> Message.with_number Message.max_age response.max_age
   in
   let in_blocks ((response, etag) as kept) =
     let block, payload = Message.slice response.body ~offset ~size in
-    let key = transfer_key resource request in
     if block.more then Recent.replace t.downloads key kept else Recent.remove t.downloads key;
     let options =
       Message.with_strings Message.etag [ etag ] (described response)
@@ -69,7 +112,7 @@ let download t resource (request : Message.t) produce =
     in
     answer ~options ~payload response.status request
   in
-  match if offset = 0 then None else Recent.find t.downloads (transfer_key resource request) with
+  match if offset = 0 then None else Recent.find t.downloads key with
   | Some (response, _) when offset >= String.length response.body -> answer `Bad_option request
   | Some kept -> in_blocks kept
   | None when offset > 0 && not (is_get request) -> answer `Request_incomplete request
@@ -95,7 +138,7 @@ let upload t resource (request : Message.t) complete =
   match Message.block Message.block1 request with
   | None -> if length > t.max_payload then too_large () else complete request.payload
   | Some block -> (
-    let key = transfer_key ~tags:(Message.strings Message.request_tag request) resource request in
+    let key = transfer_key ~format:Message.format resource request in
     let before = if block.offset = 0 then Some (0, []) else Recent.find t.uploads key in
     let acknowledge (response : Message.t) =
       { response with options = Message.with_block Message.block1 (Some block) response.options }
@@ -118,19 +161,22 @@ let upload t resource (request : Message.t) complete =
 let respond t (resource : Resource.t) (request : Message.t) =
   let allowed (meth, handler) = if code_of_method meth = request.code then handler else None in
   let run handler payload =
-    let response = call handler request payload in
+    let response = call (guarded resource handler) request payload in
     if is_success response.status && not (is_get request) then
       Observers.changed t.observers resource;
     response
   in
   match List.find_map allowed resource.handlers with
   | None -> answer `Method_not_allowed request
+  | Some _ when request.multicast && not (resource.multicast || is_get request) ->
+    answer `Method_not_allowed request
   | Some handler -> (
     try
       upload t resource request (fun payload ->
           download t resource request (fun () -> run handler payload))
-    with e ->
-      prerr_endline ("Coap: " ^ Resource.uri resource ^ " raised " ^ Printexc.to_string e);
+    with Invalid_argument _ as e ->
+      (* The response cannot be put in a message. *)
+      complain resource e;
       answer `Internal_error request)
 
 let register t (resource : Resource.t) (request : Message.t) response =
@@ -140,69 +186,117 @@ let register t (resource : Resource.t) (request : Message.t) response =
   match Message.number Message.observe request with
   | Some _ when not (is_get request && is_first_block) -> response
   | Some 0 when resource.observable && Message.is_success response && not request.multicast ->
-    Observers.add t.observers resource request;
-    Observers.numbered t.observers response
+    Observers.add t.observers resource request response
   | Some _ ->
     Observers.remove t.observers request;
     response
   | None -> response
 
+(* Gives an answer the type and the id that its request calls for. *)
+let addressed (response : Message.t) =
+  if response.kind = Confirmable then { response with kind = Acknowledgement }
+  else { response with id = Message.fresh_id () }
+
 let first_answer t (request : Message.t) =
+  let refuse status = addressed (answer status request) in
   let has_reserved_size option =
     match Message.block option request with Some block -> block.size > 1024 | None -> false
   in
-  let response =
-    match Resource.find (Message.strings Message.path request) t.resources with
-    | _ when not (Message.understood request) -> answer `Bad_option request
-    | _ when List.exists has_reserved_size [ Message.block1; Message.block2 ] ->
-      answer `Bad_request request
-    | None -> answer `Not_found request
-    | Some resource -> register t resource request (respond t resource request)
-  in
-  if request.kind = Confirmable then { response with kind = Acknowledgement }
-  else { response with id = Message.fresh_id () }
+  match Resource.find (Message.strings Message.path request) t.resources with
+  | _ when Message.is_for_proxy request -> refuse (`Other 505)
+  | _ when not (Message.understood request) ->
+    if request.kind = Confirmable then refuse `Bad_option
+    else { request with kind = Reset; code = 0; token = ""; options = []; payload = "" }
+  | _ when List.exists has_reserved_size [ Message.block1; Message.block2 ] -> refuse `Bad_request
+  | None -> refuse `Not_found
+  | Some resource -> register t resource request (addressed (respond t resource request))
 
-let handle t (request : Message.t) =
-  let response =
-    if is_get request then first_answer t request
-    else
-      let key = Recent.key request.peer [ string_of_int request.id; request.token ] in
-      match Recent.find t.answers key with
-      | Some response -> response
-      | None ->
-        let response = first_answer t request in
-        Recent.replace t.answers key response;
-        response
-  in
-  (* A whole group's errors would only flood the client. *)
-  if Message.is_success response || not request.multicast then ignore (Message.send response)
+let answer_once t (request : Message.t) =
+  let key = Recent.key request.peer [ string_of_int request.id; string_of_int request.code; request.token ] in
+  match Recent.find t.answers key with
+  | Some response -> response
+  | None ->
+    (* This stands if the handler runs, and then the arena has no room for its answer. *)
+    if not (is_get request) then Recent.replace t.answers key (addressed (answer `Internal_error request));
+    let since = Riot_task.now () in
+    let response = first_answer t request in
+    if not (is_get request && Recent.within ~ms:slow_ms since) then Recent.replace t.answers key response;
+    response
+
+let delay t response =
+  if List.length t.delayed >= most_delayed then Message.count_overflow ()
+  else t.delayed <- { response; since = Riot_task.now (); ms = 1 + Message.random leisure_ms } :: t.delayed
+
+let time_left { since; ms; _ } = Alarm.left ~since ms
+
+let send_delayed t =
+  let due, later = List.partition (fun delayed -> time_left delayed = 0) t.delayed in
+  Riot_reserve.check ();
+  t.delayed <- later;
+  List.iter (fun { response; _ } -> Message.count_unless_sent (Message.send response)) due
+
+let handle t (message : Message.t) =
+  if message.code = 0 then begin
+    Observers.answered t.observers message;
+    Message.finish ~for_server:true
+  end
+  else
+    let response = answer_once t message in
+    (* A whole group's errors would only flood the client. *)
+    if message.multicast then
+      if Message.is_success response then delay t response else if !ignored < max_int then incr ignored;
+    Message.finish ~for_server:true;
+    if not message.multicast then Message.count_unless_sent (Message.send response)
+
+let is_running t = match !running with Some other -> other == t | None -> false
+
+let set_alarm t =
+  let sooner ms delayed = if time_left delayed < ms then time_left delayed else ms in
+  let ms = List.fold_left sooner (Observers.time_to_next t.observers) t.delayed in
+  if ms = max_int || not (is_running t) then Alarm.clear t.alarm else Alarm.set t.alarm ~ms
+
+let work t =
+  let message = Message.first ~for_server:true in
+  Option.iter (handle t) message;
+  if is_running t then begin
+    if t.delayed != [] then send_delayed t;
+    Observers.notify t.observers (respond t)
+  end;
+  set_alarm t;
+  Option.is_some message
 
 let poll t () =
-  let message = Message.take ~for_server:true in
-  (match message with
-   | Some message when message.code = 0 -> Observers.answered t.observers message
-   | Some request -> handle t request
-   | None -> ());
-  Observers.notify t.observers (respond t) || Option.is_some message
+  try work t
+  with Out_of_memory | Stack_overflow ->
+    let reserve = Riot_reserve.release () in
+    Recent.clear t.downloads;
+    if is_running t then Alarm.set t.alarm ~ms:retry_ms;
+    Riot_reserve.restore reserve;
+    give_up ()
 
 let serve ?(block_size = 256) ?(max_payload = 4096) resources =
   Message.check_block_size block_size;
-  let resources = Resource.with_index resources in
-  if start () <> Opened then
-    raise (Riot_handle.Busy "Coap.serve: the node serves already, or the port is taken");
   let t =
-    { resources; block_size; max_payload; observers = Observers.make ();
-      answers = Recent.make ~capacity:16; uploads = Recent.make ~capacity:2;
-      downloads = Recent.make ~capacity:2 }
+    { resources = Resource.with_index resources; block_size; max_payload;
+      observers = Observers.make Message.send; answers = Recent.make ~capacity:16;
+      uploads = Recent.make ~capacity:2; downloads = Recent.make ~capacity:2; delayed = [];
+      alarm = Alarm.make () }
   in
-  running := Some t;
   let poller = Riot_loop.poll (poll t) in
-  { Riot_loop.stop = (fun () -> Riot_loop.cancel poller; running := None; stop ()) }
+  if start () <> Opened then begin
+    Riot_loop.cancel poller;
+    raise (Riot_handle.Busy "Coap.serve: the node serves already, or the port is taken")
+  end;
+  running := Some t;
+  { Riot_loop.stop = (fun () -> Riot_loop.cancel poller; Alarm.clear t.alarm; running := None; stop ()) }
 
 let notify path =
   let changed t =
     match Resource.find (Message.segments path) t.resources with
-    | Some resource when resource.observable -> Observers.changed t.observers resource
+    | Some resource when resource.observable ->
+      Observers.changed t.observers resource;
+      (* The caller may be a poller whose turn comes after the server's. *)
+      Alarm.set t.alarm ~ms:0
     | _ -> invalid_arg ("Coap.notify: no observable resource has the path " ^ path)
   in
   Option.iter changed !running

@@ -3,7 +3,7 @@ module Loop = Riot_loop
 
 type outcome = Sent | Too_large | Unreachable | Congested [@@warning "-unused-constructor"]
 type error = [ `Too_large | `Unreachable | `Congested ]
-type t = { mutable socket : int; handlers : Loop.handler list ref }
+type t = { socket : Handle.t; handlers : Loop.handler list ref }
 
 external bind_socket : int -> int = "riot_udp_bind"
 external close_socket : int -> unit = "riot_udp_close"
@@ -11,20 +11,23 @@ external port_of : int -> int = "riot_udp_port"
 external dropped_by : int -> int = "riot_udp_dropped"
 external send_to : int -> Riot_ipv6.endpoint -> string -> outcome = "riot_udp_send"
 external pending : int -> bool = "riot_udp_pending"
-external take : int -> Riot_ipv6.endpoint * string = "riot_udp_take"
+external first : int -> Riot_ipv6.endpoint * string = "riot_udp_first"
+external finish : int -> dropped:bool -> unit = "riot_udp_finish"
 
-let live t = if t.socket < 0 then raise (Handle.Closed "Udp") else t.socket
+let live t = Handle.live "Udp" t.socket
 
 let bind ?(port = 0) () =
+  Riot_reserve.check ();
   match bind_socket port with
   | -1 -> raise (Handle.Busy "Udp.bind: no socket is left")
   | -2 -> raise (Handle.Busy "Udp.bind: the port is taken")
-  | socket -> { socket; handlers = ref [] }
+  | number -> { socket = { number }; handlers = ref [] }
 
 let close t =
+  let reserve = Riot_reserve.release () in
   List.iter Loop.cancel !(t.handlers);
-  close_socket t.socket;
-  t.socket <- Handle.closed
+  Handle.close close_socket t.socket;
+  Riot_reserve.restore reserve
 
 let with_ ?port f = Handle.protect ~finally:close (bind ?port ()) f
 let port t = port_of (live t)
@@ -37,15 +40,24 @@ let send t destination datagram =
   | Unreachable -> Error `Unreachable
   | Congested -> Error `Congested
 
+(* A datagram leaves its socket only once all that holds it has been allocated. *)
 let receive ?timeout_ms t =
-  let ready () = t.socket < 0 || pending t.socket in
-  if Loop.await ?timeout_ms ~wait:(Loop.park_until ready) ready then Ok (take (live t))
+  let ready () = t.socket.number < 0 || pending t.socket.number in
+  if Loop.await ?timeout_ms ~wait:(Loop.park_until ready) ready then begin
+    let socket = live t in
+    let received = Ok (first socket) in
+    finish socket ~dropped:false;
+    received
+  end
   else Error `Timeout
 
 let on_receive t f =
   let socket = live t in
   let deliver () =
-    let sender, datagram = take socket in
-    f sender datagram
+    match first socket with
+    | sender, datagram ->
+      finish socket ~dropped:false;
+      f sender datagram
+    | exception (Out_of_memory | Stack_overflow) -> finish socket ~dropped:true
   in
   Loop.poll_among t.handlers (fun () -> pending socket && (deliver (); true))

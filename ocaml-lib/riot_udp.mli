@@ -30,6 +30,7 @@ val receive : ?timeout_ms:int -> t -> (Riot_ipv6.endpoint * string, [> `Timeout 
 (** Waits for a datagram, while handlers and fibers run, and gives it with its sender. *)
 
 val on_receive : t -> (Riot_ipv6.endpoint -> string -> unit) -> Riot_event.handler
+(** A datagram for which the arena has no room is {!dropped}. For {!receive} it would stay. *)
 
 val dropped : t -> int
-(** How many datagrams have found no room to wait in. *)
+(** How many datagrams have found no room. *)

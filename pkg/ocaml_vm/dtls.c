@@ -3,10 +3,12 @@
  * RIOT's calls here, without which a single peer could stop the node for good.
  */
 
+#include <errno.h>
 #include <string.h>
 
 #ifdef MODULE_GCOAP_DTLS
 
+#include "macros/utils.h"
 #include "net/credman.h"
 #include "net/dsm.h"
 #include "net/gcoap.h"
@@ -21,8 +23,40 @@ ssize_t __real_sock_dtls_sendv_aux(sock_dtls_t *sock, sock_dtls_session_t *sessi
                                    const iolist_t *parts, uint32_t timeout,
                                    sock_dtls_aux_tx_t *aux);
 
+/* src/services/dtls.rs defines it. */
+bool ocaml_vm_dtls_screen(const sock_udp_ep_t *peer, const uint8_t *message, size_t length);
+
 static bool _has_key;
 static uint32_t _handshake_began;
+static const dtls_handler_t *_riots_handler;
+
+static int _on_plain_text(dtls_context_t *context, session_t *from, uint8_t *message, size_t length)
+{
+    sock_dtls_session_t session = { .dtls_session = *from };
+    sock_udp_ep_t peer;
+
+    /* After a message that exceeds gcoap's buffer, the socket would never take another. */
+    length = MIN(length, CONFIG_GCOAP_PDU_BUF_SIZE);
+    sock_dtls_session_get_udp_ep(&session, &peer);
+    if (!ocaml_vm_dtls_screen(&peer, message, length)) {
+        return 0;
+    }
+    return _riots_handler->read(context, from, message, length);
+}
+
+/* From now on, what tinydtls decrypts is screened on its way to gcoap. */
+static void _screen_plain_text(void)
+{
+    static dtls_handler_t handler;
+    dtls_context_t *context = gcoap_get_sock_dtls()->dtls_ctx;
+
+    if (!_riots_handler) {
+        _riots_handler = context->h;
+        handler = *_riots_handler;
+        handler.read = _on_plain_text;
+        dtls_set_handler(context, &handler);
+    }
+}
 
 bool ocaml_vm_dtls_has_key(void)
 {
@@ -44,6 +78,7 @@ bool ocaml_vm_dtls_set_key(const uint8_t *id, size_t id_length, const uint8_t *k
         return kept->id.len == id_length && !memcmp(kept_id, id, id_length) &&
                kept->key.len == length && !memcmp(kept_key, key, length);
     }
+    _screen_plain_text();
     memcpy(kept_id, id, kept->id.len = id_length);
     memcpy(kept_key, key, kept->key.len = length);
     _has_key = credman_add(&credential) == CREDMAN_OK &&
@@ -103,15 +138,30 @@ void ocaml_vm_dtls_unanswered(const gcoap_request_memo_t *memo)
     sock_dtls_session_destroy(gcoap_get_sock_dtls(), &session);
 }
 
-/* Only a request may begin a session. */
-bool ocaml_vm_dtls_may_send(const sock_udp_ep_t *peer, bool is_request)
+/* Whether a request finds a session, or room for the handshake of one. */
+bool ocaml_vm_dtls_may_ask(const sock_udp_ep_t *peer)
 {
     dtls_context_t *context = gcoap_get_sock_dtls()->dtls_ctx;
     sock_dtls_session_t session;
 
     sock_dtls_session_set_udp_ep(&session, peer);
     return dtls_get_peer(context, &session.dtls_session) ||
-           (is_request && !_in_handshake(context, &session.dtls_session));
+           !_in_handshake(context, &session.dtls_session);
+}
+
+/* Sends in the peer's session, and never begins one. Fails with a negative errno. */
+ssize_t ocaml_vm_dtls_transmit(const sock_udp_ep_t *peer, const iolist_t *parts)
+{
+    sock_dtls_t *sock = gcoap_get_sock_dtls();
+    sock_dtls_session_t session;
+
+    sock_dtls_session_set_udp_ep(&session, peer);
+    ssize_t sent = sock_dtls_sendv(sock, &session, parts, 0);
+    if (sent > 0) {
+        /* This makes it the session that was used last. */
+        dsm_store(sock, &session, SESSION_STATE_ESTABLISHED, false);
+    }
+    return sent == 0 ? -ENOTCONN : sent;
 }
 
 #endif

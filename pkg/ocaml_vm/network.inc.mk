@@ -5,15 +5,20 @@ ifneq (,$(filter net,$(ocaml_services)))
   ocaml_defaults += GNRC_NETIF_IPV6_GROUPS_NUMOF=8
 endif
 
+ifneq (,$(filter coap udp,$(ocaml_services)))
+  # What arrives is screened and copied on this thread. docs/networking.md has the depths.
+  ocaml_defaults += $(if $(filter native,$(CPU)),,GNRC_UDP_STACK_SIZE=1024)
+endif
+
 ifneq (,$(filter coap,$(ocaml_services)))
   # gcoap starts when the program first uses it.
   CFLAGS += -DCONFIG_GCOAP_NO_AUTO_INIT=1 -DCONFIG_GCOAP_PDU_BUF_SIZE=$(CONFIG_GCOAP_PDU_BUF_SIZE)
-  ocaml_defaults += CONFIG_GCOAP_REQ_WAITING_MAX=6 CONFIG_GCOAP_RESEND_BUFS_MAX=3
+  ocaml_defaults += CONFIG_GCOAP_REQ_WAITING_MAX=6 CONFIG_GCOAP_RESEND_BUFS_MAX=3 CONFIG_NANOCOAP_NOPTS_MAX=32
+  # DTLS has its own setting, below.
+  ocaml_defaults += $(if $(filter native,$(CPU))$(filter dtls,$(ocaml_services)),,GCOAP_STACK_SIZE=1536)
   # A tap device delivers a burst faster than any radio. Below GNRC's other threads, it waits for
   # each packet to reach its socket, where a drop is counted, and does not overflow their queues.
   ocaml_defaults += $(if $(filter netdev_tap,$(USEMODULE)),GNRC_NETIF_PRIO=THREAD_PRIORITY_MAIN-1)
-  # See src/services/coap/gcoap.rs.
-  ocaml_wrapped += coap_parse_udp
 endif
 
 ifneq (,$(filter dtls,$(ocaml_services)))

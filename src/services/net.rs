@@ -65,8 +65,26 @@ pub fn users(port: u16) -> cty::c_int {
 
 #[cfg(any(service = "coap", service = "udp"))]
 pub mod endpoints {
-    use ocaml_riot_bindings::network::{Address, Endpoint};
-    use riot_sys::sock_udp_ep_t;
+    use ocaml_riot_bindings::network::{Address, Endpoint, Sent, Unsent};
+    use riot_sys::{sock_udp_ep_t, ssize_t};
+
+    /// What the result of sending on a `sock` means.
+    pub fn sent(result: ssize_t) -> Sent {
+        match result {
+            0.. => Ok(()),
+            error if -error as u32 == riot_sys::ENOMEM => Err(Unsent::Congested),
+            _ => Err(Unsent::Unreachable),
+        }
+    }
+
+    /// A datagram in the form that a `sock` sends.
+    pub fn in_one_part(datagram: &[u8]) -> riot_sys::iolist_t {
+        riot_sys::iolist_t {
+            iol_next: core::ptr::null_mut(),
+            iol_base: datagram.as_ptr().cast_mut().cast(),
+            iol_len: datagram.len() as _,
+        }
+    }
 
     pub fn to_riot(Endpoint { address, port }: Endpoint) -> sock_udp_ep_t {
         let mut endpoint = sock_udp_ep_t {

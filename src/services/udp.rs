@@ -1,13 +1,13 @@
 //! UDP on `sock`. A datagram leaves GNRC's packet buffer as it arrives, so a socket that the
 //! program does not read cannot fill that.
 
-use super::net::endpoints::{from_riot, to_riot};
+use super::net::endpoints::{from_riot, in_one_part, sent, to_riot};
 use super::net::users;
 use core::ptr::{null, null_mut, without_provenance_mut};
 use cty::c_void;
 use ocaml_riot_bindings::claims::Refusal;
 use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
-use ocaml_riot_bindings::network::{Address, Endpoint, Sent, Unsent};
+use ocaml_riot_bindings::network::{Address, Endpoint, Sent};
 use riot_sys::{sock_async_flags_t, sock_udp_ep_t, sock_udp_t};
 use riot_wrappers::mutex::Mutex;
 
@@ -80,19 +80,9 @@ impl Udp for crate::Riot {
     }
 
     fn send_to(&mut self, socket: usize, to: Endpoint, datagram: &[u8]) -> Sent {
-        let parts = riot_sys::iolist_t {
-            iol_next: null_mut(),
-            iol_base: datagram.as_ptr().cast_mut().cast(),
-            iol_len: datagram.len() as _,
-        };
+        let (parts, to) = (in_one_part(datagram), to_riot(to));
         // SAFETY: the sock is open, and the bytes are only read, during the call.
-        match unsafe {
-            riot_sys::sock_udp_sendv_aux(sock(socket), &parts, &to_riot(to), null_mut())
-        } {
-            0.. => Ok(()),
-            error if -error as u32 == riot_sys::ENOMEM => Err(Unsent::Congested),
-            _ => Err(Unsent::Unreachable),
-        }
+        sent(unsafe { riot_sys::sock_udp_sendv_aux(sock(socket), &parts, &to, null_mut()) })
     }
 }
 

@@ -42,6 +42,10 @@ let () =
   request "blocks" `Get [ part ~more:true 0 full; part 1 "end" ];
   request "changed meanwhile" `Get
     [ part ~more:true 0 full; part ~etag:"2" 1 "?"; part ~etag:"2" 0 "new" ];
+  let bare ?more n payload = ack ~payload 205 [ (23, block ?more n) ] in
+  request "one ETag" `Get [ part ~more:true 0 full; bare 1 "end" ];
+  request "changed after a block with none" `Post
+    [ bare ~more:true 0 full; part ~more:true 1 full; bare ~more:true 2 full; part ~etag:"2" 3 "?" ];
   request "a gap" `Get [ part ~more:true 0 full; part 2 "end" ];
   request "no progress" `Get [ part ~more:true 0 "" ];
   request "gone meanwhile" `Get [ part ~more:true 0 full; ack 404 [] ];

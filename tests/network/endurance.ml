@@ -24,5 +24,7 @@ let live_after rounds =
 
 let () =
   let early = live_after 100 in
-  Printf.printf "grew by %d words\n" (live_after 3000 - early);
+  let growth = live_after 3000 - early in
+  (* A notification may be in flight at either time. A leak would be thousands of words. *)
+  if growth < 200 then print_endline "steady" else Printf.printf "grew by %d words\n" growth;
   Event.cancel serving

@@ -7,7 +7,14 @@ let put (request : Coap.request) = state := request.payload; Coap.reply `Changed
 let serving = Coap.serve [ Coap.resource "/" ~observable:true ~get ~put; Coap.resource "/plain" ~get ]
 let register token = send (message ~token 1 [ (6, "") ])
 
-let rec all () = match receive () with None -> [] | Some m -> m :: all ()
+let acknowledges = ref true
+
+let rec all () =
+  match receive () with
+  | None -> []
+  | Some m ->
+    if m.kind = "CON" && !acknowledges then send (empty "ACK" m.id);
+    m :: all ()
 
 let show_all what =
   let messages = all () in
@@ -28,32 +35,34 @@ let () =
   ignore (show_all "a PUT notifies");
   Coap.notify "/";
   let notifications = change "two changes are one" "2" in
-  send (empty "RST" (List.hd notifications).id);
-  ignore (change "after a reset" "3");
+  ignore (change "another" "2b");
+  let id = (List.hd notifications).id in
+  Udp.with_ (fun stranger -> ignore (Udp.send stranger server (encode (empty "RST" id))));
+  ignore (change "after a stranger's reset" "2c");
+  send (empty "RST" id);
+  ignore (change "after a reset of an earlier one" "3");
   ask "deregistered" (message ~token:"b" 1 [ (6, "\001") ]);
   ignore (change "nobody" "4");
   register "c";
   ignore (all ());
   ignore (change "an error is the last notification" "");
   ignore (change "nobody" "5");
-  for n = 1 to 8 do
-    register (string_of_int n);
-    ignore (all ())
-  done;
-  register "9";
-  ignore (show_all "the oldest makes room");
-  for n = 2 to 8 do
-    send (message ~token:(string_of_int n) 1 [ (6, "\001") ]);
-    ignore (all ())
+  register "d";
+  ignore (all ());
+  for n = 1 to 10 do
+    ignore (change "every so often it must answer" (string_of_int n))
   done
 
 let () =
   Timer.sleep_s 60;
-  send (empty "ACK" (List.hd (change "after a minute it must answer" "6")).id);
-  ignore (change "and did" "7");
+  ignore (change "and after a minute" "6");
+  ignore (change "which it did" "7");
+  acknowledges := false;
   Timer.sleep_s 100;
   ignore (change "again" "8");
+  Timer.sleep_s 3;
+  ignore (change "repeated" "9");
   Timer.sleep_s 100;
-  ignore (show_all "repeated in vain");
-  ignore (change "nobody" "9");
+  ignore (show_all "with the present state, in vain");
+  ignore (change "nobody" "10");
   Event.cancel serving

@@ -47,6 +47,10 @@ let () =
   ask "not acceptable" (message 1 [ (17, "") ]);
   ask "elective option" (message 1 [ (200, "x") ]);
   ask "critical option" (message 1 [ (1, "x") ]);
+  ask "the same, non-confirmable" (message ~kind:"NON" 1 [ (1, "x") ]);
+  ask "one option too many" (message 1 [ (17, byte 50); (17, byte 50) ]);
+  ask "an option too long" (message 1 [ (17, "\000\000\050") ]);
+  ask "for a proxy" (message 1 [ (3, "elsewhere"); (39, "coap") ]);
   ask "the request" (message ~payload:"p" 2 [ (12, "\003\232"); (15, "a=1"); (15, "b"); (17, byte 60) ]);
   ask "an exception" (message 1 [ path "raise" ]);
   ask "no such status" (message 3 [ path "raise" ]);
@@ -77,6 +81,7 @@ let () =
   post "first" ~more:true 0 full;
   post "a gap" 2 "end";
   post "short" ~more:true 1 "short";
+  ask "in another format" (message ~payload:"end" 2 [ path "text"; (12, byte 50); (27, block 1) ]);
   post "second" ~more:true 1 full;
   post "last" 2 "end";
   ask "the rest of its answer" (message 2 [ path "text"; (23, "\017") ]);

@@ -38,7 +38,9 @@ let encode m =
 
 let decode s =
   let at i = Char.code s.[i] in
-  let nibble n i = if n = 13 then (at i + 13, i + 1) else (n, i) in
+  let nibble n i =
+    if n = 14 then ((at i * 256) + at (i + 1) + 269, i + 2) else if n = 13 then (at i + 13, i + 1) else (n, i)
+  in
   let rec rest last i =
     if i = String.length s then ([], "")
     else if at i = 255 then ([], String.sub s (i + 1) (String.length s - i - 1))

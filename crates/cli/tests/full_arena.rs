@@ -5,19 +5,24 @@
 
 mod common;
 
-use std::fs;
+use std::fs::{self, File};
+use std::process::Command;
 
-use common::{ocaml_riot, transcript, with_ocaml5};
+use common::{free_port, ocaml_riot, transcript, with_ocaml5};
 use testkit::root;
 
 fn sweep(name: &str) {
+    sweep_with(name, ocaml_riot);
+}
+
+fn sweep_with(name: &str, ocaml_riot: impl Fn(&str) -> Command) {
     let path = format!("tests/full-arena/{name}");
     let expected = fs::read_to_string(root().join(format!("{path}.expected"))).unwrap();
     let mut run = format!("run --quiet tests/full-arena/sweep.ml {path}.ml");
     if root().join(format!("{path}.sim")).exists() {
         run += &format!(" --script {path}.sim");
     }
-    for options in ["6K", "6K --disable inline", "28K --disable analysis"] {
+    for options in ["6K", "6K --disable inline", "32K --disable analysis"] {
         let run = format!("{run} --memory {options}");
         assert_eq!(transcript(with_ocaml5(ocaml_riot(&run))), expected, "{run}");
     }
@@ -25,6 +30,18 @@ fn sweep(name: &str) {
         let run = format!("{run} --memory 6K");
         assert_eq!(transcript(ocaml_riot(&run)), expected, "{run}");
     }
+}
+
+/// The program reads its server's port on standard input.
+#[test]
+fn network() {
+    let (port, input) = (free_port(), tempfile::NamedTempFile::new().unwrap());
+    fs::write(&input, format!("{port}\n")).unwrap();
+    sweep_with("network", |run| {
+        let mut command = ocaml_riot(&format!("{run} --virtual-time --coap-port {port}"));
+        command.stdin(File::open(&input).unwrap());
+        command
+    });
 }
 
 #[test]

@@ -7,11 +7,10 @@ mod common;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::net::UdpSocket;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use common::{ocaml_riot, transcript, with_ocaml5};
+use common::{free_port, ocaml_riot, transcript, with_ocaml5};
 use tempfile::TempDir;
 use testkit::root;
 
@@ -24,11 +23,7 @@ struct Board {
 impl Board {
     fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let port = UdpSocket::bind("[::1]:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
+        let port = free_port();
         fs::write(scratch.path().join("port"), format!("{port}\n")).unwrap();
         Self { scratch, port }
     }
@@ -101,9 +96,19 @@ cases! {
     datagrams: "--gc-stress",
     endurance: "",
     files: "--gc-stress",
+    greedy_handlers: "",
+    groups: "--gc-stress",
+    late_separate_responses_arrive: "",
+    later_blocks_follow_accept: "",
     observers: "--gc-stress",
+    observers_under_pressure: "",
+    ocaml5_concurrent_uploads_stay_apart: "",
+    ocaml5_transfers: "",
     ocaml5_fibers: "",
+    proxy_uri_is_answered_with_5_05: "",
+    repeated_responses_are_acknowledged_again: "",
     server: "--gc-stress",
+    slow_get_runs_once: "",
 }
 
 #[test]

@@ -1,18 +1,65 @@
 //! Stands between GNRC and gcoap's sockets, by taking their places in GNRC's registry.
 //!
-//! It holds back what comes by the transport that is not in use, and empty datagrams, which gcoap
-//! would never free. It also counts what finds gcoap's mailbox full, where GNRC would print a
-//! warning and so hold the stack up in the midst of a burst.
+//! It screens plain datagrams, and holds back what comes by the transport that is not in use, and
+//! empty datagrams, which gcoap would never free. It also counts what finds gcoap's mailbox full,
+//! where GNRC would print a warning and so hold the stack up in the midst of a burst.
 
-use super::count_dropped;
 use super::gcoap::{DTLS_PORT, PLAIN_PORT, PORTS, is_protected};
+use super::{count_dropped, screen};
 use crate::services::net::{UDP, users};
+use core::net::Ipv6Addr;
 use cty::c_void;
-use ocaml_riot_bindings::network::station::Cause;
+use ocaml_riot_bindings::network::station::{Cause, Route};
+use ocaml_riot_bindings::network::{Address, Endpoint};
 use riot_sys::{
     self as sys, gnrc_netreg_entry_cbd_t, gnrc_netreg_entry_t, gnrc_pktsnip_t, gnrc_sock_reg_t,
 };
 use riot_wrappers::ztimer::{Clock, Ticks};
+
+/// Our entries in the registry, in the order of `PORTS`.
+// SAFETY: it is plain data.
+static mut PLACES: [(gnrc_netreg_entry_t, gnrc_netreg_entry_cbd_t); PORTS.len()] =
+    unsafe { core::mem::zeroed() };
+
+/// That of gcoap for plain UDP, once the filter is installed.
+pub fn plain_socket() -> *mut sys::sock_udp_t {
+    // SAFETY: only `install` writes it. The callback's argument is the first field of the socket.
+    unsafe { PLACES[0].1.ctx.cast() }
+}
+
+/// # Safety
+/// It is a packet that GNRC's UDP has received, so it has the headers of UDP and IPv6.
+unsafe fn passes(packet: *mut gnrc_pktsnip_t) -> bool {
+    // SAFETY: the caller's promise. Each header is read as the type that it is marked with.
+    unsafe {
+        let header = |kind| {
+            sys::gnrc_pktsnip_search_type(packet, kind)
+                .as_ref()
+                .map(|it| it.data)
+        };
+        let (Some(udp), Some(ip)) = (header(UDP), header(sys::gnrc_nettype_t_GNRC_NETTYPE_IPV6))
+        else {
+            return false;
+        };
+        // What the node sends to itself comes through no interface.
+        let interface = header(sys::gnrc_nettype_t_GNRC_NETTYPE_NETIF)
+            .map_or(0, |it| (*it.cast::<sys::gnrc_netif_hdr_t>()).if_pid as u16);
+        let ip = ip.cast::<sys::ipv6_hdr_t>().read_unaligned();
+        let (source, destination) = (Ipv6Addr::from(ip.src.u8_), Ipv6Addr::from(ip.dst.u8_));
+        let route = Route {
+            peer: Endpoint {
+                address: Address::new(source, interface),
+                port: u16::from_be_bytes(udp.cast::<[u8; 2]>().read()),
+            },
+            local: Address::new(destination, interface),
+            multicast: destination.is_multicast(),
+        };
+        screen(
+            route,
+            core::slice::from_raw_parts((*packet).data.cast(), (*packet).size as usize),
+        )
+    }
+}
 
 /// Runs on GNRC's thread for UDP.
 unsafe extern "C" fn on_packet(command: u16, packet: *mut gnrc_pktsnip_t, socket: *mut c_void) {
@@ -36,7 +83,9 @@ unsafe extern "C" fn on_packet(command: u16, packet: *mut gnrc_pktsnip_t, socket
                 >= sys::inline::mbox_size(mailbox) as u32
             {
                 count_dropped(Cause::Overflow);
-            } else if let Some(deliver) = (*socket).netreg_cb.cb {
+            } else if let Some(deliver) = (*socket).netreg_cb.cb
+                && (port_in_use == DTLS_PORT || passes(packet))
+            {
                 return deliver(command, packet, socket.cast());
             }
         }
@@ -47,10 +96,6 @@ unsafe extern "C" fn on_packet(command: u16, packet: *mut gnrc_pktsnip_t, socket
 /// # Safety
 /// It is called once, after gcoap was started on ports that were free.
 pub unsafe fn install() {
-    // SAFETY: it is plain data.
-    static mut PLACES: [(gnrc_netreg_entry_t, gnrc_netreg_entry_cbd_t); PORTS.len()] =
-        unsafe { core::mem::zeroed() };
-
     for (index, &port) in PORTS.iter().enumerate() {
         // gcoap's thread has yet to open its sockets if ours has the higher priority.
         for _ in (0..100).take_while(|_| users(port) == 0) {

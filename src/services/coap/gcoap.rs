@@ -1,14 +1,14 @@
 //! Starting gcoap, and calling it from the VM's thread.
 
-use super::{filter, on_request, screen};
-use crate::services::net::users;
+use super::{filter, on_request};
+use crate::services::net::{endpoints::in_one_part, users};
 use crate::shared::Shared;
 use core::ptr::null_mut;
 use cty::c_int;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
-use ocaml_riot_bindings::network::coap::TOKEN_LENGTH;
+use ocaml_riot_bindings::network::coap::{TOKEN_LENGTH, Token, do_chores};
 use riot_sys::{self as sys, coap_pkt_t, coap_resource_t, gcoap_listener_t, gcoap_request_memo_t};
-use riot_sys::{kernel_pid_t, size_t, sock_udp_ep_t, ssize_t};
+use riot_sys::{kernel_pid_t, sock_udp_ep_t, ssize_t};
 
 pub const PLAIN_PORT: u16 = sys::CONFIG_GCOAP_PORT as u16;
 pub const DTLS_PORT: u16 = sys::CONFIG_GCOAPS_PORT as u16;
@@ -23,11 +23,6 @@ pub const PORTS: &[u16] = if cfg!(riot_has = "gcoap_dtls") {
 static THREAD: Shared<Option<kernel_pid_t>> = Shared::new(None);
 
 unsafe extern "C" {
-    pub fn __real_coap_parse_udp(
-        packet: *mut coap_pkt_t,
-        datagram: *mut u8,
-        length: size_t,
-    ) -> ssize_t;
     // `riot-sys` does not read the header of this one.
     fn gcoap_forward_proxy_find_req_memo(
         memo: &mut *mut gcoap_request_memo_t,
@@ -71,6 +66,8 @@ pub fn start() -> Opened {
     if PORTS.iter().any(|&port| users(port) != 0) {
         return Err(Refusal::Taken);
     }
+    #[cfg(service = "dtls")]
+    crate::services::dtls::seed();
     // SAFETY: only the VM's thread gets here, and only once, so nothing else refers to `SERVER`.
     let thread = unsafe {
         SERVER.1.path = c"/".as_ptr().cast();
@@ -86,28 +83,22 @@ pub fn start() -> Opened {
     Ok(())
 }
 
-/// gcoap has no hook for a message that it cannot parse or that it answers itself, and under DTLS
-/// nothing else sees the plain text. So the linker sends its call of the parser here. For any other
-/// thread this is just the parser.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __wrap_coap_parse_udp(
-    packet: *mut coap_pkt_t,
-    datagram: *mut u8,
-    length: size_t,
-) -> ssize_t {
-    // SAFETY: the caller meant these arguments for the parser, so the last two are those of a slice.
+/// Has gcoap's thread do the station's chores.
+pub fn post_chores() {
+    // SAFETY: it is plain data.
+    static mut EVENT: sys::event_t = unsafe { core::mem::zeroed() };
+
+    extern "C" fn on_event(_: *mut sys::event_t) {
+        do_chores(&mut crate::Riot);
+    }
+    // SAFETY: a datagram has come, so gcoap runs, and its socket names its queue. The handler never
+    // changes, and an event may be posted again while it waits.
     unsafe {
-        let parsed = __real_coap_parse_udp(packet, datagram, length);
-        let is_gcoap = THREAD.get() == Some(sys::inline::thread_getpid());
-        if is_gcoap
-            && !screen(
-                core::slice::from_raw_parts(datagram, length as usize),
-                parsed >= 0,
-            )
-        {
-            return -(sys::EBADMSG as ssize_t);
-        }
-        parsed
+        EVENT.handler = Some(on_event);
+        sys::event_post(
+            (*filter::plain_socket()).reg.async_ctx.queue,
+            &raw mut EVENT,
+        );
     }
 }
 
@@ -128,27 +119,22 @@ fn in_turn<R>(f: impl FnOnce() -> R) -> R {
     }
 }
 
-/// Positive if it was sent, 0 if there is no room, and negative if the peer cannot be reached.
-/// Only a request has a handler.
-pub fn send(
-    message: &[u8],
+/// Sends a request. Positive if it was sent, 0 if there is no room, and negative if the peer cannot be reached.
+pub fn ask(
+    request: &[u8],
     peer: &sock_udp_ep_t,
-    local: Option<&sock_udp_ep_t>,
     on_response: sys::gcoap_resp_handler_t,
 ) -> ssize_t {
-    let local = local.map_or(core::ptr::null(), core::ptr::from_ref);
     in_turn(|| {
         #[cfg(service = "dtls")]
-        if is_protected()
-            && !crate::services::dtls::ocaml_vm_dtls_may_send(peer, on_response.is_some())
-        {
+        if is_protected() && !crate::services::dtls::ocaml_vm_dtls_may_ask(peer) {
             return -1;
         }
         let transport = match is_protected() {
             true => sys::gcoap_socket_type_t_GCOAP_SOCKET_TYPE_DTLS,
             false => sys::gcoap_socket_type_t_GCOAP_SOCKET_TYPE_UDP,
         };
-        let (start, length) = (message.as_ptr(), message.len() as _);
+        let (start, length, local) = (request.as_ptr(), request.len() as _, core::ptr::null());
         // SAFETY: the pointer and the length are those of a message, which gcoap copies.
         unsafe {
             sys::gcoap_req_send(
@@ -164,37 +150,78 @@ pub fn send(
     })
 }
 
-/// Frees what gcoap keeps of the request with this token.
-pub fn abandon(peer: &sock_udp_ep_t, token: &[u8; TOKEN_LENGTH]) {
+/// Sends on gcoap's socket, past gcoap. A confirmable notification would take one of its three
+/// buffers for up to 93 s, so observers that have gone could hold up the rest and the client.
+pub fn transmit(datagram: &[u8], peer: &sock_udp_ep_t, local: Option<sock_udp_ep_t>) -> ssize_t {
+    let parts = in_one_part(datagram);
+    #[cfg(service = "dtls")]
+    if is_protected() {
+        // SAFETY: the one part is a slice, which is only read.
+        return in_turn(|| unsafe { crate::services::dtls::ocaml_vm_dtls_transmit(peer, &parts) });
+    }
+    let mut source = sys::sock_udp_aux_tx_t::default();
+    if let Some(local) = local {
+        (source.local, source.flags) = (local, sys::SOCK_AUX_SET_LOCAL as _);
+    }
+    // SAFETY: gcoap runs, so its socket is open. The bytes are only read, during the call.
+    unsafe { sys::sock_udp_sendv_aux(filter::plain_socket(), &parts, peer, &mut source) }
+}
+
+/// gcoap's record of the request with this token, if no response has come. Its timer is stopped.
+///
+/// # Safety
+/// It is the caller's turn. The fields that it uses come before the one whose size depends on DTLS.
+unsafe fn halted(peer: &sock_udp_ep_t, token: &Token) -> Option<*mut gcoap_request_memo_t> {
     let mut header = [0; 4 + TOKEN_LENGTH];
     let (start, room) = (header.as_mut_ptr(), header.len() as _);
-    let (token, length) = (token.as_ptr(), TOKEN_LENGTH as _);
+    let (token, length) = (token.as_ptr().cast(), TOKEN_LENGTH as _);
+    let (kind, method) = (
+        sys::COAP_TYPE_NON as _,
+        sys::coap_method_t_COAP_METHOD_GET as _,
+    );
     let (mut request, mut memo) = (coap_pkt_t::default(), null_mut());
     request.__bindgen_anon_1.buf = start;
     // SAFETY: the header has room for the token. A memo is static, and gcoap's thread leaves it
-    // alone during our turn. The fields used here come before the one whose size depends on DTLS.
-    in_turn(|| unsafe {
-        let (kind, method) = (
-            sys::COAP_TYPE_NON as _,
-            sys::coap_method_t_COAP_METHOD_GET as _,
-        );
-        sys::coap_build_udp_hdr(start.cast(), room, kind, token.cast(), length, method, 0);
+    // alone during our turn. That of an unanswered request has a timer.
+    unsafe {
+        sys::coap_build_udp_hdr(start.cast(), room, kind, token, length, method, 0);
         gcoap_forward_proxy_find_req_memo(&mut memo, &mut request, peer);
-        if !memo.is_null()
-            && matches!(
+        if memo.is_null()
+            || !matches!(
                 (*memo).state,
                 sys::GCOAP_MEMO_RETRANSMIT | sys::GCOAP_MEMO_WAIT
             )
         {
-            // Only its last time-out frees the timer and the buffer of an unanswered request.
-            (*memo).send_limit = (*memo).send_limit.min(0);
-            sys::event_timeout_clear(&raw mut (*memo).resp_evt_tmout);
-            sys::event_post(
-                (*memo).resp_evt_tmout.queue,
-                &raw mut (*memo).resp_tmout_cb.super_,
-            );
-        } else {
-            sys::gcoap_obs_req_forget(peer, token, length);
+            return None;
+        }
+        sys::event_timeout_clear(&raw mut (*memo).resp_evt_tmout);
+        sys::event_cancel(
+            (*memo).resp_evt_tmout.queue,
+            &raw mut (*memo).resp_tmout_cb.super_,
+        );
+    }
+    Some(memo)
+}
+
+pub fn keep_waiting(peer: &sock_udp_ep_t, token: &Token) {
+    // SAFETY: it is our turn.
+    in_turn(|| unsafe { halted(peer, token) });
+}
+
+/// Frees what gcoap keeps of the request with this token.
+pub fn abandon(peer: &sock_udp_ep_t, token: &Token) {
+    // SAFETY: it is our turn, and these fields come before the one whose size depends on DTLS.
+    in_turn(|| unsafe {
+        match halted(peer, token) {
+            // Only its last time-out frees the buffer of an unanswered request.
+            Some(memo) => {
+                (*memo).send_limit = (*memo).send_limit.min(0);
+                sys::event_post(
+                    (*memo).resp_evt_tmout.queue,
+                    &raw mut (*memo).resp_tmout_cb.super_,
+                );
+            }
+            None => _ = sys::gcoap_obs_req_forget(peer, token.as_ptr(), TOKEN_LENGTH as _),
         }
     })
 }

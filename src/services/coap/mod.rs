@@ -6,21 +6,22 @@
 mod filter;
 mod gcoap;
 
-use self::gcoap::__real_coap_parse_udp;
-use super::net::endpoints::{from_riot, to_riot};
+use super::net::endpoints::{from_riot, sent, to_riot};
 use crate::events;
 use core::ptr::null_mut;
 use core::slice::from_raw_parts;
 use ocaml_riot_bindings::claims::Opened;
-use ocaml_riot_bindings::network::coap::{Coap, Message, TOKEN_LENGTH};
+use ocaml_riot_bindings::network::coap::{Coap, MOST_OPTIONS, Message, TOKEN_LENGTH, Token};
 use ocaml_riot_bindings::network::station::{Cause, Kind, LARGEST, Route, Station, is_request};
-use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
+use ocaml_riot_bindings::network::{Endpoint, MOST_EXCHANGES, Sent, Unsent};
 use riot_sys::{
     coap_pkt_t, coap_request_ctx_t, gcoap_request_memo_t, size_t, sock_udp_ep_t, ssize_t,
 };
 use riot_wrappers::mutex::Mutex;
 
 const _: () = assert!(riot_sys::CONFIG_GCOAP_PDU_BUF_SIZE as usize == LARGEST + 1);
+const _: () = assert!(riot_sys::CONFIG_NANOCOAP_NOPTS_MAX as usize >= MOST_OPTIONS);
+const _: () = assert!(riot_sys::CONFIG_GCOAP_REQ_WAITING_MAX as usize <= MOST_EXCHANGES);
 
 static STATION: Mutex<Station> = Mutex::new(Station::new());
 
@@ -28,9 +29,22 @@ unsafe extern "C" {
     safe fn gcoap_next_msg_id() -> u16;
 }
 
-/// Tells whether gcoap may act on a datagram, which it has `parsed` or failed to.
-fn screen(datagram: &[u8], parsed: bool) -> bool {
-    let passes = STATION.lock().screen(datagram, parsed);
+/// Tells whether gcoap may act on a datagram. gcoap has no hook for one that it cannot parse or
+/// that it answers itself, so each comes here first.
+pub fn screen(route: Route, datagram: &[u8]) -> bool {
+    // gcoap reads no more than this.
+    let datagram = &datagram[..datagram.len().min(LARGEST + 1)];
+    let (start, length) = (datagram.as_ptr().cast_mut(), datagram.len() as _);
+    let mut packet = core::mem::MaybeUninit::uninit();
+    // SAFETY: nanocoap only reads the datagram, and only writes the packet.
+    let parsed = unsafe { riot_sys::coap_parse_udp(packet.as_mut_ptr(), start, length) } >= 0;
+    let mut station = STATION.lock();
+    let passes = station.screen(route, datagram, parsed);
+    let has_chore = station.has_chore();
+    drop(station);
+    if has_chore {
+        gcoap::post_chores();
+    }
     events::wake();
     passes
 }
@@ -155,7 +169,7 @@ impl Coap for crate::Riot {
         // SAFETY: nanocoap only reads the datagram, and points only into it.
         unsafe {
             let parsed =
-                __real_coap_parse_udp(&mut packet, datagram.as_mut_ptr(), datagram.len() as _);
+                riot_sys::coap_parse_udp(&mut packet, datagram.as_mut_ptr(), datagram.len() as _);
             usize::try_from(parsed).ok()?;
             let &[first, code, high, low, ref rest @ ..] = datagram_of(&packet) else {
                 return None;
@@ -184,7 +198,7 @@ impl Coap for crate::Riot {
         gcoap_next_msg_id()
     }
 
-    fn fresh_token(&mut self) -> [u8; TOKEN_LENGTH] {
+    fn fresh_token(&mut self) -> Token {
         let mut token = [0; TOKEN_LENGTH];
         // SAFETY: the pointer and the length are those of an array.
         unsafe { riot_sys::random_bytes(token.as_mut_ptr().cast(), TOKEN_LENGTH as _) };
@@ -193,19 +207,30 @@ impl Coap for crate::Riot {
 
     fn send_message(&mut self, route: Route, message: Message<'_, '_>) -> Sent {
         static OUTPUT: Mutex<[u8; LARGEST]> = Mutex::new([0; LARGEST]);
-        let handler = is_request(message.code).then_some(on_response as _);
+        let is_request = is_request(message.code);
         let mut output = OUTPUT.lock();
         let datagram = encode(message, &mut output).ok_or(Unsent::TooLarge)?;
-        let (address, port) = (route.local, gcoap::PLAIN_PORT);
-        let local = (!address.ip().is_unspecified()).then(|| to_riot(Endpoint { address, port }));
-        match gcoap::send(datagram, &to_riot(route.peer), local.as_ref(), handler) {
+        if !is_request {
+            return self.transmit(route, datagram);
+        }
+        match gcoap::ask(datagram, &to_riot(route.peer), Some(on_response)) {
             1.. => Ok(()),
             0 => Err(Unsent::Congested),
             _ => Err(Unsent::Unreachable),
         }
     }
 
-    fn abandon(&mut self, peer: Endpoint, token: &[u8; TOKEN_LENGTH]) {
+    fn transmit(&mut self, route: Route, datagram: &[u8]) -> Sent {
+        let (address, port) = (route.local, gcoap::PLAIN_PORT);
+        let local = (!address.ip().is_unspecified()).then(|| to_riot(Endpoint { address, port }));
+        sent(gcoap::transmit(datagram, &to_riot(route.peer), local))
+    }
+
+    fn keep_waiting(&mut self, peer: Endpoint, token: &Token) {
+        gcoap::keep_waiting(&to_riot(peer), token);
+    }
+
+    fn abandon(&mut self, peer: Endpoint, token: &Token) {
         gcoap::abandon(&to_riot(peer), token);
     }
 }

@@ -1,18 +1,22 @@
 //! CoAP's messages, between a board's message layer and the library's server and client.
 //!
 //! On RIOT the message layer is gcoap. It has the socket, parses and builds messages, repeats
-//! confirmable ones, matches responses to requests, and runs DTLS.
+//! confirmable requests, matches responses to requests, and runs DTLS.
 
+use super::ledger::Chore;
 use super::net::{Net, destination};
-use super::station::{Cause, Kind, LARGEST, Route, Station};
-use super::{Address, Endpoint, Sent, outcome};
+use super::station::{Cause, Kind, LARGEST, Messages, Route, Station, is_request, names};
+use super::{Address, Endpoint, Sent, Unsent, outcome};
 use crate::claims::{Opened, Refusal, status};
 use ocaml_riot_vm::{Result, Runtime, Service, Value, Vm};
 
 pub const TOKEN_LENGTH: usize = 8;
 
+/// That of one of the node's own requests.
+pub type Token = [u8; TOKEN_LENGTH];
+
 /// A message with more options is malformed, lest a small one take much of the heap.
-const MOST_OPTIONS: usize = 32;
+pub const MOST_OPTIONS: usize = 32;
 
 pub struct Message<'a, 'options> {
     pub kind: Kind,
@@ -37,18 +41,41 @@ pub trait Coap: Net {
     // The message layer runs when these are called.
 
     fn fresh_id(&mut self) -> u16;
-    fn fresh_token(&mut self) -> [u8; TOKEN_LENGTH];
-    /// Sends a message, and repeats a confirmable one until it is acknowledged. The responses to
-    /// a request reach the station until one is final, or the request is abandoned.
+    fn fresh_token(&mut self) -> Token;
+    /// Sends a request, and repeats a confirmable one until it is acknowledged. Its responses reach
+    /// the station until one is final, it is abandoned, or the layer's own time for it is over.
+    /// Any other message is sent as by [`Self::transmit`].
     fn send_message(&mut self, route: Route, message: Message<'_, '_>) -> Sent;
+    /// Sends a datagram once, and keeps no record of it.
+    fn transmit(&mut self, route: Route, datagram: &[u8]) -> Sent;
+    /// Stops the layer's clock for the request to `peer` that has this token, if there is one.
+    fn keep_waiting(&mut self, peer: Endpoint, token: &Token);
     /// Does nothing if no request to `peer` has this token.
-    fn abandon(&mut self, peer: Endpoint, token: &[u8; TOKEN_LENGTH]);
+    fn abandon(&mut self, peer: Endpoint, token: &Token);
+}
+
+/// The start of a message that has no token yet.
+fn header(kind: Kind, code: u8, id: u16) -> [u8; 4] {
+    let [high, low] = id.to_be_bytes();
+    [0x40 | (kind as u8) << 4, code, high, low]
+}
+
+/// Does what screening has found due. The message layer calls it, so it does not wait for the program.
+pub fn do_chores(board: &mut impl Coap) {
+    while let Some(chore) = board.with_station(|station| station.ledger.next_chore()) {
+        match chore {
+            Chore::KeepWaiting(peer, token) => board.keep_waiting(peer, &token),
+            Chore::AcknowledgeAgain(route, id) => {
+                _ = board.transmit(route, &header(Kind::Acknowledgement, 0, id));
+            }
+        }
+    }
 }
 
 /// Stops serving, as is also due when the program has ended.
 pub fn release(board: &mut impl Coap) {
     board.with_station(|station| {
-        station.serving = false;
+        (station.serving, station.in_hand) = (false, false);
         station.for_server.clear();
     });
 }
@@ -129,29 +156,92 @@ fn to_value(
     runtime.block(0, fields)?.some(runtime)
 }
 
-/// The next message, if any. It stays queued if it cannot be allocated.
-fn take<B: Coap>(vm: &mut Vm<B>, for_server: bool) -> Result<Value> {
+fn inbox(station: &mut Station, for_server: bool) -> &mut Messages {
+    match for_server {
+        true => &mut station.for_server,
+        false => &mut station.for_client,
+    }
+}
+
+/// The first message, if any. It stays the first until it is finished, so a full arena cannot lose it.
+fn first<B: Coap>(vm: &mut Vm<B>, for_server: bool) -> Result<Value> {
     let (runtime, board) = vm.split();
     board.with_station(|station| {
         loop {
-            let inbox = if for_server {
-                &mut station.for_server
-            } else {
-                &mut station.for_client
-            };
+            if for_server {
+                station.in_hand = station.for_server.count() > 0;
+            }
+            let inbox = inbox(station, for_server);
             let Some((route, datagram)) = inbox.first() else {
                 return Ok(Value::int(0));
             };
             let truncated = datagram.len() > LARGEST;
             let message = B::decode(datagram, |it| to_value(runtime, route, it, truncated));
-            let message = message.transpose()?;
-            inbox.drop_first();
-            match message {
+            match message.transpose()? {
                 Some(message) if message != Value::int(0) => return Ok(message),
-                _ => station.count(Cause::Malformed),
+                _ => inbox.drop_first(),
             }
+            station.count(Cause::Malformed);
         }
     })
+}
+
+fn finish<B: Coap>(vm: &mut Vm<B>, for_server: bool) {
+    vm.board.with_station(|station| {
+        if !for_server || core::mem::take(&mut station.in_hand) {
+            inbox(station, for_server).drop_first();
+        }
+    });
+}
+
+fn overflow<B: Coap>(vm: &mut Vm<B>, (): ()) {
+    vm.board.with_station(|it| it.count(Cause::Overflow));
+}
+
+/// Does nothing, but the optimiser must keep the bytes until here.
+fn keep_alive<B: Coap>(_: &mut Vm<B>, _: Value) {}
+
+/// Finishes the message that the server has in hand, if any, for which the arena has no room.
+/// A request is answered with 5.00. What gets no answer is counted. Tells whether there was one.
+fn give_up<B: Coap>(vm: &mut Vm<B>, (): ()) -> Result<bool> {
+    const INTERNAL_ERROR: u8 = 5 << 5;
+    let board = running(vm)?;
+    if !board.with_station(|station| station.in_hand) {
+        return Ok(false);
+    }
+    let fresh_id = board.fresh_id();
+    let answer = board.with_station(|station| {
+        let (route, request) = station.for_server.first()?;
+        let (id, token) = names(request).filter(|_| is_request(request[1]) && !route.multicast)?;
+        let mut start = match Kind::from_bits(request[0] >> 4) {
+            Kind::Confirmable => header(Kind::Acknowledgement, INTERNAL_ERROR, id),
+            kind => header(kind, INTERNAL_ERROR, fresh_id),
+        };
+        start[0] |= token.len() as u8;
+        let mut answer = heapless::Vec::<u8, { 4 + TOKEN_LENGTH }>::from_slice(&start).ok()?;
+        answer.extend_from_slice(token).ok()?;
+        Some((route, answer))
+    });
+    finish(vm, true);
+    match answer {
+        Some((route, answer)) => _ = vm.board.transmit(route, &answer),
+        None => overflow(vm, ()),
+    }
+    Ok(true)
+}
+
+/// Sends a request, whose responses are then awaited until it is abandoned.
+fn ask(board: &mut impl Coap, route: Route, message: Message<'_, '_>, token: Token) -> Sent {
+    let (kind, id) = (message.kind, message.id);
+    // The acknowledgement may come before the sending has returned.
+    board.with_station(|station| station.ledger.open(route.peer, id, token));
+    let sent = board.send_message(route, message);
+    match sent {
+        Ok(()) if kind == Kind::Confirmable => {}
+        Ok(()) => board.keep_waiting(route.peer, &token),
+        Err(_) => board.with_station(|station| station.ledger.close(&token)),
+    }
+    sent
 }
 
 fn send<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
@@ -167,6 +257,9 @@ fn send<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
     if token.len() > TOKEN_LENGTH || !memory.list(options).map(number).is_sorted() {
         return Err(vm.invalid_argument("Riot: not a CoAP message"));
     }
+    if memory.list(options).count() > MOST_OPTIONS {
+        return Ok(outcome(Err(Unsent::TooLarge)));
+    }
     let message = Message {
         kind: Kind::from_bits(kind.as_int() as u8),
         code: code.as_int() as u8,
@@ -180,7 +273,11 @@ fn send<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
     let board = running(vm)?;
     let peer = destination(board, route.peer);
     Ok(outcome(peer.and_then(|peer| {
-        board.send_message(Route { peer, ..route }, message)
+        let route = Route { peer, ..route };
+        match token.try_into() {
+            Ok(token) if is_request(message.code) => ask(board, route, message, token),
+            _ => board.send_message(route, message),
+        }
     })))
 }
 
@@ -188,7 +285,11 @@ fn abandon<B: Coap>(vm: &mut Vm<B>, peer: Value, token: Value) -> Result<()> {
     let memory = vm.memory();
     let (peer, token) = (Endpoint::read(vm, peer)?, memory.bytes(token));
     if let Ok(token) = token.try_into() {
-        running(vm)?.abandon(peer, token);
+        let board = running(vm)?;
+        board.with_station(|station| station.ledger.close(token));
+        if let Ok(peer) = destination(board, peer) {
+            board.abandon(peer, token);
+        }
     }
     Ok(())
 }
@@ -205,7 +306,11 @@ ocaml_riot_vm::primitives! {
     id(Unit) -> Int, World = "riot_coap_id";
     token(Unit) -> String, World = "riot_coap_token";
     dropped(Int) -> Int, World = "riot_coap_dropped";
-    take(Bool) -> Any, World = "riot_coap_take";
+    first(Bool) -> Any, World = "riot_coap_first";
+    finish(Bool) -> Unit, World = "riot_coap_finish";
+    overflow(Unit) -> Unit, World = "riot_coap_overflow";
+    keep_alive(Read) -> Unit, World = "riot_coap_keep_alive";
+    give_up(Unit) -> Bool, World = "riot_coap_give_up";
     send(Inspect) -> Int, World = "riot_coap_send";
     abandon(Inspect, Read) -> Unit, World = "riot_coap_abandon";
 }

@@ -27,6 +27,21 @@ impl<Label: Copy, const COUNT: usize, const BYTES: usize> Inbox<Label, COUNT, BY
         self.labels.len()
     }
 
+    pub(super) fn has_room(&self, datagram: &[u8]) -> bool {
+        !self.labels.is_full() && self.bytes.len() + datagram.len() <= BYTES
+    }
+
+    pub(super) fn holds(&self, label: Label, datagram: &[u8]) -> bool
+    where
+        Label: PartialEq,
+    {
+        let mut rest = &self.bytes[..];
+        self.labels.iter().any(|&(found, length)| {
+            let bytes = rest.split_off(..usize::from(length));
+            found == label && bytes == Some(datagram)
+        })
+    }
+
     /// Tells whether there was room.
     pub(super) fn push(&mut self, label: Label, datagram: &[u8]) -> bool {
         !self.labels.is_full()

@@ -6,12 +6,14 @@
 pub mod coap;
 mod inbox;
 pub mod ipv6;
+mod ledger;
 pub mod net;
 pub mod station;
 pub mod udp;
 
 pub use inbox::Inbox;
 pub use ipv6::{Address, Endpoint};
+pub use ledger::MOST_EXCHANGES;
 
 use ocaml_riot_vm::Value;
 

@@ -60,11 +60,13 @@ fn member<B: Net>(vm: &mut Vm<B>, group: Value, member: bool) -> Result<i32> {
     }))
 }
 
-pub const SERVICE: Service = Service::named("net").modules(&[
-    "netdev_default",
-    "auto_init_gnrc_netif",
-    "gnrc_ipv6_default",
-]);
+pub const SERVICE: Service = Service::named("net")
+    .modules(&[
+        "netdev_default",
+        "auto_init_gnrc_netif",
+        "gnrc_ipv6_default",
+    ])
+    .needs(&[&ocaml_riot_vm::service::ENTROPY]);
 
 ocaml_riot_vm::primitives! {
     for Net, needs SERVICE;

@@ -114,8 +114,8 @@ fn pending<B: Udp>(vm: &mut Vm<B>, socket: i32) -> Result<bool> {
     Ok(vm.board.with_socket(socket, |it| it.inbox.count() > 0))
 }
 
-/// The next datagram and its sender. It stays queued if they cannot be allocated.
-fn take<B: Udp>(vm: &mut Vm<B>, socket: i32) -> Result<Value> {
+/// The next datagram and its sender. It stays the next until it is finished.
+fn first<B: Udp>(vm: &mut Vm<B>, socket: i32) -> Result<Value> {
     let socket = held(vm, socket)?;
     let (runtime, board) = vm.split();
     board.with_socket(socket, |socket| {
@@ -123,10 +123,19 @@ fn take<B: Udp>(vm: &mut Vm<B>, socket: i32) -> Result<Value> {
             return Err(runtime.invalid_argument("Riot: nothing has arrived"));
         };
         let pair = [from.to_value(runtime)?, runtime.string(datagram)?];
-        let pair = runtime.block(0, pair)?;
-        socket.inbox.drop_first();
-        Ok(pair)
+        runtime.block(0, pair)
     })
+}
+
+fn finish<B: Udp>(vm: &mut Vm<B>, socket: i32, is_dropped: bool) -> Result<()> {
+    let socket = held(vm, socket)?;
+    vm.board.with_socket(socket, |socket| {
+        socket.inbox.drop_first();
+        if is_dropped {
+            socket.dropped.add_one();
+        }
+    });
+    Ok(())
 }
 
 pub const SERVICE: Service = Service::named("udp")
@@ -141,5 +150,6 @@ ocaml_riot_vm::primitives! {
     dropped(Int) -> Int, World = "riot_udp_dropped";
     send(Int, Inspect, Read) -> Int, World = "riot_udp_send";
     pending(Int) -> Bool, World = "riot_udp_pending";
-    take(Int) -> Any, World = "riot_udp_take";
+    first(Int) -> Any, World = "riot_udp_first";
+    finish(Int, Bool) -> Unit, World = "riot_udp_finish";
 }

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 use std::fs;
+use std::net::UdpSocket;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -24,6 +25,12 @@ pub fn with_ocaml5(mut command: Command) -> Command {
     let toolchain = Toolchain::host(Version::V5_3).unwrap();
     command.env("OCAMLC", toolchain.tool("ocamlc"));
     command
+}
+
+/// A UDP port of the loopback interface that is not in use.
+pub fn free_port() -> u16 {
+    let socket = UdpSocket::bind("[::1]:0").unwrap();
+    socket.local_addr().unwrap().port()
 }
 
 /// Both streams in the order of their writing, and the exit status.

@@ -1,12 +1,12 @@
-//! Stands in for gcoap: CoAP's message layer, with the limits that the module sets on RIOT.
+//! Stands in for gcoap: CoAP's message layer, with its limits and its short memory.
 //!
 //! The client has a socket of its own, so that it can run beside a server on the same host.
 
 use coap_lite::{CoapOption, MessageClass, MessageType, Packet, ResponseType};
 use ocaml_riot_bindings::claims::{Opened, Refusal};
-use ocaml_riot_bindings::network::coap::{Coap, Message, TOKEN_LENGTH, dtls::Dtls};
+use ocaml_riot_bindings::network::coap::{Coap, Message, Token, dtls::Dtls};
 use ocaml_riot_bindings::network::station::{Kind, LARGEST, Route, Station, is_request};
-use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
+use ocaml_riot_bindings::network::{Endpoint, MOST_EXCHANGES, Sent, Unsent};
 
 use super::port::{Port, arrivals, on_loopback};
 use crate::world::{Time, World};
@@ -14,10 +14,10 @@ use crate::world::{Time, World};
 const CLIENT: usize = 0;
 const SERVER: usize = 1;
 
-const MOST_EXCHANGES: usize = 6;
 const MOST_CONFIRMABLE: usize = 3;
 const FIRST_PAUSE: Time = 2_000_000;
 const REPETITIONS: u32 = 4;
+const NON_CONFIRMABLE_WAIT: Time = 5_000_000;
 
 /// In the order of [`Kind`].
 const TYPES: [MessageType; 4] = [
@@ -27,19 +27,17 @@ const TYPES: [MessageType; 4] = [
     MessageType::Reset,
 ];
 
-/// A request that awaits responses, or a confirmable notification.
+/// A request that awaits responses.
 struct Exchange {
-    socket: usize,
     port: u16,
     id: u16,
     token: Vec<u8>,
-    unacknowledged: Option<Repetition>,
-}
-
-struct Repetition {
-    datagram: Vec<u8>,
-    count: u32,
-    due: Time,
+    /// A confirmable request holds a buffer until its first response, even once it is acknowledged.
+    buffer: Option<Vec<u8>>,
+    is_acknowledged: bool,
+    pauses_left: u32,
+    /// When the pause ends. With none left, the request is then forgotten.
+    due: Option<Time>,
 }
 
 #[derive(Default)]
@@ -57,23 +55,42 @@ impl Layer {
     }
 
     pub fn next_repetition(&self) -> Option<Time> {
-        let due = |exchange: &Exchange| Some(exchange.unacknowledged.as_ref()?.due);
-        self.exchanges.iter().filter_map(due).min()
+        self.exchanges.iter().filter_map(|it| it.due).min()
     }
 
     pub fn repeat(&mut self, now: Time) {
+        let is_due = |exchange: &Exchange| exchange.due.is_some_and(|due| due <= now);
         let mut exchanges = std::mem::take(&mut self.exchanges);
-        exchanges.retain_mut(|exchange| match &mut exchange.unacknowledged {
-            Some(last) if last.due <= now && last.count == REPETITIONS => false,
-            Some(next) if next.due <= now => {
-                _ = self.send(exchange.socket, exchange.port, &next.datagram);
-                next.count += 1;
-                next.due = now + (FIRST_PAUSE << next.count);
-                true
+        exchanges.retain(|it| !is_due(it) || it.pauses_left > 0);
+        for exchange in exchanges.iter_mut().filter(|it| is_due(it)) {
+            if let (Some(datagram), false) = (&exchange.buffer, exchange.is_acknowledged) {
+                _ = self.send(CLIENT, exchange.port, datagram);
             }
-            _ => true,
-        });
+            exchange.pauses_left -= 1;
+            exchange.due = Some(now + (FIRST_PAUSE << (REPETITIONS - exchange.pauses_left)));
+        }
         self.exchanges = exchanges;
+    }
+
+    fn position(&self, port: u16, token: &[u8]) -> Option<usize> {
+        let is_meant = |it: &Exchange| it.port == port && it.token == token;
+        self.exchanges.iter().position(is_meant)
+    }
+
+    /// Takes what one of the board's own sockets has sent to a group that the board is in, if it
+    /// is for the server. The host's sockets could not tell that it was sent to a group.
+    pub fn hear_group(&mut self, from: u16, to: u16, datagram: &[u8]) -> bool {
+        let is_for_server = self.sockets[SERVER]
+            .as_ref()
+            .is_some_and(|it| it.number == to);
+        if is_for_server {
+            let route = Route {
+                multicast: true,
+                ..Route::to(on_loopback(from))
+            };
+            self.receive(SERVER, route, &datagram[..datagram.len().min(LARGEST + 1)]);
+        }
+        is_for_server
     }
 
     /// Tells whether anything had arrived.
@@ -90,7 +107,8 @@ impl Layer {
 
     fn receive(&mut self, socket: usize, route: Route, datagram: &[u8]) {
         let packet = Packet::from_bytes(datagram);
-        let (true, Ok(packet)) = (self.station.screen(datagram, packet.is_ok()), packet) else {
+        let passes = self.station.screen(route, datagram, packet.is_ok());
+        let (true, Ok(packet)) = (passes, packet) else {
             return;
         };
         let (code, id) = (u8::from(packet.header.code), packet.header.message_id);
@@ -131,23 +149,21 @@ impl Layer {
         }
     }
 
-    /// An empty message ends the repetitions. Only an acknowledged request has more to wait for.
+    /// An empty message ends the repetitions, but not the clock.
     fn settle(&mut self, port: u16, id: u16, is_reset: bool) {
         self.exchanges.retain_mut(|exchange| {
             let is_meant = (exchange.port, exchange.id) == (port, id);
-            exchange.unacknowledged.take_if(|_| is_meant);
-            !is_meant || exchange.socket == CLIENT && !is_reset
+            exchange.is_acknowledged |= is_meant;
+            !(is_meant && is_reset)
         });
     }
 
     /// Tells whether a request awaits this response, and ends its exchange unless more may follow.
     fn is_awaited(&mut self, port: u16, response: &Packet) -> bool {
-        let wanted = (CLIENT, port, response.get_token());
-        let is_meant = |it: &Exchange| (it.socket, it.port, &*it.token) == wanted;
-        let Some(index) = self.exchanges.iter().position(is_meant) else {
+        let Some(index) = self.position(port, response.get_token()) else {
             return false;
         };
-        self.exchanges[index].unacknowledged = None;
+        (self.exchanges[index].buffer, self.exchanges[index].due) = (None, None);
         if !is_notification(response) || u8::from(response.header.code) >> 5 != 2 {
             self.exchanges.remove(index);
         }
@@ -155,9 +171,9 @@ impl Layer {
     }
 
     fn has_room(&self, confirmable: bool) -> bool {
-        let repeated = self.exchanges.iter().flat_map(|it| &it.unacknowledged);
+        let buffers = self.exchanges.iter().flat_map(|it| &it.buffer);
         self.exchanges.len() < MOST_EXCHANGES
-            && (!confirmable || repeated.count() < MOST_CONFIRMABLE)
+            && (!confirmable || buffers.count() < MOST_CONFIRMABLE)
     }
 }
 
@@ -221,63 +237,71 @@ impl Coap for &mut World<'_> {
         *id
     }
 
-    fn fresh_token(&mut self) -> [u8; TOKEN_LENGTH] {
+    fn fresh_token(&mut self) -> Token {
         self.random.u64(..).to_be_bytes()
     }
 
     fn send_message(&mut self, route: Route, message: Message<'_, '_>) -> Sent {
+        let (id, token, code) = (message.id, message.token.to_vec(), message.code);
+        let confirmable = message.kind == Kind::Confirmable;
+        let datagram = encode(message)?;
+        if !is_request(code) {
+            return self.transmit(route, &datagram);
+        }
+        if !self.chip.network.coap.has_room(confirmable) {
+            return Err(Unsent::Congested);
+        }
+        self.transmit(route, &datagram)?;
+        let (pause, pauses_left) = match confirmable {
+            true => (FIRST_PAUSE, REPETITIONS),
+            false => (NON_CONFIRMABLE_WAIT, 0),
+        };
+        self.chip.network.coap.exchanges.push(Exchange {
+            port: route.peer.port,
+            id,
+            token,
+            buffer: confirmable.then_some(datagram),
+            is_acknowledged: false,
+            pauses_left,
+            due: Some(self.now + pause),
+        });
+        Ok(())
+    }
+
+    fn transmit(&mut self, route: Route, datagram: &[u8]) -> Sent {
         let (ip, port) = (route.peer.address.ip(), route.peer.port);
         if !ip.is_loopback() && !ip.is_multicast() {
             return Err(Unsent::Unreachable);
         }
         let is_in_group = self.chip.network.is_in(ip);
         let layer = &mut self.chip.network.coap;
-        let socket = if is_request(message.code) {
-            CLIENT
-        } else {
-            SERVER
+        let socket = match (Kind::from_bits(datagram[0] >> 4), datagram[1]) {
+            (Kind::Acknowledgement, 0) => CLIENT,
+            (_, code) if is_request(code) => CLIENT,
+            _ => SERVER,
         };
-        let (id, token) = (message.id, message.token.to_vec());
-        let confirmable = message.kind == Kind::Confirmable;
-        let datagram = encode(message)?;
-        if confirmable || socket == CLIENT {
-            if !layer.has_room(confirmable) {
-                return Err(Unsent::Congested);
-            }
-            let unacknowledged = confirmable.then(|| Repetition {
-                datagram: datagram.clone(),
-                count: 0,
-                due: self.now + FIRST_PAUSE,
-            });
-            layer.exchanges.push(Exchange {
-                socket,
-                port,
-                id,
-                token,
-                unacknowledged,
-            });
-        }
         if ip.is_loopback() {
-            return layer.send(socket, port, &datagram);
+            return layer.send(socket, port, datagram);
         }
         // The board is the only node on its link.
-        let own = |socket: usize| layer.sockets[socket].as_ref().map(|own| own.number);
-        if let (Some(client), Some(server)) = (own(CLIENT), own(SERVER))
-            && is_in_group
-            && server == port
-        {
-            let route = Route {
-                multicast: true,
-                ..Route::to(on_loopback(client))
-            };
-            layer.receive(SERVER, route, &datagram);
+        if let (Some(own), true) = (&layer.sockets[socket], is_in_group) {
+            self.chip.woken |= layer.hear_group(own.number, port, datagram);
         }
         Ok(())
     }
 
-    fn abandon(&mut self, peer: Endpoint, token: &[u8; TOKEN_LENGTH]) {
-        let exchanges = &mut self.chip.network.coap.exchanges;
-        exchanges.retain(|it| (it.socket, it.port, &*it.token) != (CLIENT, peer.port, &token[..]));
+    fn keep_waiting(&mut self, peer: Endpoint, token: &Token) {
+        let layer = &mut self.chip.network.coap;
+        if let Some(index) = layer.position(peer.port, token) {
+            layer.exchanges[index].due = None;
+        }
+    }
+
+    fn abandon(&mut self, peer: Endpoint, token: &Token) {
+        let layer = &mut self.chip.network.coap;
+        if let Some(index) = layer.position(peer.port, token) {
+            layer.exchanges.remove(index);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use std::net::Ipv6Addr;
 use std::time::{Duration, Instant};
 
 use ocaml_riot_bindings::claims::{Opened, Refusal};
+use ocaml_riot_bindings::network::coap::do_chores;
 use ocaml_riot_bindings::network::net::Net;
 use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
 use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
@@ -86,6 +87,7 @@ impl World<'_> {
                 arrived = true;
             }
         }
+        do_chores(&mut &mut *self);
         arrived
     }
 
@@ -153,11 +155,14 @@ impl Udp for &mut World<'_> {
     }
 
     fn send_to(&mut self, socket: usize, to: Endpoint, datagram: &[u8]) -> Sent {
-        let (network, ip) = (&self.chip.network, to.address.ip());
+        let (network, ip) = (&mut self.chip.network, to.address.ip());
+        let is_in_group = network.is_in(ip);
         match &network.bound[socket] {
-            Some(bound) if ip.is_loopback() || network.is_in(ip) => {
-                bound.transmit(to.port, datagram)
+            Some(own) if is_in_group && network.coap.hear_group(own.number, to.port, datagram) => {
+                self.chip.woken = true;
+                Ok(())
             }
+            Some(own) if ip.is_loopback() || is_in_group => own.transmit(to.port, datagram),
             _ if ip.is_multicast() => Ok(()),
             _ => Err(Unsent::Unreachable),
         }
