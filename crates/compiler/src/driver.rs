@@ -9,6 +9,7 @@ use crate::passes::{
     compact, finalisers, inline, placement, rewrite, signatures, simplify, specialise,
 };
 use crate::{Error, emit, error, initialise, lift, monitor, read};
+use ocaml_riot_vm::service;
 use std::sync::Arc;
 
 /// How often the whole program is analysed and then inlined.
@@ -39,6 +40,12 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
     if sees != guessed {
         program = lift::program(&executable, options, sees)?;
         flow = optimiser.analyse(&program);
+    }
+
+    if flow.reads_only_files(&program) {
+        for primitive in program.primitives.values_mut() {
+            primitive.needs.take_if(|needed| **needed == service::STDIN);
+        }
     }
 
     optimiser.run(&mut program, flow)?;

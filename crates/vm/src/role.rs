@@ -75,6 +75,8 @@ pub enum Role {
     /// Widens the margin, which is otherwise a constant of the program.
     WidenMargin,
     RegisterFinaliser,
+    /// Makes the input channel of a descriptor. A program that does not use that of 0 needs no `stdin`.
+    OpenInput,
     /// The program then needs backtraces that it can read.
     AskForBacktraces,
     /// Takes the place of the primitive of the same name in a program that asks for backtraces.

@@ -2,6 +2,7 @@
 
 use super::*;
 use ocaml_riot_image::block::tag;
+use ocaml_riot_vm::service;
 
 /// What all the values of a node have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +26,29 @@ impl Flow {
             let mut instrs = reached.flat_map(|(_, block)| &block.instrs);
             instrs.any(|instr| program.has_role(instr.op, role))
         })
+    }
+
+    /// Whether the program reads channels only from files: it opens some, and never uses `stdin`.
+    pub fn reads_only_files(&self, program: &Program) -> bool {
+        let mut opens_files = false;
+        for (&id, nodes) in &self.functions {
+            let blocks = program.functions[id].blocks.iter();
+            let reached = blocks.filter(|&(label, _)| nodes.reaches(label));
+            for instr in reached.flat_map(|(_, block)| &block.instrs) {
+                if program.has_role(instr.op, Role::OpenInput) {
+                    let descriptor = match instr.args[0] {
+                        Operand::Var(var) => self.only_value(nodes.var(var)),
+                        constant => Some(constant),
+                    };
+                    if descriptor.is_some() && self.is_used(nodes.var(instr.result)) {
+                        return false;
+                    }
+                } else if let Op::Primitive(primitive) = instr.op {
+                    opens_files |= program.primitives[primitive].needs == Some(&service::FILES);
+                }
+            }
+        }
+        opens_files
     }
 
     /// Whether the value can make a difference to what the program does.

@@ -267,7 +267,7 @@ fn scan_line<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<i32> {
 crate::primitives! {
     for System;
     open_output(Int) -> Any, Pure = "caml_ml_open_descriptor_out";
-    open_input(Int) -> Any, Pure = "caml_ml_open_descriptor_in";
+    open_input(Int) -> Any, Pure = "caml_ml_open_descriptor_in" as OpenInput;
     buffer_size(Unit) -> Int, Pure = "caml_sys_io_buffer_size";
     output(Inspect, Read, Int, Int) -> Unit, World = "caml_ml_output" | "caml_ml_output_bytes";
     output_bigarray(Inspect, Inspect, Int, Int) -> Unit, World = "caml_ml_output_bigarray";
