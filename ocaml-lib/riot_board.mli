@@ -7,4 +7,5 @@ external cpu_id : unit -> string = "riot_cpuid_get"
 (** The chip's serial number, as raw bytes. *)
 
 val reboot : unit -> 'a
-(** Flushes the standard streams and resets the board. [at_exit] functions do not run. *)
+(** Closes the open files, so that what was written to them is kept, gives the console 100 ms to
+    send its output, and resets the board. [at_exit] functions do not run. *)

@@ -2,13 +2,8 @@
 
 #include "ocaml_vm.h"
 
-#ifdef OCAML_VM_REBOOT_ON_FAILURE
-#  include "periph/pm.h"
-#  include "ztimer.h"
-
-/* The time that a buffering stdio gets to send the backtrace. */
-#  define FAREWELL_MS 100
-#endif
+/* In reboot.c. */
+void ocaml_vm_reboot(void);
 
 __attribute__((weak)) int main(void)
 {
@@ -16,8 +11,7 @@ __attribute__((weak)) int main(void)
 
 #ifdef OCAML_VM_REBOOT_ON_FAILURE
     if (status != 0) {
-        ztimer_sleep(ZTIMER_MSEC, FAREWELL_MS);
-        pm_reboot();
+        ocaml_vm_reboot();
     }
 #endif
     return status;

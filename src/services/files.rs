@@ -1,77 +1,54 @@
-//! The Stdlib's files, on RIOT's VFS. A handle is the VFS's descriptor.
+//! RIOT's VFS, for the rules in `ocaml_riot_bindings::files`.
 
-use crate::shared::Flag;
-use core::ffi::CStr;
-use cty::{c_char, c_int};
-use ocaml_riot_bindings::path::{Absolute, LONGEST_NAME};
-use ocaml_riot_vm::{FileError, FileKind, FileResult, Files, OpenMode, SeekFrom};
+use crate::Riot;
+use core::{ffi::CStr, ops::Range, ptr::NonNull};
+use cty::{c_char, c_int, c_uint, c_void};
+use ocaml_riot_bindings::files::{Access, FileSystem, Mount, Volumes, slot};
+use ocaml_riot_vm::{FileError, FileKind, FileResult, Files};
 use riot_sys as sys;
-use riot_wrappers::mutex::Mutex;
-
-const _: () = assert!(sys::VFS_NAME_MAX as usize >= LONGEST_NAME);
 
 // `pkg/ocaml_vm/storage.c` defines and documents these.
 unsafe extern "C" {
     safe fn ocaml_vm_data_directory() -> *const c_char;
-    safe static ocaml_vm_slot: *mut sys::vfs_mount_t;
+    fn ocaml_vm_mount_of(path: *const c_char, root: &mut c_uint, is_fat: &mut bool) -> c_int;
+    safe fn ocaml_vm_slot_pages(first: &mut u32, end: &mut u32);
+    safe fn ocaml_vm_slot_mount() -> c_int;
+    safe fn ocaml_vm_slot_format() -> c_int;
+    fn ocaml_vm_flash_read(page: u32, bytes: *mut u8, count: usize);
+    fn ocaml_vm_flash_erase(page: u32);
 }
 
-#[derive(Clone, Copy)]
-enum State {
-    /// The descriptor is free, or C's.
-    Closed,
-    Open,
-    /// A write has failed. littlefs then drops all since the last flush, and would tell nobody.
-    Failed(FileError),
+unsafe extern "C" {
+    safe fn malloc(size: usize) -> *mut c_void;
+    fn free(block: *mut c_void);
 }
 
-static STATES: Mutex<[State; sys::VFS_MAX_OPEN_FILES as usize]> = Mutex::new([State::Closed; _]);
-
-/// Closes what the program has left open, so that what it wrote is kept.
-pub fn release() {
-    (0..sys::VFS_MAX_OPEN_FILES).for_each(|handle| _ = crate::Riot.close(handle));
-}
-
-fn any_mounted() -> bool {
-    let mut root = sys::vfs_DIR::default();
-    // SAFETY: the first call starts from a zeroed directory, and opens it if it succeeds.
-    unsafe { sys::vfs_iterate_mount_dirs(&mut root) && sys::vfs_closedir(&mut root) == 0 }
-}
-
-fn mount_slot() {
-    /// The answer for flash that holds no littlefs. No other failure may cost the files.
-    const UNFORMATTED: c_int = -(sys::ENODEV as c_int);
-    let slot = ocaml_vm_slot;
-    // SAFETY: the slot is static, and nothing is mounted.
-    unsafe {
-        if !slot.is_null() && sys::vfs_mount(slot) == UNFORMATTED && sys::vfs_format(slot) == 0 {
-            sys::vfs_mount(slot);
-        }
-    }
-}
-
-/// Mounts the slot, unless the board has mounted something. False if there is no file system.
-#[inline(never)]
-fn mount() -> bool {
-    static MOUNTED: Flag = Flag::new(false);
-    if !MOUNTED.get() {
-        if !any_mounted() {
-            mount_slot();
-        }
-        MOUNTED.set(any_mounted());
-    }
-    MOUNTED.get()
-}
+/// Three descriptors are the standard streams', and the rules can tell 24 files apart.
+const OPEN_FILES: usize = match sys::VFS_MAX_OPEN_FILES as usize - 3 {
+    count @ ..24 => count,
+    _ => 24,
+};
 
 /// Inlined, it shows each caller which `Files` it gets, so only the methods that are called are linked.
 #[inline(always)]
-pub fn mounted(board: &mut crate::Riot) -> Option<&mut dyn Files> {
-    mount().then_some(board)
+fn file_system(_: &mut Riot) -> &mut FileSystem<Vfs, OPEN_FILES> {
+    static mut FILES: FileSystem<Vfs, OPEN_FILES> = FileSystem::new(Vfs { slot: None });
+    // SAFETY: only the program's thread comes here, and it lends its board for as long.
+    unsafe { (&raw mut FILES).as_mut().unwrap_unchecked() }
 }
 
-fn checked(status: impl Into<i64>) -> FileResult<u64> {
-    let status = status.into();
-    u64::try_from(status).map_err(|_| match -status as u32 {
+#[inline(always)]
+pub fn mounted(board: &mut Riot) -> Option<&mut dyn Files> {
+    Some(file_system(board))
+}
+
+pub fn release() {
+    file_system(&mut Riot).close_all();
+}
+
+#[inline(never)]
+fn checked(status: isize) -> FileResult<usize> {
+    usize::try_from(status).map_err(|_| match status.wrapping_neg() as u32 {
         sys::ENOENT => FileError::NotFound,
         sys::EEXIST => FileError::Exists,
         sys::EACCES | sys::EPERM => FileError::Denied,
@@ -93,154 +70,145 @@ fn checked(status: impl Into<i64>) -> FileResult<u64> {
     })
 }
 
-fn descriptor(handle: u32) -> FileResult<c_int> {
-    match STATES.lock().get(handle as usize) {
-        None | Some(State::Closed) => Err(FileError::BadHandle),
-        _ => Ok(handle as c_int),
+fn done(status: c_int) -> FileResult<()> {
+    checked(status as isize).map(drop)
+}
+
+/// The auxiliary slot, in a firmware that has `riot_has = "slot"`.
+struct Slot;
+
+impl slot::Flash for Slot {
+    fn slot(&self) -> Range<u32> {
+        let mut pages = 0..0;
+        ocaml_vm_slot_pages(&mut pages.start, &mut pages.end);
+        pages
+    }
+
+    fn head(&self, page: u32) -> slot::Head {
+        let mut head = [0; _];
+        // SAFETY: the page comes before the slot's end, and no chip has pages under 128 bytes.
+        unsafe { ocaml_vm_flash_read(page, head.as_mut_ptr(), head.len()) };
+        head
+    }
+
+    fn erase(&mut self, page: u32) {
+        // SAFETY: the page starts a volume, so it is not the firmware's.
+        unsafe { ocaml_vm_flash_erase(page) }
+    }
+
+    fn mount(&mut self) -> FileResult<()> {
+        done(ocaml_vm_slot_mount())
+    }
+
+    fn format(&mut self) -> FileResult<()> {
+        done(ocaml_vm_slot_format())
     }
 }
 
-/// Does some output, unless earlier output has failed.
-fn output(handle: u32, call: impl FnOnce(c_int) -> FileResult<()>) -> FileResult<()> {
-    let descriptor = descriptor(handle)?;
-    let state = &mut STATES.lock()[handle as usize];
-    match *state {
-        State::Failed(error) => Err(error),
-        _ => call(descriptor).inspect_err(|&error| *state = State::Failed(error)),
+/// Programs take a file that cannot be opened for one that was never written, so the user is told too.
+#[inline(never)]
+fn mount_slot() -> FileResult<()> {
+    let outcome = slot::mount(&mut Slot, cfg!(riot_has = "vfs_auto_format"));
+    if outcome == Err(FileError::Unmountable) {
+        crate::system::print(
+            b"ocaml: cannot mount the files: restore SLOT_AUX_LEN, or erase them with USEMODULE += vfs_auto_format\n",
+        );
+    }
+    outcome
+}
+
+/// A C string on C's heap.
+struct Kept(NonNull<c_char>);
+
+impl AsRef<CStr> for Kept {
+    #[inline(never)]
+    fn as_ref(&self) -> &CStr {
+        // SAFETY: `keep` copied a C string there.
+        unsafe { CStr::from_ptr(self.0.as_ptr().cast()) }
     }
 }
 
-/// Calls the VFS with the absolute form of a path, which lives as long as the call.
-fn at(path: &CStr, call: impl FnOnce(*const c_char) -> c_int) -> FileResult<u64> {
-    let path = Absolute::new(crate::Riot.current_directory(), path)?;
-    checked(call(path.as_c_str().as_ptr().cast()))
+impl Drop for Kept {
+    fn drop(&mut self) {
+        // SAFETY: it came from `malloc`.
+        unsafe { free(self.0.as_ptr().cast()) }
+    }
 }
 
-impl Files for crate::Riot {
-    fn open(&mut self, path: &CStr, mode: OpenMode) -> FileResult<u32> {
-        let flags = [
-            (mode.write && !mode.read, sys::O_WRONLY),
-            (mode.write && mode.read, sys::O_RDWR),
-            (mode.append, sys::O_APPEND),
-            (mode.create, sys::O_CREAT),
-            (mode.truncate && mode.write, sys::O_TRUNC),
-            (mode.exclusive && mode.create, sys::O_EXCL),
-        ];
-        let flags: u32 = flags.iter().map(|&(set, flag)| u32::from(set) * flag).sum();
+struct Vfs {
+    /// What came of mounting the slot, which is tried if the board has mounted nothing.
+    slot: Option<FileResult<()>>,
+}
+
+fn c(path: &CStr) -> *const c_char {
+    path.as_ptr().cast()
+}
+
+impl Volumes for Vfs {
+    type Kept = Kept;
+
+    const HAS_FAT: bool = cfg!(riot_has = "fatfs_vfs");
+
+    #[inline(never)]
+    fn keep(path: &CStr) -> Option<Kept> {
+        let bytes = path.to_bytes_with_nul();
+        let copy = NonNull::new(malloc(bytes.len()).cast::<u8>())?;
+        // SAFETY: the block is new, and has that length.
+        unsafe { copy.as_ptr().copy_from(bytes.as_ptr(), bytes.len()) };
+        Some(Kept(copy.cast()))
+    }
+
+    fn home(&self) -> &str {
+        // SAFETY: it is a literal in ASCII.
+        unsafe {
+            str::from_utf8_unchecked(CStr::from_ptr(ocaml_vm_data_directory().cast()).to_bytes())
+        }
+    }
+
+    fn mount_of(&mut self, path: &CStr) -> FileResult<Mount> {
+        let (mut root, mut is_fat) = (0, false);
         // SAFETY: the path is a C string.
-        let handle = at(path, |path| unsafe {
-            sys::vfs_open(path, flags as _, 0o666)
-        })?;
-        STATES.lock()[handle as usize] = State::Open;
-        Ok(handle as u32)
-    }
-
-    fn close(&mut self, handle: u32) -> FileResult<()> {
-        let descriptor = descriptor(handle)?;
-        STATES.lock()[handle as usize] = State::Closed;
-        // SAFETY: the descriptor is the program's.
-        checked(unsafe { sys::vfs_close(descriptor) }).map(drop)
-    }
-
-    fn read(&mut self, handle: u32, buffer: &mut [u8]) -> FileResult<usize> {
-        let (start, room) = (buffer.as_mut_ptr().cast(), buffer.len() as _);
-        // SAFETY: the pointer and the length are those of a slice.
-        checked(unsafe { sys::vfs_read(descriptor(handle)?, start, room) }).map(|it| it as usize)
-    }
-
-    fn write(&mut self, handle: u32, mut bytes: &[u8]) -> FileResult<()> {
-        output(handle, |descriptor| {
-            while !bytes.is_empty() {
-                let (start, length) = (bytes.as_ptr().cast(), bytes.len() as _);
-                // SAFETY: the pointer and the length are those of a slice.
-                match checked(unsafe { sys::vfs_write(descriptor, start, length) })? {
-                    // This is how FAT tells of a full disk.
-                    0 => return Err(FileError::Full),
-                    written => bytes = bytes.get(written as usize..).unwrap_or_default(),
-                }
-            }
-            Ok(())
+        let mut find =
+            || checked(unsafe { ocaml_vm_mount_of(c(path), &mut root, &mut is_fat) } as _);
+        let mut number = find();
+        if cfg!(riot_has = "slot") && number == Err(FileError::Unsupported) {
+            (*self.slot.get_or_insert_with(mount_slot))?;
+            number = find();
+        }
+        Ok(Mount {
+            number: number? as u8 % 32,
+            root: root as usize,
+            is_fat,
         })
     }
 
-    fn flush(&mut self, handle: u32) -> FileResult<()> {
-        output(handle, |descriptor| {
-            // SAFETY: the descriptor is the program's.
-            match checked(unsafe { sys::vfs_fsync(descriptor) }) {
-                // The file system holds nothing back.
-                Err(FileError::Invalid) => Ok(()),
-                outcome => outcome.map(drop),
-            }
-        })
-    }
-
-    fn seek(&mut self, handle: u32, to: SeekFrom) -> FileResult<u64> {
-        let (offset, whence) = match to {
-            SeekFrom::Start(position) => (position, sys::SEEK_SET),
-            SeekFrom::Current => (0, sys::SEEK_CUR),
-            SeekFrom::End => (0, sys::SEEK_END),
-        };
-        let offset = i32::try_from(offset).map_err(|_| FileError::Invalid)?;
-        // SAFETY: the descriptor is the program's.
-        checked(unsafe { sys::vfs_lseek(descriptor(handle)?, offset as _, whence as _) })
-    }
-
+    #[inline(never)]
     fn kind(&mut self, path: &CStr) -> FileResult<FileKind> {
         let mut status = sys::stat::default();
         // SAFETY: the path is a C string.
-        match at(path, |path| unsafe { sys::vfs_stat(path, &mut status) }) {
-            // littlefs has no status for its root.
-            Err(FileError::Invalid) => self.list(path, &mut |_| {}).map(|()| FileKind::Directory),
-            Err(error) => Err(error),
-            Ok(_) => Ok(match status.st_mode & sys::S_IFMT {
-                sys::S_IFDIR => FileKind::Directory,
-                sys::S_IFREG => FileKind::Regular,
-                _ => FileKind::Other,
-            }),
+        let outcome = unsafe { sys::vfs_stat(c(path), &mut status) };
+        // devfs has no status to give.
+        if outcome != -(sys::EPERM as c_int) {
+            done(outcome)?;
         }
-    }
-
-    // littlefs would remove either kind with either call.
-    fn remove(&mut self, path: &CStr) -> FileResult<()> {
-        if self.kind(path)? == FileKind::Directory {
-            return Err(FileError::IsDirectory);
-        }
-        // SAFETY: the path is a C string.
-        at(path, |path| unsafe { sys::vfs_unlink(path) }).map(drop)
-    }
-
-    fn remove_directory(&mut self, path: &CStr) -> FileResult<()> {
-        if self.kind(path)? != FileKind::Directory {
-            return Err(FileError::NotDirectory);
-        }
-        // SAFETY: the path is a C string.
-        at(path, |path| unsafe { sys::vfs_rmdir(path) }).map(drop)
-    }
-
-    fn rename(&mut self, from: &CStr, to: &CStr) -> FileResult<()> {
-        let to = Absolute::new(self.current_directory(), to)?;
-        // SAFETY: the paths are C strings.
-        at(from, |from| unsafe {
-            sys::vfs_rename(from, to.as_c_str().as_ptr().cast())
+        Ok(match status.st_mode & sys::S_IFMT {
+            sys::S_IFDIR => FileKind::Directory,
+            sys::S_IFREG => FileKind::Regular,
+            _ => FileKind::Other,
         })
-        .map(drop)
     }
 
-    fn make_directory(&mut self, path: &CStr) -> FileResult<()> {
-        // SAFETY: the path is a C string.
-        at(path, |path| unsafe { sys::vfs_mkdir(path, 0o777) }).map(drop)
-    }
-
+    #[inline(never)]
     fn list(&mut self, path: &CStr, each: &mut dyn FnMut(&[u8])) -> FileResult<()> {
         let (mut directory, mut entry) = (sys::vfs_DIR::default(), sys::vfs_dirent_t::default());
-        // SAFETY: the directory stays in place from its opening to its closing, and a name ends
-        // with a zero.
+        // SAFETY: the directory stays in place from its opening to its closing, and no driver
+        // overwrites the last zero of a name.
         unsafe {
-            at(path, |path| sys::vfs_opendir(&mut directory, path))?;
+            done(sys::vfs_opendir(&mut directory, c(path)))?;
             let outcome = loop {
-                match checked(sys::vfs_readdir(&mut directory, &mut entry)) {
-                    Ok(1..) => each(cstr_core::CStr::from_ptr(entry.d_name.as_ptr()).to_bytes()),
-                    end => break end.map(drop),
+                match sys::vfs_readdir(&mut directory, &mut entry) {
+                    1.. => each(CStr::from_ptr(entry.d_name.as_ptr().cast()).to_bytes()),
+                    end => break done(end),
                 }
             };
             sys::vfs_closedir(&mut directory);
@@ -248,12 +216,70 @@ impl Files for crate::Riot {
         }
     }
 
-    fn current_directory(&self) -> &str {
-        // SAFETY: it is a literal in ASCII.
-        unsafe {
-            str::from_utf8_unchecked(
-                cstr_core::CStr::from_ptr(ocaml_vm_data_directory()).to_bytes(),
-            )
+    fn unlink(&mut self, path: &CStr) -> FileResult<()> {
+        // SAFETY: the path is a C string.
+        done(unsafe { sys::vfs_unlink(c(path)) })
+    }
+
+    fn rename(&mut self, from: &CStr, to: &CStr) -> FileResult<()> {
+        // SAFETY: the paths are C strings.
+        done(unsafe { sys::vfs_rename(c(from), c(to)) })
+    }
+
+    fn make_directory(&mut self, path: &CStr) -> FileResult<()> {
+        // SAFETY: the path is a C string.
+        done(unsafe { sys::vfs_mkdir(c(path), 0o777) })
+    }
+
+    fn remove_directory(&mut self, path: &CStr) -> FileResult<()> {
+        // SAFETY: the path is a C string.
+        done(unsafe { sys::vfs_rmdir(c(path)) })
+    }
+
+    fn open(&mut self, path: &CStr, access: Access) -> FileResult<u8> {
+        let flags = match access {
+            Access::Read => sys::O_RDONLY,
+            Access::Update => sys::O_RDWR,
+            Access::Replace => sys::O_RDWR | sys::O_CREAT | sys::O_TRUNC,
+        };
+        // SAFETY: the path is a C string.
+        checked(unsafe { sys::vfs_open(c(path), flags as _, 0o666) } as _).map(|it| it as u8)
+    }
+
+    fn close(&mut self, descriptor: u8) -> FileResult<()> {
+        // SAFETY: the VFS checks descriptors.
+        done(unsafe { sys::vfs_close(descriptor.into()) })
+    }
+
+    fn read(&mut self, descriptor: u8, buffer: &mut [u8]) -> FileResult<usize> {
+        let (start, room) = (buffer.as_mut_ptr().cast(), buffer.len() as _);
+        // SAFETY: the pointer and the length are those of a slice.
+        checked(unsafe { sys::vfs_read(descriptor.into(), start, room) } as _)
+    }
+
+    fn write(&mut self, descriptor: u8, bytes: &[u8]) -> FileResult<usize> {
+        let (start, length) = (bytes.as_ptr().cast(), bytes.len() as _);
+        // SAFETY: the pointer and the length are those of a slice.
+        checked(unsafe { sys::vfs_write(descriptor.into(), start, length) } as _)
+    }
+
+    fn sync(&mut self, descriptor: u8) -> FileResult<()> {
+        // SAFETY: the VFS checks descriptors.
+        match done(unsafe { sys::vfs_fsync(descriptor.into()) }) {
+            // The file system holds nothing back.
+            Err(FileError::Invalid) => Ok(()),
+            outcome => outcome,
         }
+    }
+
+    fn seek(&mut self, descriptor: u8, position: u32) -> FileResult<()> {
+        // SAFETY: the VFS checks descriptors.
+        done(unsafe { sys::vfs_lseek(descriptor.into(), position as _, sys::SEEK_SET as _) } as _)
+    }
+
+    fn seek_end(&mut self, descriptor: u8) -> FileResult<u32> {
+        // SAFETY: the VFS checks descriptors.
+        let end = unsafe { sys::vfs_lseek(descriptor.into(), 0, sys::SEEK_END as _) };
+        checked(end as _).map(|end| end as u32)
     }
 }

@@ -3,11 +3,16 @@
 use crate::Riot;
 use ocaml_riot_bindings::board;
 
+// `pkg/ocaml_vm/reboot.c` defines it.
+unsafe extern "C" {
+    safe fn ocaml_vm_reboot();
+}
+
 impl board::reboot::Reboot for Riot {
     fn reboot(&mut self) -> ! {
+        super::release_all();
         loop {
-            // SAFETY: it has no preconditions.
-            unsafe { riot_sys::pm_reboot() }
+            ocaml_vm_reboot();
         }
     }
 }

@@ -49,6 +49,7 @@ pub mod reboot {
     use ocaml_riot_vm::{Service, Stop, Vm};
 
     pub trait Reboot {
+        /// Closes the files, and lets the console send what it holds, before it resets.
         fn reboot(&mut self) -> !;
     }
 
@@ -56,7 +57,9 @@ pub mod reboot {
         vm.board.reboot()
     }
 
-    pub const SERVICE: Service = Service::named("reboot").features(&["periph_pm"]);
+    pub const SERVICE: Service = Service::named("reboot")
+        .modules(&["ztimer_msec"])
+        .features(&["periph_pm"]);
 
     ocaml_riot_vm::primitives! {
         for Reboot, needs SERVICE;

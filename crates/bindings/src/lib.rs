@@ -10,9 +10,9 @@
 
 pub mod board;
 pub mod claims;
+pub mod files;
 pub mod foreign;
 pub mod network;
-pub mod path;
 pub mod prescaler;
 mod slice;
 pub mod time;

@@ -72,6 +72,7 @@ impl CpuId for &mut World<'_> {
 impl Reboot for &mut World<'_> {
     fn reboot(&mut self) -> ! {
         self.log(format_args!("the program resets the board"));
+        self.files.iter_mut().for_each(crate::Folder::close_all);
         Halt::Reset.now()
     }
 }

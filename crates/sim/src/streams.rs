@@ -194,6 +194,6 @@ impl System for &mut World<'_> {
                 "the board has no files: give it a folder with --files"
             ));
         }
-        Some(self.files.as_mut()?)
+        Some(self.files.as_mut()?.files())
     }
 }

@@ -123,7 +123,7 @@ impl<'a> World<'a> {
 
     pub fn boot(&mut self) {
         self.reset_pins();
-        self.files.iter_mut().for_each(Folder::close_all);
+        self.files.iter_mut().for_each(Folder::reset);
         self.chip = Chip::default();
         self.schedule_watchdog();
         // A reset takes time, so that even a program that does nothing else reaches the limit.

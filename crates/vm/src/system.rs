@@ -141,12 +141,17 @@ pub enum FileError {
     NotSeekable,
     Invalid,
     Unsupported,
+    /// FAT would take the name for one that exists.
+    OtherSpelling,
+    /// The flash that is set aside for files holds some, and they cannot be mounted.
+    Unmountable,
     /// Any other failure.
     Io,
 }
 
 impl FileError {
-    /// What `strerror` says on Linux, which is what programs expect to see.
+    /// What `strerror` says on Linux, which is what programs expect to see. None is longer than
+    /// 43 bytes, for which `Vm::attempt` keeps room.
     pub fn message(self) -> &'static str {
         match self {
             Self::NotFound => "No such file or directory",
@@ -165,6 +170,8 @@ impl FileError {
             Self::NotSeekable => "Illegal seek",
             Self::Invalid => "Invalid argument",
             Self::Unsupported => "Function not implemented",
+            Self::OtherSpelling => "File exists under another spelling",
+            Self::Unmountable => "Files are damaged, or SLOT_AUX_LEN changed",
             Self::Io => "Input/output error",
         }
     }

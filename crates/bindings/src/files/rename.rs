@@ -1,0 +1,184 @@
+//! Renaming and removing, which open files live through.
+
+use super::lookup::{Ending, FOLDER, Found, Place};
+use super::path::Path;
+use super::private::Private;
+use super::{Access, FileSystem, Mount, Volumes};
+use ocaml_riot_vm::{FileError, FileKind, FileResult};
+
+/// On FAT a file of up to this many bytes is renamed by copying it, which a power cut cannot harm.
+pub const LARGEST_COPY: u32 = 64 << 10;
+
+impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
+    pub(super) fn remove_file(&mut self, place: &Place) -> FileResult<()> {
+        if place.kind()? == FileKind::Directory {
+            return Err(FileError::IsDirectory);
+        }
+        match self.file_at(&place.path) {
+            Some(file) => self.set_aside(place.inside_mount()?, file, &place.path),
+            None => self.volumes.unlink(place.path.c_str()),
+        }
+    }
+
+    /// Gives an open file a private name, until it is closed.
+    #[inline(never)]
+    fn set_aside(&mut self, mount: Mount, file: usize, path: &Path) -> FileResult<()> {
+        let mut aside = path.clone();
+        Private::removed(file).place(mount, &mut aside)?;
+        let kept = V::keep(aside.c_str()).ok_or(FileError::TooManyOpen)?;
+        self.park(file);
+        self.shift(mount, FileKind::Regular, path, &aside)?;
+        let file = self.file(file)?;
+        (file.path, file.is_removed) = (kept, true);
+        Ok(())
+    }
+
+    /// FAT would say "Permission denied".
+    #[inline(never)]
+    pub(super) fn expect_empty(&mut self, folder: &Path) -> FileResult<()> {
+        let mut outcome = Ok(());
+        self.volumes.list(folder.c_str(), &mut |name| {
+            if !matches!(name, b"." | b"..") {
+                outcome = Err(FileError::NotEmpty);
+            }
+        })?;
+        outcome
+    }
+
+    /// Refuses what Linux refuses, in its order.
+    #[inline(never)]
+    pub(super) fn rename_place(&mut self, from: &Place, to: &mut Place) -> FileResult<()> {
+        if to.mount.is_none() || from.mount.is_none() {
+            return Err(FileError::NotFound);
+        }
+        if from.is_dots() || to.is_dots() {
+            return Err(FileError::Busy);
+        }
+        let mount = from.inside_mount()?;
+        if to.inside_mount()?.number != mount.number {
+            return Err(FileError::CrossDevice);
+        }
+        let kind = from.kind()?;
+        let is_folder = kind == FileKind::Directory;
+        if !is_folder && to.ending == Ending::Slash {
+            return Err(FileError::NotDirectory);
+        }
+        match (from.path.rest_of(to.path.bytes()), to.found) {
+            (Some([]), _) => return Ok(()),
+            (Some(_), _) => return Err(FileError::Invalid),
+            _ if to.path.rest_of(from.path.bytes()).is_some() => return Err(FileError::NotEmpty),
+            (_, FOLDER) if is_folder => self.expect_empty(&to.path)?,
+            (_, FOLDER) => return Err(FileError::IsDirectory),
+            (_, Found::Some(_)) if is_folder => return Err(FileError::NotDirectory),
+            _ => {}
+        }
+        let is_respelling = V::is_fat(mount)
+            && to.found == Found::Barred(FileError::OtherSpelling)
+            && from.path.bytes().eq_ignore_ascii_case(to.path.bytes());
+        if is_respelling {
+            to.found = Found::Nothing;
+        }
+        self.prepare_name(to)?;
+
+        let mut new_paths = [const { None }; FILES];
+        self.plan_paths(&from.path, &to.path, &mut new_paths)?;
+        if let Some(file) = self.file_at(&from.path) {
+            self.park(file);
+        }
+        if is_respelling {
+            self.volumes.rename(from.path.c_str(), to.path.c_str())?;
+        } else {
+            self.replace(mount, kind, &from.path, &to.path)?;
+        }
+        for pair in self.files.iter_mut().zip(&mut new_paths) {
+            if let (Some(file), path) = pair
+                && let Some(path) = path.take()
+            {
+                file.path = path;
+            }
+        }
+        Ok(())
+    }
+
+    /// Works out where open files will be, while the rename can still be refused.
+    #[inline(never)]
+    fn plan_paths(&self, from: &Path, to: &Path, paths: &mut [Option<V::Kept>]) -> FileResult<()> {
+        let mut new = to.clone();
+        for (file, path) in self.files.iter().zip(paths) {
+            if let Some(rest) = file.as_ref().and_then(|file| from.rest_of(file.path())) {
+                new.truncate(to.len());
+                new.append(rest)?;
+                *path = Some(V::keep(new.c_str()).ok_or(FileError::TooManyOpen)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// A rename that takes several steps is noted first, so that it can be finished after a reset.
+    #[inline(never)]
+    fn replace(&mut self, mount: Mount, kind: FileKind, from: &Path, to: &Path) -> FileResult<()> {
+        let target = self.file_at(to);
+        let is_noted = target.is_some() || V::is_fat(mount) && kind == FileKind::Regular;
+        let mut note = from.clone();
+        if is_noted {
+            Private::RENAME.place(mount, &mut note)?;
+            let parts = [from, to].map(|path| path.bytes().get(mount.root..).unwrap_or_default());
+            // A full volume must not stop a rename, which may be how the program makes room.
+            _ = self.store(&note, &parts);
+        }
+        let outcome = target
+            .map_or(Ok(()), |file| self.set_aside(mount, file, to))
+            .and_then(|()| self.shift(mount, kind, from, to));
+        if is_noted {
+            _ = self.volumes.unlink(note.c_str());
+        }
+        outcome
+    }
+
+    /// Moves what is not open over what is not open. If a reset cuts it short, it may be run again.
+    #[inline(never)]
+    pub(super) fn shift(
+        &mut self,
+        mount: Mount,
+        kind: FileKind,
+        from: &Path,
+        to: &Path,
+    ) -> FileResult<()> {
+        if V::is_fat(mount) {
+            if kind == FileKind::Regular && self.copy(from, to).is_ok() {
+                return self.volumes.unlink(from.c_str());
+            }
+            match self.volumes.unlink(to.c_str()) {
+                Ok(()) | Err(FileError::NotFound) => {}
+                error => return error,
+            }
+        }
+        self.volumes.rename(from.c_str(), to.c_str())
+    }
+
+    #[inline(never)]
+    fn copy(&mut self, from: &Path, to: &Path) -> FileResult<()> {
+        let volumes = &mut self.volumes;
+        let source = volumes.open(from.c_str(), Access::Read)?;
+        let mut copy = || {
+            if volumes.seek_end(source)? > LARGEST_COPY {
+                return Err(FileError::Unsupported);
+            }
+            volumes.seek(source, 0)?;
+            let target = volumes.open(to.c_str(), Access::Replace)?;
+            let mut buffer = [0; 128];
+            let copied = loop {
+                let count = volumes.read(source, &mut buffer);
+                match count.map(|count| buffer.get(..count).unwrap_or_default()) {
+                    Ok([]) => break Ok(()),
+                    bytes => match bytes.and_then(|bytes| volumes.write_all(target, bytes)) {
+                        Ok(()) => {}
+                        error => break error,
+                    },
+                }
+            };
+            copied.and(volumes.close(target))
+        };
+        copy().and(volumes.close(source))
+    }
+}

@@ -1,0 +1,64 @@
+# Files: what RIOT's file systems must be told, and flashing that leaves the slot alone.
+
+ocaml_slot = $(filter-out 0,$(SLOT_AUX_LEN))
+
+ifneq (,$(filter files,$(ocaml_services)))
+  ifeq (,$(filter constfs fatfs_vfs fs_native littlefs% lwext% spiffs xipfs,$(USEMODULE)))
+    $(warning the program uses files, but $(BOARD) has no file system: `SLOT_AUX_LEN = 0x8000` in the Makefile sets flash aside for one)
+  endif
+
+  ocaml_storage_has = $(filter fatfs_vfs vfs_auto_format,$(USEMODULE))
+  ifneq (,$(ocaml_slot))
+    ocaml_storage_has += slot
+    CFLAGS += -DOCAML_VM_SLOT
+  endif
+
+  # In silence, RIOT cuts a name on littlefs to one byte less than VFS_NAME_MAX, and a whole path on
+  # FAT to three more. The sizes of its buffers hold only if that is one short of a multiple of 8.
+  ocaml_name_max = $(if $(filter fatfs_vfs,$(USEMODULE)),127,39)
+  ifeq (,$(filter -DVFS_NAME_MAX=%,$(CFLAGS)))
+    CFLAGS += -DVFS_NAME_MAX=$(ocaml_name_max)
+  else ifneq (ok,$(shell [ $(patsubst -DVFS_NAME_MAX=%,%,$(lastword $(filter -DVFS_NAME_MAX=%,$(CFLAGS)))) -ge $(ocaml_name_max) ] && echo ok))
+    $(error VFS_NAME_MAX must be at least $(ocaml_name_max), or RIOT would cut the names of files short)
+  endif
+
+  # FatFs has long names only if it is asked. One beyond its buffer is listed by its short name.
+  ifneq (,$(filter fatfs_vfs,$(USEMODULE)))
+    ifneq (,$(filter -DFATFS_FFCONF_OPT_USE_LFN=0,$(CFLAGS)))
+      $(error FATFS_FFCONF_OPT_USE_LFN must not be 0, or FAT would confuse the names of files)
+    endif
+    ifeq (,$(filter -DFATFS_FFCONF_OPT_USE_LFN=%,$(CFLAGS)))
+      CFLAGS += -DFATFS_FFCONF_OPT_USE_LFN=1
+    endif
+    ifeq (,$(filter -DFATFS_FFCONF_OPT_LFN_BUF=%,$(CFLAGS)))
+      CFLAGS += -DFATFS_FFCONF_OPT_LFN_BUF=120
+    endif
+  endif
+endif
+
+ifneq (,$(filter-out 0 1,$(OCAML_FLASH_ERASES)))
+  $(error OCAML_FLASH_ERASES is `$(OCAML_FLASH_ERASES)`, but must be 0 or 1)
+endif
+
+ifneq (,$(and $(ocaml_slot),$(if $(filter 1,$(OCAML_FLASH_ERASES)),,keeps)))
+  ocaml_erase_help = which erases its files. Add OCAML_FLASH_ERASES=1 to allow that
+
+  # RIOT unlocks every nRF52, by erasing it. Register 0xc of its control port is 1 if there is no need.
+  ifneq (,$(findstring nrf52_recover,$(OPENOCD_POST_INIT_CMDS)))
+    OPENOCD_POST_INIT_CMDS = -c 'if {[[[target current] cget -dap] apreg 1 0xc] != 1} \
+      {error {The chip is locked and must be unlocked, $(ocaml_erase_help)}}'
+  endif
+
+  # pyOCD would erase a locked chip unasked.
+  ifeq (pyocd,$(PROGRAMMER))
+    export PYOCD_ADAPTER_INIT += -O auto_unlock=false
+  endif
+
+  # RIOT tells these to erase the whole flash, and they cannot write without erasing.
+  ifneq (,$(filter bossa stm32loader,$(PROGRAMMER)))
+    FLASHDEPS += ocaml-keep-files
+    .PHONY: ocaml-keep-files
+    ocaml-keep-files:
+	@echo 'error: $(PROGRAMMER) clears the whole chip, $(ocaml_erase_help), or choose another PROGRAMMER' >&2; exit 1
+  endif
+endif
