@@ -132,6 +132,8 @@ pub struct Littlefs {
     is_mounted: bool,
     /// Each of these prints an error on a board.
     pub failed_mounts: usize,
+    /// A path whose renaming fails, as if there were no room for its new entry.
+    pub immovable: Option<CString>,
 }
 
 impl Littlefs {
@@ -168,6 +170,7 @@ impl Littlefs {
             files: Descriptors::NONE,
             is_mounted: false,
             failed_mounts: 0,
+            immovable: None,
         }
     }
 
@@ -278,6 +281,9 @@ impl Volumes for Littlefs {
     }
 
     fn rename(&mut self, from: &CStr, to: &CStr) -> FileResult<()> {
+        if self.immovable.as_deref() == Some(from) {
+            return Err(FileError::Full);
+        }
         let [from, to] = [from, to].map(|path| within(path).as_ptr());
         // SAFETY: the volume is mounted, and the paths are C strings.
         done(unsafe { lfs::lfs_rename(self.mounted(), from, to) })

@@ -129,10 +129,28 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
         let outcome = target
             .map_or(Ok(()), |file| self.set_aside(mount, file, to))
             .and_then(|()| self.shift(mount, kind, from, to));
+        if let (Err(_), Some(file)) = (outcome, target) {
+            self.put_back(file, to);
+        }
         if is_noted {
             _ = self.volumes.unlink(note.c_str());
         }
         outcome
+    }
+
+    /// Undoes [`Self::set_aside`], so that a rename which fails does not cost its target.
+    #[inline(never)]
+    fn put_back(&mut self, file: usize, path: &Path) {
+        if let Some(Some(file)) = self.files.get_mut(file)
+            && file.is_removed
+            && let Some(kept) = V::keep(path.c_str())
+            && self
+                .volumes
+                .rename(file.path.as_ref(), path.c_str())
+                .is_ok()
+        {
+            (file.path, file.is_removed) = (kept, false);
+        }
     }
 
     /// Moves what is not open over what is not open. If a reset cuts it short, it may be run again.

@@ -168,3 +168,18 @@ fn a_removed_file_goes_with_its_last_channel_or_the_next_start() {
     remove_open_files(&mut littlefs());
     on_fat(128 << 10, remove_open_files);
 }
+
+#[test]
+fn a_rename_that_fails_leaves_its_open_target() {
+    let files = &mut littlefs();
+    files.abandon().immovable = Some(c"/nvm0/new".into());
+    write(files, c"old", REPLACE, b"old").unwrap();
+    write(files, c"new", REPLACE, b"new").unwrap();
+    let reader = files.open(c"old", READ).unwrap();
+    assert_eq!(files.rename(c"new", c"old"), Err(FileError::Full));
+    assert_eq!(read_rest(files, reader).unwrap(), b"old");
+    files.close(reader).unwrap();
+    reset(files);
+    assert_eq!(read(files, c"old").unwrap(), b"old");
+    assert_eq!(read(files, c"new").unwrap(), b"new");
+}
