@@ -14,7 +14,8 @@ val sleep_s : int -> unit
 
 external sleep_us : int -> unit = "riot_micros_sleep"
 (** Sleeps for microseconds, without running handlers or fibers. Using it keeps a fast
-    hardware timer running, which costs power. *)
+    hardware timer running, which costs power. With RIOT's module [ztimer_ondemand_timer], that
+    runs only during the sleep. *)
 
 (** {1 Periodic wake-up} *)
 
@@ -47,4 +48,4 @@ external now_ms : unit -> int64 = "riot_clock_now"
 (** Milliseconds since boot. It never goes back and never wraps. *)
 
 external now_us : unit -> int64 = "riot_micros_now"
-(** Microseconds since boot, likewise. It costs power as {!sleep_us} does. *)
+(** Microseconds since boot, likewise. Using it keeps the timer of {!sleep_us} running for good. *)

@@ -26,6 +26,13 @@ pub use ocaml_riot_bindings::external;
 /// The board that RIOT was built for. Its state is in statics, which are linked only if used.
 pub(crate) struct Riot;
 
+/// Whether the collector's pauses are timed. That keeps the microsecond clock running, so it is
+/// done only where a report can be asked for.
+const TIMES_PAUSES: bool = cfg!(all(
+    feature = "monitor",
+    any(service = "memory", riot_has = "shell")
+));
+
 /// The files of `src/services` whose services the program reaches, as listed by `build.rs`. A file
 /// may have a `pub fn release()`, which `release_all` calls when the program has ended.
 mod services {
@@ -44,9 +51,7 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     if RUNNING.replace(true) {
         return -1;
     }
-    // Only the monitor's stopwatch reads the microsecond clock without a timer of its own.
-    let hold_clocks = |hold| glue::ocaml_vm_hold_clocks(hold, cfg!(feature = "monitor"));
-    hold_clocks(true);
+    glue::ocaml_vm_hold_clocks(true, TIMES_PAUSES);
     #[cfg(feature = "monitor")]
     services::monitor::note_thread();
     // SAFETY: `RUNNING` keeps every other caller out.
@@ -56,7 +61,7 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     services::release_all();
     #[cfg(service = "devices")]
     services::devices::forget_claims();
-    hold_clocks(false);
+    glue::ocaml_vm_hold_clocks(false, TIMES_PAUSES);
     RUNNING.set(false);
     status
 }

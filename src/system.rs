@@ -30,7 +30,7 @@ impl System for Riot {
 
     #[cfg(all(feature = "monitor", riot_has = "ztimer_usec"))]
     fn stopwatch(&mut self) -> Option<extern "C" fn() -> u32> {
-        Some(crate::services::monitor::microseconds)
+        crate::TIMES_PAUSES.then_some(crate::services::monitor::microseconds)
     }
 
     #[cfg(feature = "monitor")]

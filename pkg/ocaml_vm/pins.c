@@ -114,9 +114,12 @@ unsigned ocaml_vm_pin_count(unsigned port)
 
 int ocaml_vm_pin_output(gpio_t pin, bool level)
 {
-    /* Some ports take a level only once they are powered. Until then it is low. */
-    if (level) {
-        gpio_init(pin, GPIO_IN);
+    /*
+     * Some ports take a level only once they are powered. Until then it is low. On Linux, only
+     * this tells whether the pin exists.
+     */
+    if ((level || IS_USED(MODULE_PERIPH_GPIO_LINUX)) && gpio_init(pin, GPIO_IN) < 0) {
+        return -1;
     }
     gpio_write(pin, level);
 #ifdef CPU_RPX0XX
