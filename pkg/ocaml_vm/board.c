@@ -96,6 +96,8 @@ int ocaml_vm_watchdog_start(uint32_t timeout_ms)
 #endif
 
 #ifdef MODULE_PERIPH_CPUID
+#include "periph/cpuid.h"
+
 unsigned ocaml_vm_cpuid_length(void)
 {
     return CPUID_LEN;
