@@ -81,7 +81,10 @@ let change_names () =
   let on name path f = act (name ^ " " ^ path) (fun () -> f path) in
   let rename choose =
     let from = choose () in
-    on ("rename " ^ from ^ " to") (choose ()) (Sys.rename from)
+    let target = choose () in
+    (* Versions of Linux differ on why a file cannot move to "FOLDER/", if it lies in that folder. *)
+    let is_moot = Filename.check_suffix target "/" && Sys.file_exists target in
+    on ("rename " ^ from ^ " to") (if is_moot then Filename.chop_suffix target "/" else target) (Sys.rename from)
   in
   match below 10 with
   | 0 | 1 -> on "mkdir" (folder ()) (fun path -> Sys.mkdir path 0o755)
