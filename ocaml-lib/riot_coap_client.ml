@@ -85,7 +85,9 @@ let close_exchange exchange =
 
 (* The loop also calls [ready]. If the arena is full then, the waiter wakes and finds that out itself. *)
 let wait_until ~timeout_ms ready =
-  let should_wake () = try ready () with Out_of_memory | Stack_overflow -> true in
+  let should_wake () =
+    try Loop.call ready () with Out_of_memory | Stack_overflow -> ignore (Riot_reserve.release ()); true
+  in
   Loop.await ~timeout_ms ~wait:(Loop.park_until should_wake) ready
 
 let ask ~timeout_ms message =

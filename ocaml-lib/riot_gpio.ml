@@ -138,7 +138,7 @@ let debounce t watch level =
 let start_watching t =
   let bouncing = Task.make ignore and listener = { Loop.stop = ignore } in
   let watch = { armed = 0; watchers = []; listener; reported = read t; bouncing } in
-  bouncing.run <- (fun _ -> debounce t watch (read t); unwatch_if_idle t);
+  bouncing.run <- (fun _ -> Loop.call (debounce t watch) (read t); unwatch_if_idle t);
   watch.listener <-
     Loop.listen ~source:t.id (fun value ->
         if t.debounce_ms > 0 then debounce t watch (value <> 0) else report watch (value <> 0));
@@ -168,12 +168,17 @@ let on_edge t edge f = add_watcher t edge ~on_close:ignore f
 
 let wait ?timeout_ms t edge =
   let seen = ref None and signal = Riot_signal.make () in
-  let wake () = Riot_signal.wake_all signal in
+  let wake () =
+    let reserve = Reserve.release () in
+    Riot_signal.wake_all signal;
+    Reserve.restore reserve
+  in
+  (* It allocates nothing, since an exception here would end the program. *)
   let notify level =
-    if !seen == None then seen := Some level;
+    if !seen == None then seen := if level then Some true else Some false;
     wake ()
   in
   let ready () = ignore (live t); !seen != None in
-  Handle.protect ~finally:Loop.cancel (add_watcher t edge ~on_close:wake notify) (fun _ ->
-      ignore (Loop.await ?timeout_ms ~wait:(Riot_signal.wait signal) ready));
+  let await _ = ignore (Loop.await ?timeout_ms ~wait:(Riot_signal.wait signal) ready) in
+  Handle.protect ~finally:Loop.cancel (add_watcher t edge ~on_close:wake notify) await;
   match !seen with Some level -> Ok level | None -> Error `Timeout

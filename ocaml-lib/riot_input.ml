@@ -3,81 +3,102 @@ module Loop = Riot_loop
 (* The byte, with any end of a line made LF, or -1 if it is to be dropped. *)
 external translate : previous:int -> int -> int = "riot_line_translate"
 
+(* The stream's unread bytes are the first [length] of [held], then [ahead], then the board's. Each
+   function allocates before it consumes any, so none is lost when the arena is full. *)
 type t = {
   take : unit -> int;
-  mutable ahead : int;  (** A byte that was taken but not yet consumed, or -1. *)
-  mutable previous : int;  (** The last byte, if it was consumed as part of a line, or 0. *)
-  line : Buffer.t;
+  swap_ending : int -> int;
+  mutable held : bytes;  (** The start of a line. *)
+  mutable length : int;
+  mutable ahead : int;  (** A byte, or -1. *)
   mutable closed : bool;
   handlers : Loop.handler list ref;
 }
 
 let longest_line = 1024
 
+let make_shared take ~swap_ending =
+  { take; swap_ending; held = Bytes.empty; length = 0; ahead = -1; closed = false; handlers = ref [] }
+
 let make take =
-  { take; ahead = -1; previous = 0; line = Buffer.create 16; closed = false;
-    handlers = ref [] }
+  let ending = ref 0 in
+  make_shared take ~swap_ending:(fun byte -> let old = !ending in ending := byte; old)
 
 let close t =
   t.closed <- true;
+  t.length <- 0;
   t.ahead <- -1;
   List.iter Loop.cancel !(t.handlers)
 
-let has_byte t =
+(* Fills [ahead]. The LF of a line's CRLF is dropped here, so that no kind of read gets it. *)
+let rec has_byte t =
   if t.ahead < 0 then t.ahead <- t.take ();
   t.ahead >= 0
+  && (translate ~previous:(t.swap_ending 0) t.ahead >= 0 || (t.ahead <- -1; has_byte t))
 
-let next_byte t =
-  let byte = Char.unsafe_chr t.ahead in
-  t.ahead <- -1;
-  byte
+let has_input t = t.length > 0 || has_byte t
+
+let move_byte t buffer pos =
+  Bytes.set buffer pos (Char.unsafe_chr t.ahead);
+  t.ahead <- -1
 
 let fill t buffer ~pos ~len =
-  let count = ref 0 in
+  Riot_reserve.check ();
+  let count = ref (if t.length < len then t.length else len) in
+  t.length <- t.length - !count;
+  Bytes.unsafe_blit t.held 0 buffer pos !count;
+  Bytes.unsafe_blit t.held !count t.held 0 t.length;
   while !count < len && has_byte t do
-    Bytes.set buffer (pos + !count) (next_byte t);
+    move_byte t buffer (pos + !count);
     incr count
   done;
-  if !count > 0 then t.previous <- 0;
   !count
 
-(* Consumes bytes up to the end of a line, or of a piece of one, and tells whether there was one. *)
-let rec line_ended t =
-  has_byte t
-  &&
-  let byte = translate ~previous:t.previous t.ahead in
-  let ends = byte = Char.code '\n' in
-  let is_text = byte >= 0 && not ends in
-  if is_text && Buffer.length t.line >= longest_line then true
-  else begin
-    t.previous <- Char.code (next_byte t);
-    if is_text then Buffer.add_char t.line (Char.unsafe_chr byte);
-    ends || line_ended t
-  end
+let ends_line byte = translate ~previous:0 byte = Char.code '\n'
+
+let hold_byte t =
+  if t.length = Bytes.length t.held then begin
+    let larger = Bytes.create (if t.length = 0 then 32 else 2 * t.length) in
+    Bytes.unsafe_blit t.held 0 larger 0 t.length;
+    t.held <- larger
+  end;
+  move_byte t t.held t.length;
+  t.length <- t.length + 1
+
+(* Holds bytes up to the end of a line, or of a piece of one, and tells whether there was one. *)
+let rec has_line t =
+  has_byte t && (ends_line t.ahead || t.length >= longest_line || (hold_byte t; has_line t))
 
 let take_line t =
-  let line = Buffer.contents t.line in
-  Buffer.reset t.line;
-  line
+  let line = Bytes.create t.length in
+  Bytes.unsafe_blit t.held 0 line 0 t.length;
+  Riot_reserve.check ();
+  t.held <- Bytes.empty;
+  t.length <- 0;
+  if ends_line t.ahead then begin
+    ignore (t.swap_ending t.ahead);
+    t.ahead <- -1
+  end;
+  Bytes.unsafe_to_string line
 
-let wait t timeout = Loop.park_until (fun () -> t.closed || has_byte t) timeout
+let wait t ready timeout = Loop.park_until (fun () -> t.closed || ready t) timeout
 
 let read ?timeout_ms t buffer ~pos ~len =
   Riot_handle.check_slice "read: the slice is out of bounds" buffer ~pos ~len;
-  if len = 0 || Loop.await ?timeout_ms ~wait:(wait t) (fun () -> has_byte t) then
+  if len = 0 || Loop.await ?timeout_ms ~wait:(wait t has_input) (fun () -> has_input t) then
     Ok (fill t buffer ~pos ~len)
   else Error `Timeout
 
 let read_line ?timeout_ms t =
-  if Loop.await ?timeout_ms ~wait:(wait t) (fun () -> line_ended t) then Ok (take_line t)
+  if Loop.await ?timeout_ms ~wait:(wait t has_byte) (fun () -> has_line t) then Ok (take_line t)
   else Error `Timeout
-
-let handler t check = Loop.poll_among t.handlers check
 
 let on_input t f =
   let buffer = Bytes.create 32 in
-  handler t (fun () ->
-      let count = fill t buffer ~pos:0 ~len:(Bytes.length buffer) in
-      count > 0 && (f (Bytes.sub_string buffer 0 count); true))
+  Loop.poll_among t.handlers ~ready:(fun () -> has_input t) (fun () ->
+      f (Bytes.sub_string buffer 0 (fill t buffer ~pos:0 ~len:(Bytes.length buffer)));
+      true)
 
-let on_line t f = handler t (fun () -> line_ended t && (f (take_line t); true))
+let on_line t f =
+  Loop.poll_among t.handlers ~ready:(fun () -> has_byte t) (fun () ->
+      has_line t && (f (take_line t); true))

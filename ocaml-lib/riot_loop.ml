@@ -13,7 +13,7 @@ exception Cancelled
 
 type handler = { mutable stop : unit -> unit }
 type listener = { mutable source : int; mutable deliver : int -> unit }
-type poller = { mutable check : unit -> bool }
+type poller = { mutable ready : unit -> bool; mutable act : unit -> bool }
 
 let listeners = ref []
 let pollers = ref []
@@ -27,6 +27,26 @@ let handlers = Task.make ignore
 let current = ref top_level
 let in_handler () = !current == handlers
 
+let call f x =
+  Reserve.restore true;
+  let result = f x in
+  ignore (Reserve.release ());
+  result
+
+let unpark (task : Task.t) =
+  let now = Task.now () in
+  let already_due = Task.is_scheduled task && task.due - now <= 0 in
+  if task != !current && task != handlers && task.status != Task.Finished && not already_due
+  then Task.schedule task ~due:now
+
+let check_cancelled () =
+  let task = !current in
+  let status = task.status in
+  if status == Task.Cancelled || status == Task.Starved then begin
+    task.status <- Task.Live;
+    raise (if status == Task.Cancelled then Cancelled else Out_of_memory)
+  end
+
 (* Lost events *)
 
 let on_lost = ref (fun n -> prerr_endline ("Riot: events lost: " ^ string_of_int n))
@@ -36,14 +56,16 @@ let saturating_add a b = if a + b < 0 then max_int else a + b
 let lose n = unreported := saturating_add !unreported n
 
 let lost () =
+  let reserve = Reserve.release () in
   lose (take_lost ());
+  Reserve.restore reserve;
   saturating_add !reported !unreported
 
 let report_lost () =
   reported := lost ();
   let n = !unreported in
   unreported := 0;
-  if n > 0 then !on_lost n;
+  if n > 0 then call !on_lost n;
   n > 0
 
 (* One turn *)
@@ -51,7 +73,7 @@ let report_lost () =
 let rec deliver source value ~heard = function
   | [] -> if not heard then lose 1
   | listener :: rest when listener.source = source ->
-    listener.deliver value;
+    call listener.deliver value;
     deliver source value ~heard:true rest
   | _ :: rest -> deliver source value ~heard rest
 
@@ -66,9 +88,12 @@ let rec deliver_queued count =
 
 let rec run_pollers busy = function
   | [] -> busy
-  | poller :: rest -> run_pollers (poller.check () || busy) rest
+  | poller :: rest -> run_pollers ((poller.ready () && call poller.act ()) || busy) rest
+
+let on_exception = ref (fun e -> uncaught e)
 
 let turn () =
+  ignore (Reserve.release ());
   current := handlers;
   (* An exception must not reach a [try] that the top level has around its wait. *)
   (try
@@ -78,24 +103,57 @@ let turn () =
      | 0 -> Task.run_first ()
      | timeout -> if not busy then await_interrupt timeout
    with e ->
-     current := handlers;
-     uncaught e);
-  current := top_level
+     ignore (Reserve.release ());
+     !on_exception e);
+  current := top_level;
+  Reserve.restore true
 
-(* Waiting *)
+(* Fibers *)
+
+(* A fiber is still current after an exception only if there was no room to run it. It cannot be
+   told so, since that takes the same room. The top level is, which may be able to free some. *)
+let on_exception_with_fibers e =
+  let task = !current and was_told = top_level.status == Task.Starved in
+  current := handlers;
+  if task == handlers then uncaught e;
+  Task.unschedule top_level;
+  top_level.status <- Task.Starved;
+  top_level.run top_level;
+  if was_told && not !top_level_woken then uncaught e;
+  unpark task
 
 let suspend_fiber = ref ignore
 
-let park timeout =
+let allow_fibers ~suspend =
+  suspend_fiber := suspend;
+  on_exception := on_exception_with_fibers
+
+(* Waiting. Leaving a fiber takes room, and may fail. So a wait changes nothing until the fiber has
+   left, and meanwhile keeps its arguments here. *)
+
+let next_timeout = ref Task.forever
+let next_enlist = ref ignore
+
+let parked task =
+  let enlist = !next_enlist in
+  next_enlist := ignore;
+  enlist task;
+  if !next_timeout >= 0 then Task.schedule task ~due:(Task.now () + !next_timeout)
+
+let park_with enlist timeout =
   let task = !current in
   if task == handlers then begin
     await_interrupt timeout;
-    ignore (Task.read_clock ())
+    Task.read_clock ()
   end
-  else if task.status == Task.Live then begin
-    if timeout >= 0 then Task.schedule task ~due:(Task.now () + timeout);
+  else if task.status != Task.Cancelled then begin
+    Reserve.check ();
+    next_timeout := timeout;
+    next_enlist := enlist;
     if task == top_level then begin
+      top_level.status <- Task.Live;
       top_level_woken := false;
+      parked top_level;
       while not !top_level_woken do
         turn ()
       done
@@ -103,17 +161,7 @@ let park timeout =
     else !suspend_fiber ()
   end
 
-let unpark (task : Task.t) =
-  let now = Task.now () in
-  let already_due = Task.is_scheduled task && task.due - now <= 0 in
-  if task != !current && task != handlers && task.status != Task.Finished && not already_due
-  then Task.schedule task ~due:now
-
-let check_cancelled () =
-  if !current.status == Task.Cancelled then begin
-    !current.status <- Task.Live;
-    raise Cancelled
-  end
+let park timeout = park_with ignore timeout
 
 let await ?timeout_ms ~wait ready =
   (* What is left seems to grow when it is so long past that the difference has wrapped. *)
@@ -136,7 +184,7 @@ let sleep_in_loop ms =
   let ms = if ms < 0 then 0 else ms in
   if in_handler () then begin
     sleep ms;
-    ignore (Task.read_clock ())
+    Task.read_clock ()
   end
   else begin
     park ms;
@@ -144,8 +192,10 @@ let sleep_in_loop ms =
   end
 
 let run_to_end () =
+  top_level.status <- Task.Live;
   while Task.any_scheduled () || !registered > 0 do
-    turn ()
+    turn ();
+    check_cancelled ()
   done;
   ignore (report_lost ())
 
@@ -184,24 +234,25 @@ let listen ~source deliver =
   { stop = (fun () -> listener.source <- no_source; listener.deliver <- ignore; decr registered) }
 
 let never () = false
+let always () = true
 
-let poll check =
-  let poller = { check } in
-  let all = List.filter (fun other -> other.check != never) !pollers @ [ poller ] in
+let poll ?(ready = always) act =
+  let poller = { ready; act } in
+  let all = List.filter (fun other -> other.ready != never) !pollers @ [ poller ] in
   Reserve.check ();
   start ();
   pollers := all;
   incr registered;
-  { stop = (fun () -> poller.check <- never; decr registered) }
+  { stop = (fun () -> poller.ready <- never; poller.act <- never; decr registered) }
 
-let poll_among handlers check =
+let poll_among ?ready handlers act =
   let others = List.filter (fun other -> other.stop != stopped) !handlers in
-  let poller = poll check in
+  let poller = poll ?ready act in
   handlers := poller :: others;
   poller
 
 let park_until ready timeout =
   let task = !current in
-  let poller = poll (fun () -> if ready () then unpark task; false) in
+  let poller = poll ~ready:(fun () -> if ready () then unpark task; false) never in
   Riot_handle.protect ~finally:cancel poller (fun _ -> park timeout);
   check_cancelled ()

@@ -21,15 +21,15 @@ let set date =
 
 let alarm date f =
   if !alarm_is_taken then raise (Riot_handle.Busy "Rtc: the alarm is taken");
-  must_look := arm date;
-  alarm_is_taken := true;
   let handler = { Loop.stop = ignore } in
   (* Some chips ring early, so a ring is only a reason to look at the clock. *)
-  let is_due () =
+  let ready () =
     let looks = rang () || !must_look in
     must_look := false;
     looks && arm date
   in
-  let poller = Loop.poll (fun () -> is_due () && (Loop.cancel handler; f (); true)) in
+  let poller = Loop.poll ~ready (fun () -> Loop.cancel handler; f (); true) in
+  (try must_look := arm date with e -> Loop.cancel poller; raise e);
+  alarm_is_taken := true;
   handler.stop <- (fun () -> Loop.cancel poller; disarm (); alarm_is_taken := false);
   handler

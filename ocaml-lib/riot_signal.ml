@@ -1,4 +1,5 @@
 module Loop = Riot_loop
+module Reserve = Riot_reserve
 module Task = Riot_task
 
 (* The line is a ring, known by its last task: behind that one comes the first. *)
@@ -35,13 +36,16 @@ let wake_all t =
     wake_first t
   done
 
+let refuse_handler () =
+  if Loop.in_handler () then invalid_arg "Riot: a handler cannot wait for a pin or a fiber"
+
 let wait t timeout =
-  if Loop.in_handler () then invalid_arg "Riot: a handler cannot wait for a pin or a fiber";
-  join t !Loop.current;
-  Loop.park timeout;
-  let task = !Loop.current in
+  refuse_handler ();
+  Loop.park_with (fun task -> join t task) timeout;
+  let reserve = Reserve.release () and task = !Loop.current in
   if task.behind != Task.nowhere then leave t task ~ahead:t.last
-  else if task.status == Task.Cancelled then
+  else if task.status != Task.Live then
     (* This task was woken but will not act on it, so the next one must. *)
     wake_first t;
+  Reserve.restore reserve;
   Loop.check_cancelled ()

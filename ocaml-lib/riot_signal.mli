@@ -9,5 +9,10 @@ val wait : t -> int -> unit
 
     @raise Invalid_argument in a handler, where nothing else can run to end the wait. *)
 
+val refuse_handler : unit -> unit
+(** Raises as {!wait} does. *)
+
+(** These must be part of a step in the sense of {!Riot_reserve}. *)
+
 val wake_first : t -> unit
 val wake_all : t -> unit

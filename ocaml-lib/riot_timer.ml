@@ -34,12 +34,13 @@ let wait period =
   period.due <- period.due + ((missed ~ms ~due:period.due + 1) * ms)
 
 let handler ~ms run =
+  Riot_reserve.check ();
   Loop.start ();
   let task = Task.make run in
   Task.schedule task ~due:(Task.now () + ms);
   { Loop.stop = (fun () -> Task.unschedule task) }
 
-let after ~ms f = handler ~ms:(if ms < 0 then 0 else ms) (fun _ -> f ())
+let after ~ms f = handler ~ms:(if ms < 0 then 0 else ms) (fun _ -> Loop.call f ())
 
 let every ~ms f =
   if ms <= 0 then invalid_arg "Timer.every: the period must be positive";
@@ -47,4 +48,4 @@ let every ~ms f =
       let missed = missed ~ms ~due:task.Task.due in
       Loop.lose missed;
       Task.schedule task ~due:(task.Task.due + ((missed + 1) * ms));
-      f ())
+      Loop.call f ())

@@ -60,4 +60,4 @@ let on_receive t f =
       f sender datagram
     | exception (Out_of_memory | Stack_overflow) -> finish socket ~dropped:true
   in
-  Loop.poll_among t.handlers (fun () -> pending socket && (deliver (); true))
+  Loop.poll_among t.handlers ~ready:(fun () -> pending socket) (fun () -> deliver (); true)

@@ -13,12 +13,18 @@ impl System for Riot {
     /// One byte at a time, so that the Stdlib holds nothing back from `Riot.Console`.
     fn read(&mut self, buffer: &mut [u8]) -> usize {
         match buffer {
-            [first, ..] if cfg!(service = "stdin") => read_line_byte().map_or(0, |byte| {
+            #[cfg(service = "stdin")]
+            [first, ..] => crate::services::stdin::read_decoded().map_or(0, |byte| {
                 *first = byte;
                 1
             }),
             _ => 0,
         }
+    }
+
+    #[cfg(service = "stdin")]
+    fn set_binary_input(&mut self, binary: bool) {
+        crate::services::stdin::with_input(|input| input.is_binary = binary);
     }
 
     fn uptime_us(&mut self) -> u64 {
@@ -68,27 +74,5 @@ pub fn print(mut bytes: &[u8]) {
             return;
         };
         bytes = bytes.get(written..).unwrap_or_default();
-    }
-}
-
-/// Waits for a byte. There is none only if stdio has no input.
-pub fn read_byte() -> Option<u8> {
-    let mut byte = 0u8;
-    // SAFETY: there is room for the one byte.
-    let count = unsafe { riot_sys::stdio_read((&raw mut byte).cast(), 1) };
-    (count == 1).then_some(byte)
-}
-
-fn read_line_byte() -> Option<u8> {
-    use crate::shared::Shared;
-    use ocaml_riot_bindings::line_ends::LineEnds;
-
-    static LINE_ENDS: Shared<LineEnds> = Shared::new(LineEnds::new());
-    loop {
-        let byte = read_byte()?;
-        // SAFETY: translating only computes.
-        if let Some(byte) = unsafe { LINE_ENDS.with(|ends| ends.translate(byte)) } {
-            return Some(byte);
-        }
     }
 }

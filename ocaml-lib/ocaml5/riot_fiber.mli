@@ -6,7 +6,11 @@
     lock. The top level may wait as a fiber does, but a handler cannot wait for a fiber.
 
     The program lives on after its top level while a fiber sleeps or waits for a pin or
-    for input. An exception that escapes a fiber ends the program. *)
+    for input. An exception that escapes a fiber ends the program.
+
+    A function here that raises [Out_of_memory] or [Stack_overflow] has had no effect, and the
+    program may carry on. A fiber needs room for a copy of its frames, both to wait and to go on.
+    If it has none to go on, it stays ready, and the top level's wait raises [Out_of_memory]. *)
 
 type t
 
@@ -30,7 +34,12 @@ val cancel : t -> unit
 
 val with_timeout : ms:int -> (unit -> 'a) -> ('a, [> `Timeout ]) result
 (** Runs the function in a new fiber and waits for its result or exception. After [ms] it
-    is cancelled, and has ended by the time that this returns. *)
+    is cancelled. Cancelling the caller cancels it too.
+
+    It has always ended before this returns or raises, and any exception of its own but
+    {!Cancelled} is raised here. If that happens to a caller that was cancelled, or the function
+    had returned already, the caller gets {!Cancelled} at its next wait. If the arena stays too
+    full for it to end, the program does. *)
 
 (** {1 Channels} *)
 

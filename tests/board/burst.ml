@@ -14,6 +14,6 @@ let () =
   Printf.printf "%d edges, some lost: %b\n" (!edges + Event.lost () - before) (Event.lost () > before);
   let before = Event.lost () in
   ignore (Console.on_input (fun text -> bytes := !bytes + String.length text; Timer.sleep_ms 100));
-  Timer.sleep_ms 2000;
+  Timer.sleep_ms 6000;
   Printf.printf "%d bytes, some lost: %b\n" (!bytes + Event.lost () - before) (Event.lost () > before);
   exit 0

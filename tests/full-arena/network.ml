@@ -54,8 +54,9 @@ let () =
   while !successes < 20 do
     let request = "\x40\x02" ^ String.init 2 (fun n -> Char.chr ((!words lsr (8 * n)) land 255)) in
     runs := 0;
-    ignore (Udp.send socket server request);
-    Sweep.in_full_heap (48 + !words) (fun () -> Timer.sleep_ms 2);
+    let ask () = ignore (Udp.send socket server request); Sweep.in_full_heap !words ignore in
+    ignore (Timer.after ~ms:0 ask);
+    Timer.sleep_ms 2;
     Sweep.hoard := [];
     if answer () = '\x44' then incr successes else (incr failures; successes := 0);
     ignore (Udp.send socket server request);

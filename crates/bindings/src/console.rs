@@ -1,14 +1,28 @@
 //! Standard input from a serial terminal.
 
+use crate::standard_input::StandardInput;
 use ocaml_riot_vm::{Service, Vm};
 
 pub trait Console {
     /// The next byte, if one has arrived. Its arrival ends [`Events::wait`](crate::event::Events::wait).
     fn take_input(&mut self) -> Option<u8>;
+
+    /// Lends the state, while no interrupt can touch it.
+    fn with_input<R>(&mut self, f: impl FnOnce(&mut StandardInput) -> R) -> R;
 }
 
 fn take<B: Console>(vm: &mut Vm<B>, (): ()) -> i32 {
-    vm.board.take_input().map_or(-1, i32::from)
+    let byte = vm.board.take_input();
+    if byte.is_some() {
+        // The event loop reports what this reader misses.
+        vm.board.with_input(StandardInput::advance);
+    }
+    byte.map_or(-1, i32::from)
+}
+
+fn swap_ending<B: Console>(vm: &mut Vm<B>, byte: i32) -> i32 {
+    let swap = |input: &mut StandardInput| core::mem::replace(&mut input.ending, byte as u8);
+    vm.board.with_input(swap).into()
 }
 
 pub const SERVICE: Service = Service::named("console")
@@ -18,4 +32,5 @@ pub const SERVICE: Service = Service::named("console")
 ocaml_riot_vm::primitives! {
     for Console, needs SERVICE;
     take(Unit) -> Int, World = "riot_console_take";
+    swap_ending(Int) -> Int, World = "riot_console_swap_ending";
 }

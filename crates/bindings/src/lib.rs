@@ -15,6 +15,7 @@ pub mod foreign;
 pub mod network;
 pub mod prescaler;
 mod slice;
+pub mod standard_input;
 pub mod time;
 
 use board::{cpu_id, name, reboot, rng, watchdog};

@@ -5,27 +5,11 @@ pub use ocaml_riot_vm::System;
 
 /// What `byte` stands for after `previous`. A CR ends its line at once, since no LF may follow.
 /// One that does is dropped.
-fn translate(previous: u8, byte: u8) -> Option<u8> {
+pub(crate) fn translate(previous: u8, byte: u8) -> Option<u8> {
     match byte {
         b'\n' if previous == b'\r' => None,
         b'\r' => Some(b'\n'),
         _ => Some(byte),
-    }
-}
-
-/// Translates a stream, byte by byte.
-#[derive(Default)]
-pub struct LineEnds {
-    previous: u8,
-}
-
-impl LineEnds {
-    pub const fn new() -> Self {
-        Self { previous: 0 }
-    }
-
-    pub fn translate(&mut self, byte: u8) -> Option<u8> {
-        translate(core::mem::replace(&mut self.previous, byte), byte)
     }
 }
 
@@ -36,16 +20,4 @@ fn translated(_: &mut Runtime, previous: i32, byte: i32) -> i32 {
 ocaml_riot_vm::primitives! {
     for System;
     translated(Int, Int) -> Int, World = "riot_line_translate";
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_line_end_becomes_one_lf() {
-        let mut ends = super::LineEnds::new();
-        let typed = b"a\nb\rc\r\n\r\n\n\r\rd"
-            .iter()
-            .filter_map(|&byte| ends.translate(byte));
-        assert!(typed.eq(*b"a\nb\nc\n\n\n\n\nd"));
-    }
 }

@@ -41,19 +41,29 @@ macro_rules! cases {
 }
 
 cases! {
+    binary_input: "",
     burst: "--memory 4K",
     buses: "--gc-stress",
     busy_loop: "--for 100ms --quiet",
+    bytes_follow_the_whole_crlf: "",
     c_externals: "--memory 4K",
     debounce: "--gc-stress",
     handler_exception: "--backtrace none",
+    ocaml5_cancelled_timeouts_wait_for_their_function: "--quiet",
+    ocaml5_channels_keep_their_waiters_after_out_of_memory: "--memory 16K",
     ocaml5_fiber_memory: "--memory 64K",
     ocaml5_fibers: "--backtrace none --gc-stress",
     limits: "--backtrace none",
     long_lines: "",
     long_transfers: "--gc-stress",
+    ocaml5_fibers_may_handle_a_stack_overflow: "--memory 16K",
+    ocaml5_fibers_run_once_after_out_of_memory: "--memory 16K",
+    ocaml5_nested_timeouts_release_the_bus: "",
+    ocaml5_timeouts_pass_on_exceptions: "--gc-stress",
+    lost_input: "",
     overdue: "--quiet",
     pins: "--gc-stress",
+    read_gets_the_bytes_of_an_unfinished_line: "",
     resets: "",
     rtc: "--gc-stress",
     rtc_reset: "--quiet",
@@ -63,6 +73,7 @@ cases! {
     timers: "--gc-stress",
     unclaimed_pin: "--quiet",
     watchdog_reboot: "",
+    with_closes_its_handle_after_out_of_memory: "--quiet --memory 16K",
     wraps: "--memory 4K",
 }
 

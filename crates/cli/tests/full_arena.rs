@@ -48,3 +48,45 @@ fn network() {
 fn handles() {
     sweep("handles");
 }
+
+#[test]
+fn events() {
+    sweep("events");
+}
+
+#[test]
+fn ocaml5_fibers() {
+    sweep("ocaml5_fibers");
+}
+
+#[test]
+fn an_uncaught_exception_is_named_once_however_little_room_its_printer_has() {
+    let input = tempfile::NamedTempFile::new().unwrap();
+    for (cells, backtrace) in [
+        (0, "none"),
+        (0, "names"),
+        (5, "none"),
+        (20, "names"),
+        (200, "none"),
+    ] {
+        fs::write(&input, format!("{cells}\n")).unwrap();
+        let mut run = ocaml_riot(&format!(
+            "run tests/full-arena/uncaught.ml --memory 8K --backtrace {backtrace}"
+        ));
+        run.stdin(input.reopen().unwrap());
+        let transcript = transcript(run);
+        let names = [
+            format!("sensor {cells}\n"),
+            format!("Uncaught.Sensor({cells})\n"),
+        ];
+        let counts = names.map(|name| {
+            transcript
+                .matches(&format!("Fatal error: exception {name}"))
+                .count()
+        });
+        assert!(
+            counts[0] + counts[1] == 1 && transcript.ends_with("exit 2\n"),
+            "{transcript}"
+        );
+    }
+}

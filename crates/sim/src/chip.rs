@@ -7,9 +7,9 @@ use ocaml_riot_bindings::claims::{Claims, Devices};
 use ocaml_riot_bindings::edge::Edge;
 use ocaml_riot_bindings::event::Queue;
 use ocaml_riot_bindings::gpio::Pin;
-use ocaml_riot_bindings::line_ends::LineEnds;
 use ocaml_riot_bindings::pwm::Periods;
 use ocaml_riot_bindings::spi::Selected;
+use ocaml_riot_bindings::standard_input::StandardInput;
 use ocaml_riot_bindings::uart::Received;
 
 use crate::network::Network;
@@ -40,7 +40,7 @@ pub(crate) struct Chip {
     pub network: Network,
     pub leds: [bool; 3],
     pub typed: VecDeque<u8>,
-    pub line_ends: LineEnds,
+    pub input: StandardInput,
     pub uarts: BTreeMap<u32, Received<Vec<u8>>>,
     pub spi_selected: Selected,
     pub pwm_periods: Periods,

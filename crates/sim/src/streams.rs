@@ -6,12 +6,13 @@ use std::time::Duration;
 use std::{collections::VecDeque, thread};
 
 use ocaml_riot_bindings::console::Console;
+use ocaml_riot_bindings::standard_input::{StandardInput, report_lost};
 use ocaml_riot_vm::{Files, Stream, System};
 
 use crate::world::{Halt, World};
 
-/// RIOT's `STDIO_RX_BUFSIZE`.
-const TYPE_AHEAD: usize = 64;
+/// `STDIO_RX_BUFSIZE` on an nRF52840.
+const TYPE_AHEAD: usize = 1024;
 
 enum HostInput {
     /// A file or a pipe is all there from the start of virtual time, however long reading it takes.
@@ -133,6 +134,7 @@ impl World<'_> {
             self.chip.typed.push_back(byte);
         } else {
             self.chip.queue.lose(1);
+            self.chip.input.lose(1, TYPE_AHEAD as u32);
         }
         self.chip.woken = true;
     }
@@ -145,6 +147,10 @@ impl Console for &mut World<'_> {
             .typed
             .pop_front()
             .or_else(|| self.streams.unread.pop_front())
+    }
+
+    fn with_input<R>(&mut self, f: impl FnOnce(&mut StandardInput) -> R) -> R {
+        f(&mut self.chip.input)
     }
 }
 
@@ -162,9 +168,11 @@ impl System for &mut World<'_> {
 
     fn read(&mut self, buffer: &mut [u8]) -> usize {
         loop {
-            while let Some(byte) = self.chip.typed.pop_front() {
-                if let Some(byte) = self.chip.line_ends.translate(byte) {
-                    return or_halt([byte].as_slice().read(buffer));
+            report_lost(self.chip.input.advance(), |text| self.streams.report(text));
+            if let Some(byte) = self.chip.typed.pop_front() {
+                match self.chip.input.decode(byte) {
+                    Some(byte) => return or_halt([byte].as_slice().read(buffer)),
+                    None => continue,
                 }
             }
             self.streams.refill();
@@ -178,6 +186,10 @@ impl System for &mut World<'_> {
                 self.idle(None);
             }
         }
+    }
+
+    fn set_binary_input(&mut self, binary: bool) {
+        self.chip.input.is_binary = binary;
     }
 
     fn uptime_us(&mut self) -> u64 {

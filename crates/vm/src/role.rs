@@ -96,6 +96,8 @@ pub enum Role {
     Exit,
     /// Prints an exception and exits.
     ReportUncaught,
+    /// Tells whether the arena has had room ever since the last call.
+    HadRoom,
     /// Stands for all that follows an uncaught exception, exit handlers included.
     EndAsUncaught,
     /// Registers a closure to be run once the application's module has been initialised.

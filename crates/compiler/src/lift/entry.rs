@@ -35,10 +35,10 @@ impl Lifter<'_> {
         let (mut builder, exception) = Builder::new("<uncaught exception>".into(), 1);
         let postmortem = self.backtraces.postmortem();
         let call = |builder: &mut Builder, role, argument| {
-            builder.push(Op::Primitive(self.program.builtin(role)), &[argument]);
+            builder.push(Op::Primitive(self.program.builtin(role)), &[argument])
         };
         let end = |builder: &mut Builder| {
-            postmortem.inspect(|&role| call(builder, role, UNIT));
+            postmortem.inspect(|&role| _ = call(builder, role, UNIT));
             call(builder, Role::Exit, Operand::Int(2));
         };
         if postmortem.is_some() {
@@ -46,11 +46,16 @@ impl Lifter<'_> {
         }
         builder.ignoring_exceptions(|builder| {
             if self.needs_printexc() {
+                // Its handler drops its own exceptions, so without room it may have printed nothing.
+                call(builder, Role::HadRoom, UNIT);
                 apply_registered(
                     builder,
                     self.cells.uncaught_handler,
                     &[exception[0], UNIT],
-                    end,
+                    |builder| {
+                        let had_room = call(builder, Role::HadRoom, UNIT);
+                        builder.when(had_room, end);
+                    },
                 );
             }
             apply_registered(builder, self.cells.at_exit, &[UNIT], |_| {});

@@ -93,6 +93,7 @@ pub(super) fn exhausted(runtime: &mut Runtime, frame: u32, wanted: u32) -> Regis
     {
         runtime.was_exhausted = true;
     }
+    runtime.lacked_room = true;
     let stack_is_larger = frame - runtime.stack_base > runtime.heap_bytes().saturating_add(wanted);
     let exception = if stack_is_larger {
         Predefined::StackOverflow

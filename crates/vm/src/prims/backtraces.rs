@@ -24,8 +24,7 @@ fn convert_slot(runtime: &mut Runtime, _slot: ()) -> Stop {
 
 crate::primitives! {
     for System;
-    zero(Unit) -> Int, Pure
-        = "caml_backtrace_status" | "caml_ml_debug_info_status" | "caml_raw_backtrace_next_slot";
+    zero(Unit) -> Int, Pure = "caml_backtrace_status" | "caml_raw_backtrace_next_slot";
     empty(Unit) -> Any, Pure = "caml_get_exception_raw_backtrace" | "caml_convert_raw_backtrace";
     of_continuation(Unit, Unit) -> Any, Pure = "caml_get_continuation_callstack";
     restore(Unit, Unit) -> Unit, Pure = "caml_restore_raw_backtrace";

@@ -3,7 +3,8 @@
 //! The reserve is an addition to the margin, so the program cannot fill it. It is set aside by the
 //! first [`check`], and a program that has none pays nothing. `Riot_reserve` has the rules.
 
-use crate::{Result, Runtime, System};
+use crate::{Result, Runtime, System, Value};
+use ocaml_riot_image::layout::fiber;
 
 /// What one step of bookkeeping may take, in frames and blocks.
 const STEP_BYTES: u32 = 256;
@@ -39,6 +40,34 @@ fn check(runtime: &mut Runtime, (): ()) -> Result<()> {
     runtime.reserve(step_bytes(runtime) / 4)
 }
 
+/// Makes sure that there is room for so many bytes of frames, and for two of the calls that move them.
+fn reserve_frames(runtime: &mut Runtime, bytes: u32) -> Result<()> {
+    runtime.reserve((bytes + 2 * runtime.preamble().frame_bytes) / 4)
+}
+
+/// Makes sure that the running fibers can move to the heap, with a step to spare for coming back.
+fn check_suspend(runtime: &mut Runtime, (): ()) -> Result<()> {
+    let (mut base, mut outermost) = (runtime.fiber, runtime.floor);
+    while base != 0 {
+        outermost = base;
+        base = base.wrapping_sub(runtime.load(base + 4 * fiber::PARENT as u32));
+    }
+    // An effect that passes through a handler moves the frames a second time.
+    let copies = if outermost == runtime.fiber { 1 } else { 2 };
+    reserve_frames(runtime, copies * (runtime.floor - outermost) + STEP_BYTES)
+}
+
+/// Makes sure that a continuation's frames fit on the stack.
+fn check_resume(runtime: &mut Runtime, continuation: Value) -> Result<()> {
+    let segment = runtime.field(continuation, 0);
+    let words = if segment.is_block() {
+        runtime.size(segment)
+    } else {
+        0
+    };
+    reserve_frames(runtime, 4 * words)
+}
+
 /// Frees the reserve, and tells whether it was set aside.
 fn release(runtime: &mut Runtime, (): ()) -> bool {
     let was_set_aside = is_set_aside(runtime);
@@ -51,6 +80,8 @@ fn release(runtime: &mut Runtime, (): ()) -> bool {
 crate::primitives! {
     for System;
     check(Unit) -> Unit, World = "riot_reserve_check" as WidenMargin;
+    check_suspend(Unit) -> Unit, World = "riot_reserve_check_suspend";
+    check_resume(Inspect) -> Unit, World = "riot_reserve_check_resume";
     release(Unit) -> Bool, World = "riot_reserve_release";
     set_aside(Bool) -> Unit, World = "riot_reserve_restore";
 }

@@ -86,6 +86,17 @@ fn report<B: System>(vm: &mut Vm<B>, bytes: &[u8]) {
     vm.board.write(Stream::Error, bytes);
 }
 
+fn had_room(runtime: &mut Runtime, (): ()) -> bool {
+    !core::mem::take(&mut runtime.lacked_room)
+}
+
+/// Only `Printexc`'s default handler asks this, when it has printed its exception. So any lack of
+/// room before now did no harm.
+fn debug_info_status(runtime: &mut Runtime, (): ()) -> i32 {
+    runtime.lacked_room = false;
+    0
+}
+
 /// Reports an exception that nothing handled. It allocates nothing, as memory may be the cause.
 fn uncaught<B: System>(vm: &mut Vm<B>, exception: Value) -> Stop {
     describe_exception(vm, exception);
@@ -147,5 +158,7 @@ crate::primitives! {
     random_seed(Unit) -> Any, World = "caml_sys_random_seed", needs service::ENTROPY;
     probe(Int, Read) -> Unit, World = "ocaml_riot_probe" as Probe;
     exit(Int) -> Never, World = "caml_sys_exit" as Exit;
+    had_room(Unit) -> Bool, World = "ocaml_riot_had_room" as HadRoom;
+    debug_info_status(Unit) -> Int, World = "caml_ml_debug_info_status";
     uncaught(Inspect) -> Never, World = "ocaml_riot_uncaught" as ReportUncaught;
 }

@@ -60,6 +60,8 @@ pub struct Runtime {
     pub(crate) full_credit: u32,
     /// The margin that a collection leaves: the largest frame, and the [reserve](crate::prims::reserve).
     pub(crate) least_margin: u32,
+    /// The arena has run out since the handler of an uncaught exception began, or last printed it.
+    pub(crate) lacked_room: bool,
     pub(crate) collector: fn(&mut Self, Frame, u32, bool) -> bool,
     pub(crate) pending: Pending,
     pub(crate) memory: Memory,

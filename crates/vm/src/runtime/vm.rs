@@ -68,6 +68,7 @@ impl<B> Vm<B> {
             live: 0,
             full_credit: 0,
             least_margin: preamble.frame_bytes,
+            lacked_room: false,
             collector: Runtime::make_room,
             pending: Pending::Memory(0),
             memory,
