@@ -23,7 +23,7 @@ val on_post : channel:int -> (int -> unit) -> handler
 
     These are counted as lost: an event that finds the queue of 32 full, a byte that
     finds its input buffer full, a post that no handler listens to, and a tick of
-    {!Riot_timer.every} that is a whole period late. *)
+    {!Riot_timer.every} or {!Riot_timer.every_us} that is a whole period late. *)
 
 val lost : unit -> int
 (** How many events were lost since the program started. It stops at [max_int]. *)

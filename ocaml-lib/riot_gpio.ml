@@ -45,6 +45,7 @@ type watch = {
   mutable watchers : watcher list;
   mutable listener : Loop.handler;
   mutable reported : bool;
+  mutable latest_us : int;  (** The time of the latest edge, modulo [max_int + 1]. *)
   bouncing : Task.t;  (** Scheduled for when the pin will have been quiet long enough. *)
 }
 
@@ -137,11 +138,13 @@ let debounce t watch level =
 
 let start_watching t =
   let bouncing = Task.make ignore and listener = { Loop.stop = ignore } in
-  let watch = { armed = 0; watchers = []; listener; reported = read t; bouncing } in
+  let watch = { armed = 0; watchers = []; listener; reported = read t; latest_us = 0; bouncing } in
   bouncing.run <- (fun _ -> Loop.call (debounce t watch) (read t); unwatch_if_idle t);
   watch.listener <-
     Loop.listen ~source:t.id (fun value ->
-        if t.debounce_ms > 0 then debounce t watch (value <> 0) else report watch (value <> 0));
+        let level = value land 1 = 1 in
+        watch.latest_us <- value lsr 1;
+        if t.debounce_ms > 0 then debounce t watch level else report watch level);
   t.watch <- Some watch;
   t.unwatch <- (fun () -> unwatch t);
   watch
@@ -165,6 +168,12 @@ let add_watcher t edge ~on_close notify =
   { Loop.stop = (fun () -> deactivate watcher; unwatch_if_idle t) }
 
 let on_edge t edge f = add_watcher t edge ~on_close:ignore f
+
+let on_timed_edge t edge f =
+  on_edge t edge (fun level ->
+      let now = Riot_timer.now_us () in
+      let age = match t.watch with Some watch -> Int64.to_int now - watch.latest_us | None -> 0 in
+      f level ~us:(Int64.sub now (Int64.of_int (age land max_int))))
 
 let wait ?timeout_ms t edge =
   let seen = ref None and signal = Riot_signal.make () in

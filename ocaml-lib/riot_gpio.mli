@@ -55,6 +55,10 @@ type edge = [ `Rising | `Falling | `Both ]
 val on_edge : input -> edge -> (bool -> unit) -> Riot_event.handler
 (** Calls the function with the new level after each such edge. *)
 
+val on_timed_edge : input -> edge -> (bool -> us:int64 -> unit) -> Riot_event.handler
+(** As {!on_edge}, with what {!Riot_timer.now_us} was in the edge's interrupt. It costs power as
+    that does. The time is right if the handler runs within 17 minutes of it. *)
+
 val wait : ?timeout_ms:int -> input -> edge -> (bool, [> `Timeout ]) result
 (** Waits for the next such edge, while handlers and fibers run, and gives the new level.
 

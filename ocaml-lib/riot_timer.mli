@@ -1,7 +1,10 @@
 (** Sleeping, periodic work and the time since boot, on RIOT's ztimer.
 
     Milliseconds come from the board's low-power clock and count its ticks, so a delay
-    can be up to one tick short. The longest is [max_int] ms, which is 12.4 days. *)
+    can be up to one tick short. The longest is [max_int] ms, which is 12.4 days.
+
+    On many boards, the nRF52 among them, that clock ticks at 1,024 Hz. Its milliseconds then
+    last 977 us, and every 42nd or so lasts twice that. For even periods, use {!every_us}. *)
 
 (** {1 Sleeping} *)
 
@@ -41,6 +44,18 @@ val every : ms:int -> (unit -> unit) -> Riot_event.handler
     up to [max_int] ms: after more, that much is counted, and the series may shift.
 
     @raise Invalid_argument unless [ms] is positive. *)
+
+(** {1 Handlers in microseconds}
+
+    These are as above, for up to [max_int] us, which is 17.9 minutes. They use a fast hardware
+    timer, which keeps the chip's high-frequency clock on and so rules out its deeper sleep.
+    RIOT runs that timer from boot on. With [USEMODULE += ztimer_ondemand] it runs only while
+    one of these is pending, unless the program also uses {!now_us} or {!Riot_memory}. *)
+
+val after_us : us:int -> (unit -> unit) -> Riot_event.handler
+
+val every_us : us:int -> (unit -> unit) -> Riot_event.handler
+(** @raise Invalid_argument unless [us] is positive. *)
 
 (** {1 Time} *)
 

@@ -75,6 +75,7 @@ unsafe extern "C" {
     pub fn ocaml_vm_pwm_stop(device: c_uint);
 
     // board.c
+    pub safe fn ocaml_vm_hold_microseconds(hold: bool);
     pub safe fn ocaml_vm_hold_clocks(hold: bool, microseconds: bool);
     pub safe fn ocaml_vm_adc_count() -> c_uint;
     pub fn ocaml_vm_adc_sample(line: c_uint, bits: c_uint) -> i32;

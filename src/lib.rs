@@ -10,6 +10,8 @@ mod events;
 #[cfg(feature = "gba")]
 mod gba;
 mod glue;
+#[cfg(riot_has = "backlog")]
+mod output;
 mod shared;
 #[cfg(all(riot_has = "shell", riot_has = "ztimer_usec"))]
 mod shell;
@@ -54,6 +56,8 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     glue::ocaml_vm_hold_clocks(true, TIMES_PAUSES);
     #[cfg(feature = "monitor")]
     services::monitor::note_thread();
+    #[cfg(riot_has = "backlog")]
+    output::ocaml_vm_output_defer(true);
     // SAFETY: `RUNNING` keeps every other caller out.
     let status = unsafe { program::run(Riot) };
     #[cfg(all(feature = "monitor", riot_has = "shell", riot_has = "ztimer_usec"))]
@@ -62,6 +66,8 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     #[cfg(service = "devices")]
     services::devices::forget_claims();
     glue::ocaml_vm_hold_clocks(false, TIMES_PAUSES);
+    #[cfg(riot_has = "backlog")]
+    output::ocaml_vm_output_defer(false);
     RUNNING.set(false);
     status
 }

@@ -10,6 +10,14 @@
 #include "ztimer.h"
 #endif
 
+void ocaml_vm_hold_microseconds(bool hold)
+{
+    (void)hold;
+#if defined(MODULE_ZTIMER_ONDEMAND) && defined(MODULE_ZTIMER_USEC)
+    (hold ? ztimer_acquire : ztimer_release)(ZTIMER_USEC);
+#endif
+}
+
 /*
  * Keeps clocks counting between timers, which under ztimer_ondemand they would not. The
  * microsecond one costs power, so it is held only for a program that reads it.
@@ -17,15 +25,12 @@
 void ocaml_vm_hold_clocks(bool hold, bool microseconds)
 {
     (void)hold;
-    (void)microseconds;
 #if defined(MODULE_ZTIMER_ONDEMAND) && defined(MODULE_ZTIMER_MSEC)
     (hold ? ztimer_acquire : ztimer_release)(ZTIMER_MSEC);
 #endif
-#if defined(MODULE_ZTIMER_ONDEMAND) && defined(MODULE_ZTIMER_USEC)
     if (microseconds) {
-        (hold ? ztimer_acquire : ztimer_release)(ZTIMER_USEC);
+        ocaml_vm_hold_microseconds(hold);
     }
-#endif
 }
 
 #ifdef MODULE_PERIPH_ADC

@@ -14,3 +14,18 @@ ifneq (,$(and $(filter stdin,$(ocaml_services)),$(filter stdio,$(USEMODULE))))
     CFLAGS += $(addprefix -DSTDIO_RX_BUFSIZE=,$(ocaml_input_buffer))
   endif
 endif
+
+# Output waits in a buffer if the program has times to keep, and stdio is a UART that would hold it up.
+OCAML_OUTPUT_BUFFER ?= $(if $(and $(filter event pace,$(ocaml_services)),$(call ocaml_has_kb,32)),512,0)
+export OCAML_RIOT_BACKLOG := $(strip $(OCAML_OUTPUT_BUFFER))
+ifneq ($(OCAML_RIOT_BACKLOG),$(shell printf '%s' $(call ocaml_quote,$(OCAML_RIOT_BACKLOG)) | grep -Ex '0|[1-9][0-9]{0,4}' || echo 0))
+  $(error OCAML_OUTPUT_BUFFER is `$(OCAML_OUTPUT_BUFFER)`, but must be a number of bytes below 100000)
+endif
+ocaml_serial_output = $(filter stdio_uart stdio_dispatch periph_uart_nonblocking,$(sort $(USEMODULE)))
+ifeq (stdio_uart ztimer_msec,$(ocaml_serial_output) $(filter ztimer_msec,$(sort $(USEMODULE))))
+  ifneq (0,$(OCAML_RIOT_BACKLOG))
+    ocaml_stdio_has = backlog
+    CFLAGS += -DOCAML_VM_BACKLOG
+    LINKFLAGS += $(call ocaml_wrap,stdio_write stdio_close core_panic pm_reboot pm_off pm_set)
+  endif
+endif

@@ -5,14 +5,20 @@ use crate::{Riot, glue};
 use core::ptr;
 use cty::c_void;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
-use ocaml_riot_bindings::edge::{Edge, Edges};
+use ocaml_riot_bindings::edge::{Edge, Edges, event_value};
 use ocaml_riot_bindings::event::Source;
 use ocaml_riot_bindings::gpio::{Mode, Pin};
 
 /// Posts the level that `level` finds for the pin whose port and number the argument holds.
 fn post(argument: *mut c_void, level: impl FnOnce(Pin) -> bool) {
+    // Only a program that reads this clock can ask for an edge's time.
+    #[cfg(all(service = "micros_clock", not(feature = "gba")))]
+    // SAFETY: RIOT sets the clock up before `main`, and ztimer64 keeps it counting.
+    let us = unsafe { riot_sys::inline::ztimer_now(riot_sys::ZTIMER_USEC.cast()) };
+    #[cfg(not(all(service = "micros_clock", not(feature = "gba"))))]
+    let us = 0;
     if let Some(pin) = Pin::new(argument.addr() as u32 >> 8, argument.addr() as u32 & 0xff) {
-        crate::events::post(Source::pin(pin), level(pin).into());
+        crate::events::post(Source::pin(pin), event_value(level(pin), us));
     }
 }
 

@@ -19,6 +19,7 @@ let () =
   let never _ = assert false in
   handler "Timer.after" (fun () -> Timer.after ~ms:10 never);
   handler "Timer.every" (fun () -> Timer.every ~ms:10 never);
+  handler "Timer.after_us" (fun () -> Timer.after_us ~us:10_000 never);
   handler "Event.on_post" (fun () -> Event.on_post ~channel:0 never);
   let date = { (Rtc.now ()) with year = 2060 } in
   handler "Rtc.alarm" (fun () -> Rtc.alarm date never);

@@ -13,11 +13,16 @@ pub enum Edge {
     Both,
 }
 
+/// The value of an edge's event: the new level, and above it the low bits of the microsecond clock.
+pub fn event_value(level: bool, us: u32) -> i32 {
+    (us << 1 | u32::from(level)) as i32
+}
+
 pub trait Edges: Gpio + Events {
     /// The line that the pin's interrupt takes, or why it can have none.
     fn interrupt_line(&mut self, pin: Pin) -> core::result::Result<u32, Refusal>;
 
-    /// From now on, posts the new level from [`Source::pin`] at each such edge. The pin may
+    /// From now on, posts an [`event_value`] from [`Source::pin`] at each such edge. The pin may
     /// be armed already.
     fn arm(&mut self, pin: Pin, mode: Mode, edge: Edge) -> Opened;
 

@@ -8,6 +8,7 @@
 
 #![no_std]
 
+pub mod backlog;
 pub mod board;
 pub mod claims;
 pub mod files;
@@ -38,6 +39,7 @@ macro_rules! bindings {
 bindings! {
     files {
         adc::Adc,
+        alarm::Alarm,
         console::Console,
         edge::Edges,
         event::Events,

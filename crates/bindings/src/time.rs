@@ -20,10 +20,12 @@ pub mod timer {
     }
 
     pub const SERVICE: Service = Service::named("timer").modules(&["ztimer_msec"]);
+    /// A program that counts ticks has times to keep, so its output is sent in the background.
+    const PACE: Service = Service::named("pace").needs(&[&SERVICE]);
 
     ocaml_riot_vm::primitives! {
         for Timer, needs SERVICE;
-        ticks(Unit) -> Int, World = "riot_timer_ticks";
+        ticks(Unit) -> Int, World = "riot_timer_ticks", needs PACE;
         sleep(Int) -> Unit, World = "riot_timer_sleep";
     }
 }

@@ -61,6 +61,7 @@ cases! {
     ocaml5_nested_timeouts_release_the_bus: "",
     ocaml5_timeouts_pass_on_exceptions: "--gc-stress",
     lost_input: "",
+    microseconds: "--quiet",
     overdue: "--quiet",
     pins: "--gc-stress",
     read_gets_the_bytes_of_an_unfinished_line: "",
@@ -174,6 +175,24 @@ fn the_thermostat_runs_for_sixty_days_in_16k() {
 }
 
 #[test]
+fn the_control_loop_keeps_its_beat() {
+    let transcript = transcript(ocaml_riot(
+        "run examples/control-loop --memory 32K --for 5050ms",
+    ));
+    let lines: Vec<_> = transcript.lines().collect();
+    assert!(
+        lines.len() == 51 && lines[49].contains(" lost 0, "),
+        "{transcript}"
+    );
+    assert!(
+        ["4999 ", "5000 "]
+            .iter()
+            .any(|ticks| lines[49].starts_with(ticks)),
+        "{transcript}"
+    );
+}
+
+#[test]
 fn an_empty_i2c_bus_is_explained_once() {
     let transcript = transcript(ocaml_riot("run examples/i2c-sensor --for 2.5s"));
     assert_eq!(
@@ -253,7 +272,7 @@ fn a_program_asks_riot_only_for_what_it_reaches() {
         ("echo", "module:stdin service:stdin"),
         (
             "i2c-sensor",
-            "feature:periph_i2c module:ztimer_msec service:devices service:event service:i2c service:timer",
+            "feature:periph_i2c module:ztimer_msec service:devices service:event service:i2c service:pace service:timer",
         ),
         ("c-external", "service:foreign"),
     ] {

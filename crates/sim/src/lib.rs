@@ -6,6 +6,7 @@
 
 #![deny(unsafe_code)]
 
+mod alarm;
 mod buses;
 mod busy;
 mod chip;

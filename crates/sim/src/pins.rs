@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use ocaml_riot_bindings::claims::{Opened, Refusal};
-use ocaml_riot_bindings::edge::{Edge, Edges};
+use ocaml_riot_bindings::edge::{Edge, Edges, event_value};
 use ocaml_riot_bindings::event::Source;
 use ocaml_riot_bindings::gpio::{Button, Gpio, Mode, Pin};
 use ocaml_riot_bindings::led::Leds;
@@ -120,7 +120,7 @@ impl World<'_> {
         let edge = if level { Edge::Rising } else { Edge::Falling };
         let armed = self.chip.interrupts.get(&pin).copied().flatten();
         if armed.is_some_and(|armed| armed == edge || armed == Edge::Both) {
-            self.post(Source::pin(pin), level.into());
+            self.post(Source::pin(pin), event_value(level, self.clock() as u32));
         }
     }
 

@@ -150,6 +150,11 @@ impl<'a> World<'a> {
     /// The chip's clock.
     pub fn uptime(&mut self) -> u64 {
         self.pass(1);
+        self.clock()
+    }
+
+    /// The same, read in no time.
+    pub fn clock(&self) -> u64 {
         self.now - self.chip.booted + self.chip.head_start
     }
 

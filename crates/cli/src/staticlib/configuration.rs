@@ -115,9 +115,11 @@ impl Configuration {
 }
 
 /// Whether `riot-sys` is not shown this line of a generated header. It cannot translate
-/// tinydtls's bit fields, so only the module's C knows of DTLS.
+/// tinydtls's bit fields, so only the module's C knows of DTLS. Nor do the module's own
+/// settings matter to it.
 fn is_hidden(line: &str) -> bool {
     line.starts_with("#define RIOT_APPLICATION ")
+        || line.starts_with("#define OCAML_VM_")
         || line.starts_with("#define MODULE_") && line.contains("DTLS")
 }
 
