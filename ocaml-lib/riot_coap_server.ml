@@ -266,12 +266,11 @@ let work t =
   Option.is_some message
 
 let poll t () =
-  try work t
+  try Riot_loop.call work t
   with Out_of_memory | Stack_overflow ->
-    let reserve = Riot_reserve.release () in
+    ignore (Riot_reserve.release ());
     Recent.clear t.downloads;
     if is_running t then Alarm.set t.alarm ~ms:retry_ms;
-    Riot_reserve.restore reserve;
     give_up ()
 
 let serve ?(block_size = 256) ?(max_payload = 4096) resources =
@@ -282,7 +281,7 @@ let serve ?(block_size = 256) ?(max_payload = 4096) resources =
       uploads = Recent.make ~capacity:2; downloads = Recent.make ~capacity:2; delayed = [];
       alarm = Alarm.make () }
   in
-  let poller = Riot_loop.poll (poll t) in
+  let poller = Riot_loop.poll_in_reserve (poll t) in
   if start () <> Opened then begin
     Riot_loop.cancel poller;
     raise (Riot_handle.Busy "Coap.serve: the node serves already, or the port is taken")

@@ -13,7 +13,7 @@ exception Cancelled
 
 type handler = { mutable stop : unit -> unit }
 type listener = { mutable source : int; mutable deliver : int -> unit }
-type poller = { mutable ready : unit -> bool; mutable act : unit -> bool }
+type poller = { mutable check : unit -> bool }
 
 let listeners = ref []
 let pollers = ref []
@@ -88,7 +88,7 @@ let rec deliver_queued count =
 
 let rec run_pollers busy = function
   | [] -> busy
-  | poller :: rest -> run_pollers ((poller.ready () && call poller.act ()) || busy) rest
+  | poller :: rest -> run_pollers (poller.check () || busy) rest
 
 let on_exception = ref (fun e -> uncaught e)
 
@@ -236,14 +236,16 @@ let listen ~source deliver =
 let never () = false
 let always () = true
 
-let poll ?(ready = always) act =
-  let poller = { ready; act } in
-  let all = List.filter (fun other -> other.ready != never) !pollers @ [ poller ] in
+let poll_in_reserve check =
+  let poller = { check } in
+  let all = List.filter (fun other -> other.check != never) !pollers @ [ poller ] in
   Reserve.check ();
   start ();
   pollers := all;
   incr registered;
-  { stop = (fun () -> poller.ready <- never; poller.act <- never; decr registered) }
+  { stop = (fun () -> poller.check <- never; decr registered) }
+
+let poll ?(ready = always) act = poll_in_reserve (fun () -> ready () && call act ())
 
 let poll_among ?ready handlers act =
   let others = List.filter (fun other -> other.stop != stopped) !handlers in
@@ -253,6 +255,6 @@ let poll_among ?ready handlers act =
 
 let park_until ready timeout =
   let task = !current in
-  let poller = poll ~ready:(fun () -> if ready () then unpark task; false) never in
+  let poller = poll_in_reserve (fun () -> if ready () then unpark task; false) in
   Riot_handle.protect ~finally:cancel poller (fun _ -> park timeout);
   check_cancelled ()

@@ -23,7 +23,7 @@ type handler = { mutable stop : unit -> unit }
 
 val cancel : handler -> unit
 (** Calls [stop], once. That is one step in the sense of {!Riot_reserve}, and may use the reserve.
-    The three functions below check for room before they change anything. *)
+    The functions below check for room before they change anything. *)
 
 val listen : source:int -> (int -> unit) -> handler
 (** Passes on the value of each queued event from [source]. *)
@@ -32,6 +32,10 @@ val poll : ?ready:(unit -> bool) -> (unit -> bool) -> handler
 (** Calls the function on each turn in which [ready ()]. It tells whether it found anything to do.
     [ready] is a step that keeps no new block. It runs in the reserve, so a handler with nothing
     to do needs no room. *)
+
+val poll_in_reserve : (unit -> bool) -> handler
+(** For a function that uses {!call} itself, to handle the lack of room for that too. It must then
+    release the reserve again. *)
 
 val poll_among : ?ready:(unit -> bool) -> handler list ref -> (unit -> bool) -> handler
 (** As {!poll}, and keeps the handler in a device's list for as long as it is registered. *)

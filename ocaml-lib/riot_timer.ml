@@ -74,23 +74,17 @@ let stop_if_idle () =
     hold_clock false
   | _ -> ()
 
-let is_due () =
+let poll () =
   let now = ticks_us () in
   let left = Agenda.time_to_first agenda ~now in
-  left = 0 || (set_alarm (now + left); false)
-
-(* A task expects to start in the reserve. *)
-let run_first () =
-  ignore (Reserve.release ());
-  Agenda.run_first agenda;
-  stop_if_idle ();
-  true
+  if left > 0 then set_alarm (now + left) else (Agenda.run_first agenda; stop_if_idle ());
+  left = 0
 
 let handler_us ~us run =
   let task = Task.make run in
   if !poller != None then Reserve.check ()
   else begin
-    poller := Some (Loop.poll ~ready:is_due run_first);
+    poller := Some (Loop.poll_in_reserve poll);
     hold_clock true
   end;
   let now = ticks_us () in
