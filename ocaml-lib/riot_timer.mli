@@ -49,7 +49,7 @@ val every : ms:int -> (unit -> unit) -> Riot_event.handler
 
     These are as above, for up to [max_int] us, which is 17.9 minutes. They use a fast hardware
     timer, which keeps the chip's high-frequency clock on and so rules out its deeper sleep.
-    RIOT runs that timer from boot on. With [USEMODULE += ztimer_ondemand] it runs only while
+    RIOT runs that timer from boot on. With its module [ztimer_ondemand_timer], it runs only while
     one of these is pending, unless the program also uses {!now_us} or {!Riot_memory}. *)
 
 val after_us : us:int -> (unit -> unit) -> Riot_event.handler
