@@ -37,6 +37,16 @@ let edges () =
       joined (fun output input ->
           for _ = 1 to 2 do Gpio.toggle output done;
           text "" (heard output input `Both ~changes:0)));
+  check "Gpio.on_timed_edge tells when the edge was, not when it was handled" (fun () ->
+      joined (fun output input ->
+          let edge = ref 0L in
+          let handler = Gpio.on_timed_edge input `Rising (fun _ ~us -> edge := us) in
+          let before = Timer.now_us () in
+          Gpio.write output true;
+          Timer.sleep_us 20_000;
+          Timer.sleep_ms 10;
+          Event.cancel handler;
+          within (0, 5_000) Int64.(to_int (sub !edge before))));
   check "Gpio.wait ends at an edge, or times out" (fun () ->
       joined (fun output input ->
           assert (Gpio.wait ~timeout_ms:20 input `Both = Error `Timeout);

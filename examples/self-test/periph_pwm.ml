@@ -17,6 +17,17 @@ let percent_high input =
   done;
   !high / 5
 
+(* [f] gets a function that sets a duty in percent, and gives the one measured. [finally] gets the
+   input, once the modulator is closed. *)
+let joined ?(finally = ignore) f =
+  let channel, label, input = Wiring.get (fun board -> board.pwm_input) in
+  Gpio.with_input ~pull:`Down (Wiring.gpio input) (fun pin ->
+      with_ ~steps:100 100 (fun pwm ->
+          let duty steps = Pwm.set pwm ~channel steps; percent_high pin in
+          if duty 50 = 0 then Wiring.no_jumper (label ^ " to " ^ input.label);
+          f duty);
+      finally pin)
+
 let run () =
   check "Pwm refuses what the board lacks" (fun () ->
       assert (refused (fun () -> Pwm.open_ ~hz:1000 99) && refused (fun () -> open_ 0));
@@ -29,15 +40,13 @@ let run () =
       assert (closed (fun () -> Pwm.set pwm ~channel:0 0)));
   check "Pwm reaches the rates of a servo, a tone and a motor" (fun () ->
       List.iter (fun hz -> within (hz * 95 / 100, hz * 105 / 100) (with_ hz Pwm.hz)) [ 50; 440; 10_000 ]);
-  check "Pwm.set gives the duty, and a closed channel is low" (fun () ->
-      let channel, label, input = Wiring.get (fun board -> board.pwm_input) in
-      Gpio.with_input ~pull:`Down (Wiring.gpio input) (fun pin ->
-          with_ ~steps:100 100 (fun pwm ->
-              let duty steps = Pwm.set pwm ~channel steps; percent_high pin in
-              if duty 50 = 0 then Wiring.no_jumper (label ^ " to " ^ input.label);
-              within (0, 0) (duty 0);
-              within (20, 30) (duty 25);
-              within (99, 100) (duty 100));
-          within (0, 0) (percent_high pin)))
+  check "Pwm.set gives the duty" (fun () ->
+      joined (fun duty ->
+          within (20, 30) (duty 25);
+          within (70, 80) (duty 75)));
+  check "Pwm: the ends of the scale are steady levels" (fun () ->
+      joined (fun duty -> assert (duty 0 = 0); assert (duty 100 >= 99)));
+  check "Pwm.close leaves a high channel low" (fun () ->
+      joined ~finally:(fun input -> within (0, 0) (percent_high input)) (fun duty -> ignore (duty 100)))
 
 let () = part "Pwm" run

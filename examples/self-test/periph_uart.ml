@@ -59,6 +59,14 @@ let run () =
           List.iter (fun expected -> text expected (line ())) [ "a"; "b"; "c"; "(none)" ];
           Uart.write uart "e\n";
           text "de" (line ())));
+  check "Uart.read and read_line can take turns" (fun () ->
+      looped (fun uart ->
+          let line () = Result.value (Uart.read_line ~timeout_ms:50 uart) ~default:"(none)" in
+          Uart.write uart "size 3\r\n\n\r\nend\nrest";
+          text "size 3" (line ());
+          assert (receive uart 3 = "\n\r\n");
+          List.iter (fun expected -> text expected (line ())) [ "end"; "(none)" ];
+          text "rest" (receive uart 5)));
   check "Uart.on_line" (fun () ->
       looped (fun uart ->
           let lines = ref [] in

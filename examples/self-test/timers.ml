@@ -73,4 +73,28 @@ let handlers () =
       Event.cancel (Event.on_post ~channel:255 ignore);
       assert (refused (fun () -> Event.on_post ~channel:256 ignore)))
 
-let run () = clocks (); handlers ()
+(* How late a handler may be. On native, that is up to the host. *)
+let slack_us () = if Wiring.is_native () then 90_000 else 10_000
+let since start = Int64.(to_int (sub (Timer.now_us ()) start))
+
+let microseconds () =
+  check "Timer.after_us is never early, and can be cancelled" (fun () ->
+      let start = Timer.now_us () and waits = ref [] in
+      let note us = Timer.after_us ~us (fun () -> waits := since start :: !waits) in
+      Event.cancel (note 50_000);
+      ignore (note 20_500);
+      Timer.sleep_ms 150;
+      within (1, 1) (List.length !waits);
+      within (20_500, 20_500 + slack_us ()) (List.hd !waits));
+  check "Timer.every_us does not drift" (fun () ->
+      let lost = Event.lost () and start = Timer.now_us () in
+      let ticks = ref 0 and last = ref 0 in
+      let ticker = Timer.every_us ~us:12_345 (fun () -> incr ticks; last := since start) in
+      Timer.sleep_ms 400;
+      Event.cancel ticker;
+      let periods = !ticks + Event.lost () - lost in
+      assert (periods >= 24);
+      within (0, slack_us ()) (!last - (periods * 12_345));
+      assert (refused (fun () -> Timer.every_us ~us:0 ignore)))
+
+let run () = clocks (); handlers (); microseconds ()

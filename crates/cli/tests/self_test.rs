@@ -69,7 +69,10 @@ fn it_passes_with_every_jumper() {
     }
     let mut command = with_ocaml5(ocaml_riot("run --script examples/self-test/board.sim"));
     command.arg(all.path());
-    assert_eq!(skipped(command), ["Pwm.set", "Stack", "Stack"]);
+    assert_eq!(
+        skipped(command),
+        ["Pwm.set", "Pwm", "Pwm.close", "Stack", "Stack", "Stack"]
+    );
 }
 
 #[test]
