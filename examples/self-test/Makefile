@@ -25,7 +25,7 @@ ifeq (rpi-pico,$(BOARD))
 endif
 
 # The checks fill the arena several times. This much fits a board with 16 KB of RAM.
-OCAML_MEMORY ?= $(if $(filter 1,$(NETWORK)),16K,6K)
+OCAML_MEMORY ?= $(if $(filter 1,$(NETWORK)),16K,5K)
 
 ifeq (,$(wildcard $(RIOTBASE)/Makefile.include))
   $(error set RIOTBASE to your RIOT checkout, as in `make RIOTBASE=/path/to/RIOT`, or try this without RIOT: `ocaml-riot run .`)

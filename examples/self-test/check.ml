@@ -5,14 +5,20 @@ let failed = ref 0
 let skipped = ref 0
 let unwanted = ref []
 let leave_out words = unwanted := words
-let skip reason = raise (Skipped reason)
 
 let report count outcome name detail =
   incr count;
   List.iter print_string [ outcome; " "; name; (if detail = "" then "" else ": "); detail; "\n" ];
   flush stdout
 
+(* The compiler follows 400 blocks to one place, such as [print_string]. If there are more, it must
+   assume that they are written, and keeps them in RAM. So only copies of the names go there. *)
+let copy literal = String.init (String.length literal) (fun i -> literal.[i])
+
+let skip reason = raise (Skipped (copy reason))
+
 let check name f =
+  let name = copy name in
   match
     if List.exists (fun prefix -> String.starts_with ~prefix name) !unwanted then skip "as typed";
     f ()
