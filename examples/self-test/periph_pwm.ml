@@ -45,7 +45,9 @@ let run () =
           within (20, 30) (duty 25);
           within (70, 80) (duty 75)));
   check "Pwm: the ends of the scale are steady levels" (fun () ->
-      joined (fun duty -> assert (duty 0 = 0); assert (duty 100 >= 99)));
+      joined (fun duty ->
+          within (99, 100) (duty 100);
+          within (0, 0) (duty 0)));
   check "Pwm.close leaves a high channel low" (fun () ->
       joined ~finally:(fun input -> within (0, 0) (percent_high input)) (fun duty -> ignore (duty 100)))
 

@@ -42,7 +42,7 @@ let board () =
       spi = Some (pin "D10" 1 6, "D11 to D12");
       i2c = Some "D14 and D15";
       pwm = Some "PA15, D3 and D6";
-      pwm_input = Some (1, "D3", pin "D5" 1 4) }
+      pwm_input = Some (1, "D3", pin "D9" 2 7) }
   | "rpi-pico" ->
     { nothing with
       pair = Some (pin "GP14" 0 14, pin "GP15" 0 15);
