@@ -15,8 +15,12 @@ fibers := $(if $(filter 4.%,$(shell $(or $(OCAMLC),ocamlc) -version)),,ocaml5/fi
 OCAML_PROGRAM = $(filter-out $(left_out) main.ml,$(sort $(wildcard *.ml))) $(fibers) main.ml
 
 # These have no file system of their own, so the end of their flash is set aside for one.
-ifneq (,$(filter nrf52840-mdk microbit,$(BOARD)))
+ifeq (nrf52840-mdk,$(BOARD))
   SLOT_AUX_LEN ?= 0x8000
+else ifeq (microbit,$(BOARD))
+  SLOT_AUX_LEN ?= 0x4000
+  # Its flash has no room for the names that DEVELHELP would add.
+  OCAML_BACKTRACE ?= positions
 endif
 
 # RIOT gives the Pico an I2C bus only on pins that the application names.

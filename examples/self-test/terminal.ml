@@ -9,6 +9,7 @@ let run ~typed =
       | Some line -> assert (not (String.contains line '\r' || String.contains line '\n'))
       | None -> skip "type `test` at the start");
   check "Console times out when nothing is typed" (fun () ->
+      while Console.read ~timeout_ms:1 (Bytes.create 16) ~pos:0 ~len:16 <> Error `Timeout do () done;
       let wait () = assert (Console.read ~timeout_ms:50 (Bytes.create 1) ~pos:0 ~len:1 = Error `Timeout) in
       within (49, 140) (elapsed_ms wait);
       assert (refused (fun () -> Console.read ~timeout_ms:0 (Bytes.create 1) ~pos:1 ~len:1)));
