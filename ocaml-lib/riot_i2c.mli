@@ -4,6 +4,7 @@
     no longer, so C drivers can share the bus. An address has 7 bits, and each direction
     of a transfer has 1 to 65,535 bytes; anything else raises [Invalid_argument]. So does a
     transfer that the chip cannot count: an nRF52832 stops at 255 bytes, and an nRF52810 at 1,023.
+    An EFM32 takes a prefix of at most 2 bytes.
 
     An nRF52 sends only from RAM, so a literal of over 255 bytes needs as much free arena. *)
 
@@ -31,7 +32,8 @@ val read : t -> addr:int -> ?prefix:string -> int -> (string, [> error ]) result
 
 val probe : t -> addr:int -> (bool, [> error ]) result
 (** Whether a device acknowledges this address. The error is never [`Nack]. An nRF52, STM32,
-    RP2040 or Kinetis sends the address alone. Other chips read a byte, which a few devices refuse. *)
+    RP2040, FE310 or Kinetis sends the address alone. Other chips read a byte, which a few devices
+    refuse. *)
 
 val scan : t -> (int list, [> error ]) result
 (** The addresses from [0x08] to [0x77] that {!probe} finds, in order. The rest are reserved. *)

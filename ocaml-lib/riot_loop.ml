@@ -123,6 +123,7 @@ let on_exception_with_fibers e =
   unpark task
 
 let suspend_fiber = ref ignore
+let on_spawn = ref (fun (_ : Task.t) -> ())
 
 let allow_fibers ~suspend =
   suspend_fiber := suspend;

@@ -54,6 +54,9 @@ val in_handler : unit -> bool
 val handlers : Riot_task.t
 (** That last one. It must be current when an exception escapes a fiber. *)
 
+val on_spawn : (Riot_task.t -> unit) ref
+(** Is told of each new fiber, while its creator is {!current}. *)
+
 val allow_fibers : suspend:(unit -> unit) -> unit
 (** [suspend] leaves the current fiber until its task is run. Once it has left, call {!parked}. *)
 

@@ -30,11 +30,14 @@ val transaction : t -> (unit -> 'a) -> 'a
 (** [transaction device f] holds the chip select low while [f] runs, so that all its transfers
     reach the device as one. It lets go when [f] returns or raises, or the device is closed.
 
-    The bus is locked meanwhile. If [f] waits, a handler or fiber that uses another device on it
-    gets {!Riot.Busy}, and C drivers wait. So [f] must not call one that needs the bus, as for a
-    file on an SD card.
+    The bus is locked meanwhile. If [f] waits, a handler or fiber that uses the bus gets
+    {!Riot.Busy}. Only the fibers that [f] starts may use [device] too.
 
-    @raise Riot.Busy if a transaction holds the bus already. *)
+    C drivers on other threads wait for the bus, so [f] must not wait for them. One that the
+    program itself calls, as for a SAUL sensor or a file on an SD card, takes the bus: the chip
+    select goes high, and the transaction raises at its next transfer or its end.
+
+    @raise Riot.Busy if a transaction holds the bus already, or a C driver has taken it. *)
 
 (** {1 Without allocating} *)
 

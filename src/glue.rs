@@ -67,6 +67,7 @@ unsafe extern "C" {
     pub safe fn ocaml_vm_uart_is_stdio(port: c_uint) -> bool;
     pub fn ocaml_vm_uart_rates(port: c_uint) -> Rates;
     pub fn ocaml_vm_uart_set_frame(port: c_uint, parity: c_uint, two_stop_bits: bool) -> bool;
+    pub fn ocaml_vm_uart_stop(port: c_uint);
 
     // pwm.c
     pub safe fn ocaml_vm_pwm_count() -> c_uint;

@@ -66,7 +66,9 @@ let suspend () =
 let make run =
   Loop.start ();
   Loop.allow_fibers ~suspend;
-  Task.make (fun task -> Loop.current := task; run task)
+  let task = Task.make (fun task -> Loop.current := task; run task) in
+  !Loop.on_spawn task;
+  task
 
 let spawn body =
   let task = make (fun task -> if task.status == Cancelled then finish () else Loop.call enter body) in

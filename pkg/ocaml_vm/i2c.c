@@ -1,4 +1,4 @@
-/* One I2C transfer, as long as the chip can make it. Two of RIOT's drivers stop at 255 bytes. */
+/* One I2C transfer, as long as the chip can make it. Three of RIOT's drivers stop at 255 bytes. */
 
 #include <errno.h>
 #include <stdbool.h>
@@ -10,6 +10,12 @@
 #include "cpu.h"
 #include "periph/i2c.h"
 #include "periph_conf.h"
+
+#ifdef CPU_FE310
+#  include "clk.h"
+#  include "vendor/i2c.h"
+#  include "vendor/platform.h"
+#endif
 
 #define SHORT_BYTES (255U)
 
@@ -38,16 +44,38 @@ bool ocaml_vm_i2c_is_spi(unsigned i2c, unsigned spi)
     return false;
 #  endif
 }
+
+void ocaml_vm_spi_wanted(unsigned bus);
+void __real_i2c_acquire(i2c_t bus);
+
+/* The linker sends every call here, if the program uses SPI. */
+void __wrap_i2c_acquire(i2c_t bus)
+{
+    for (unsigned spi = 0; spi < SPI_NUMOF; spi++) {
+        if (ocaml_vm_i2c_is_spi(bus, spi)) {
+            ocaml_vm_spi_wanted(spi);
+        }
+    }
+    __real_i2c_acquire(bus);
+}
 #endif
 
-/* Whether i2c_read_regs() can send this prefix. The nRF51's takes no notice if that fails. */
-static bool _is_register(size_t length)
+/*
+ * Whether i2c_read_regs() can send this prefix. The nRF51's takes no notice if that fails, and the
+ * CC2538's refuses two bytes.
+ */
+static inline bool _is_register(size_t length)
 {
-    return !IS_ACTIVE(CPU_FAM_NRF51) && (length == 1 || length == 2);
+#if defined(CPU_FAM_NRF51) || defined(CPU_CC2538)
+    (void)length;
+    return false;
+#else
+    return length == 1 || length == 2;
+#endif
 }
 
-static int _read_register(i2c_t bus, uint8_t address, const uint8_t *bytes, size_t length,
-                          uint8_t *room, size_t wanted)
+static inline int _read_register(i2c_t bus, uint8_t address, const uint8_t *bytes, size_t length,
+                                 uint8_t *room, size_t wanted)
 {
     uint16_t number = length == 1 ? bytes[0] : bytes[0] << 8 | bytes[1];
 
@@ -133,6 +161,72 @@ static int _transfer(i2c_t bus, uint8_t address, const uint8_t *bytes, size_t le
         }
     }
     return _run_dma(twim, address, bytes, length, room, wanted);
+}
+
+#elif defined(CPU_FE310)
+
+/* The driver is left out: it counts bytes in 8 bits, and never looks for an acknowledge. */
+
+#  define REGISTER(offset) _REG32(i2c_config[bus].addr, offset)
+
+/* Gives the command, and waits for as long as the status has the flag `busy`. */
+static int _command(i2c_t bus, uint8_t command, uint8_t busy)
+{
+    REGISTER(I2C_CMD) = command;
+    for (uint32_t turns = 1UL << 22; REGISTER(I2C_STATUS) & busy; turns--) {
+        if (!turns) {
+            return -ETIMEDOUT;
+        }
+    }
+    return REGISTER(I2C_STATUS) & I2C_STATUS_ALOST ? -EAGAIN : 0;
+}
+
+static int _send(i2c_t bus, uint8_t byte, uint8_t start)
+{
+    REGISTER(I2C_DATA) = byte;
+    int status = _command(bus, start | I2C_CMD_WR, I2C_STATUS_TIP);
+
+    /* The bit is the line's level, so it is set if nothing has answered. */
+    return status == 0 && REGISTER(I2C_STATUS) & I2C_STATUS_RXACK ? -ENXIO : status;
+}
+
+/* The driver cuts the CPU's kilohertz to 16 bits, which can make the bus several times too fast. */
+static void _set_speed(i2c_t bus)
+{
+    uint32_t hz = i2c_config[bus].speed == I2C_SPEED_FAST ? 400000 : 100000;
+    uint32_t prescale = (coreclk() - 1) / (5 * hz);
+
+    REGISTER(I2C_CONTROL) = 0;
+    REGISTER(I2C_PRESCALE_LO) = prescale & 0xff;
+    REGISTER(I2C_PRESCALE_HI) = prescale >> 8;
+    REGISTER(I2C_CONTROL) = I2C_CONTROL_EN;
+}
+
+static int _transfer(i2c_t bus, uint8_t address, const uint8_t *bytes, size_t length,
+                     uint8_t *room, size_t wanted)
+{
+    int status = 0;
+
+    _set_speed(bus);
+    if (length || !wanted) {
+        status = _send(bus, address << 1, I2C_CMD_STA);
+    }
+    for (size_t i = 0; i < length && status == 0; i++) {
+        status = _send(bus, bytes[i], 0);
+    }
+    if (wanted && status == 0) {
+        status = _send(bus, address << 1 | I2C_READ, I2C_CMD_STA);
+    }
+    for (size_t i = 0; i < wanted && status == 0; i++) {
+        /* Here too, the bit stands for no acknowledge. */
+        status = _command(bus, I2C_CMD_RD | (i + 1 == wanted ? I2C_CMD_ACK : 0), I2C_STATUS_TIP);
+        room[i] = REGISTER(I2C_DATA);
+    }
+
+    /* The controller that has won the bus makes its own stop. */
+    int stopped = status == -EAGAIN ? 0 : _command(bus, I2C_CMD_STO, I2C_STATUS_BUSY);
+
+    return status < 0 ? status : stopped;
 }
 
 #else
@@ -235,14 +329,17 @@ static int _transfer(i2c_t bus, uint8_t address, const uint8_t *bytes, size_t le
         return length ? _write(bus, address, bytes, length, 0)
                       : _read(bus, address, room, wanted, 0);
     }
-    /* Some drivers repeat a start in no other way. */
+    /* The EFM32's driver repeats a start in no other way. */
     if (_is_register(length) && wanted <= PIECE_BYTES) {
         return _read_register(bus, address, bytes, length, room, wanted);
     }
-
+#  ifdef CPU_EFM32
+    return -EMSGSIZE;
+#  else
     int status = _write(bus, address, bytes, length, I2C_NOSTOP);
 
     return status < 0 ? status : _read(bus, address, room, wanted, REPEATED_START);
+#  endif
 }
 
 #endif

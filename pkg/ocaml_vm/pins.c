@@ -20,6 +20,10 @@
 #include "vendor/platform.h"
 #endif
 
+#ifdef CPU_QN908X
+#include "gpio_mux.h"
+#endif
+
 #if defined(BTN0_PIN) && __has_include("gpio_params.h")
 /* The table's type is declared only for SAUL's own driver, which is not needed to read it. */
 #ifndef MODULE_SAUL_GPIO
@@ -127,6 +131,12 @@ int ocaml_vm_pin_output(gpio_t pin, bool level)
     if (level) {
         gpio_set_pad_config(pin, (gpio_pad_ctrl_t){ .drive_strength = DRIVE_STRENGTH_12MA });
         SIO->GPIO_OE_SET = 1UL << pin;
+        return 0;
+    }
+#elif defined(CPU_QN908X)
+    /* So does this one. */
+    if (level) {
+        GPIO_T_ADDR(pin)->OUTENSET = 1UL << GPIO_T_PIN(pin);
         return 0;
     }
 #endif

@@ -1,4 +1,7 @@
-/* The clocks that each chip's SPI has. Asked for another, most drivers pick a faster one. */
+/*
+ * Acquiring an SPI bus, at a clock that the chip has. Asked for another, most drivers pick a faster
+ * one.
+ */
 
 #include "modules.h"
 
@@ -8,6 +11,7 @@
 #include "macros/units.h"
 #include "periph/spi.h"
 #include "prescaler.h"
+#include "thread.h"
 
 #ifdef CPU_RPX0XX
 #  include "io_reg.h"
@@ -62,13 +66,37 @@ static spi_clk_t _clock(uint32_t hz)
 #endif
 }
 
+void ocaml_vm_spi_give_way(unsigned bus);
+void __real_spi_acquire(spi_t bus, spi_cs_t chip_select, spi_mode_t mode, spi_clk_t clock);
+
+static kernel_pid_t _program = KERNEL_PID_UNDEF;
+
+/*
+ * A C driver is about to wait for this bus. On the program's own thread, that would be for ever
+ * if the program is in a transaction.
+ */
+void ocaml_vm_spi_wanted(unsigned bus)
+{
+    if (thread_getpid() == _program) {
+        ocaml_vm_spi_give_way(bus);
+    }
+}
+
+/* The linker sends the calls of C drivers here. */
+void __wrap_spi_acquire(spi_t bus, spi_cs_t chip_select, spi_mode_t mode, spi_clk_t clock)
+{
+    ocaml_vm_spi_wanted(bus);
+    __real_spi_acquire(bus, chip_select, mode, clock);
+}
+
 /* `hz` is one of the prescaler's clocks. */
 void ocaml_vm_spi_acquire(unsigned bus, gpio_t chip_select, unsigned mode, uint32_t hz)
 {
     /* These are an enumeration on some chips and macros on others. */
     const spi_mode_t modes[] = { SPI_MODE_0, SPI_MODE_1, SPI_MODE_2, SPI_MODE_3 };
 
-    spi_acquire(SPI_DEV(bus), chip_select, modes[mode], _clock(hz));
+    _program = thread_getpid();
+    __real_spi_acquire(SPI_DEV(bus), chip_select, modes[mode], _clock(hz));
 #ifdef CPU_RPX0XX
     /* The driver takes only the five speeds, and rounds most of them up. */
     SPI0_Type *spi = spi_config[bus].dev;

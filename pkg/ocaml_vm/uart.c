@@ -1,4 +1,4 @@
-/* The baud rates and frames of each chip's UARTs. */
+/* The baud rates and frames of each chip's UARTs, and how to stop one. */
 
 #include <stdbool.h>
 
@@ -7,6 +7,7 @@
 #ifdef MODULE_PERIPH_UART
 
 #include "board.h"
+#include "periph/gpio.h"
 #include "periph/uart.h"
 
 #ifdef MODULE_STDIO_UART
@@ -65,13 +66,36 @@ bool ocaml_vm_uart_set_frame(unsigned port, unsigned parity, bool two_stop_bits)
 {
 #ifdef MODULE_PERIPH_UART_MODECFG
     const uart_parity_t parities[] = { UART_PARITY_NONE, UART_PARITY_EVEN, UART_PARITY_ODD };
+    uint32_t tries = 1UL << 21;
+    int status;
 
-    return uart_mode(UART_DEV(port), UART_DATA_BITS_8, parities[parity],
-                     two_stop_bits ? UART_STOP_BITS_2 : UART_STOP_BITS_1) == UART_OK;
+    /* A newer STM32's driver refuses while the port sends the idle frame with which it begins. */
+    do {
+        status = uart_mode(UART_DEV(port), UART_DATA_BITS_8, parities[parity],
+                           two_stop_bits ? UART_STOP_BITS_2 : UART_STOP_BITS_1);
+    } while (status == UART_INTERR && --tries);
+    return status == UART_OK;
 #else
     (void)port;
     return parity == 0 && !two_stop_bits;
 #endif
+}
+
+void ocaml_vm_uart_stop(unsigned port)
+{
+#ifdef MODULE_NRF5X_COMMON_PERIPH
+#  ifdef UARTE_PRESENT
+    /* A write returns when the DMA has handed over its last byte, which is then still to be sent. */
+    uart_config[port].dev->EVENTS_TXSTOPPED = 0;
+    uart_config[port].dev->TASKS_STOPTX = 1;
+    for (uint32_t turns = 1UL << 18; !uart_config[port].dev->EVENTS_TXSTOPPED && turns; turns--) {}
+#  endif
+    /* The pin goes back to being a plain output. Low, it would be an endless break. */
+    if (gpio_is_valid(uart_config[port].tx_pin)) {
+        gpio_set(uart_config[port].tx_pin);
+    }
+#endif
+    uart_poweroff(UART_DEV(port));
 }
 
 #endif

@@ -66,6 +66,12 @@ impl SpiBuses for Riot {
     }
 }
 
+/// For `pkg/ocaml_vm/spi.c`, which calls it only on the VM's thread.
+#[unsafe(no_mangle)]
+extern "C" fn ocaml_vm_spi_give_way(bus: cty::c_uint) {
+    ocaml_riot_bindings::spi::give_way(&mut Riot, bus);
+}
+
 /// Unlocks every bus.
 pub fn release() {
     ocaml_riot_bindings::spi::release_all(&mut Riot);

@@ -108,7 +108,7 @@ impl Uarts for crate::Riot {
 
     fn stop_uart(&mut self, port: u32) {
         // SAFETY: the port is on.
-        unsafe { riot_sys::uart_poweroff(uart(port)) };
+        unsafe { glue::ocaml_vm_uart_stop(port) };
         forget(port);
     }
 

@@ -6,11 +6,19 @@ use crate::prescaler::Prescaler;
 use crate::slice;
 use ocaml_riot_vm::{Result, Service, Value, Vm};
 
-/// The most bytes for one call of a driver. Several count them in 16 bits.
-const PIECE: usize = 1 << 15;
+/// The most bytes for one call of a driver. The nRF52832's would cut a longer one up itself, and
+/// clock a byte too many if the last piece had only one.
+const PIECE: usize = 255;
 
-/// For each bus, the chip select that is low. The bus is locked for as long as there is one.
-pub type Selected = [Option<Pin>; 8];
+/// The chip select is low and the bus is locked, until the transaction ends or has to [`give_way`].
+#[derive(Clone, Copy)]
+pub struct Transaction {
+    chip_select: Pin,
+    has_bus: bool,
+}
+
+/// What goes on at each bus.
+pub type Selected = [Option<Transaction>; 8];
 
 pub trait SpiBuses: Gpio {
     fn spi_count(&mut self) -> u32;
@@ -53,25 +61,30 @@ impl Device {
         fastest(board.spi_prescaler(self.bus), self.most_hz).ok_or(Refusal::Unsupported)
     }
 
-    fn is_selected<B: SpiBuses>(self, board: &mut B) -> bool {
-        board.spi_selected().get(self.bus as usize) == Some(&Some(self.chip_select))
+    fn transaction<B: SpiBuses>(self, board: &mut B) -> Option<Transaction> {
+        on_bus(board, self.bus).filter(|it| it.chip_select == self.chip_select)
     }
 
     fn select<B: SpiBuses>(self, board: &mut B) -> Opened {
         let hz = self.hz(board)?;
         // To wait for RIOT's lock would be to wait for this very thread.
-        let Some(free @ None) = board.spi_selected().get_mut(self.bus as usize) else {
+        if on_bus(board, self.bus).is_some() {
             return Err(Refusal::Taken);
-        };
-        *free = Some(self.chip_select);
+        }
         // The clock must have gone to its idle level before the device listens.
         board.acquire_spi(self.bus, self.chip_select, self.mode, hz);
+        if let Some(place) = board.spi_selected().get_mut(self.bus as usize) {
+            *place = Some(Transaction {
+                chip_select: self.chip_select,
+                has_bus: true,
+            });
+        }
         board.set_level(self.chip_select, false);
         Ok(())
     }
 
     fn deselect<B: SpiBuses>(self, board: &mut B) {
-        if self.is_selected(board) {
+        if self.transaction(board).is_some() {
             free(board, self.bus);
         }
     }
@@ -83,11 +96,26 @@ fn fastest(prescaler: Prescaler, most_hz: u32) -> Option<u32> {
     (hz <= most_hz).then_some(hz)
 }
 
-fn free<B: SpiBuses>(board: &mut B, bus: u32) {
-    let selected = board.spi_selected().get_mut(bus as usize);
-    if let Some(chip_select) = selected.and_then(Option::take) {
+fn on_bus<B: SpiBuses>(board: &mut B, bus: u32) -> Option<Transaction> {
+    *board.spi_selected().get(bus as usize)?
+}
+
+/// Unlocks the bus for a C driver that the program has called, which would wait for ever. If that
+/// cuts a transaction short, its further transfers are refused.
+pub fn give_way<B: SpiBuses>(board: &mut B, bus: u32) {
+    if let Some(Some(transaction)) = board.spi_selected().get_mut(bus as usize)
+        && core::mem::take(&mut transaction.has_bus)
+    {
+        let chip_select = transaction.chip_select;
         board.set_level(chip_select, true);
         board.release_spi(bus);
+    }
+}
+
+fn free<B: SpiBuses>(board: &mut B, bus: u32) {
+    give_way(board, bus);
+    if let Some(place) = board.spi_selected().get_mut(bus as usize) {
+        *place = None;
     }
 }
 
@@ -103,10 +131,13 @@ fn held<B: SpiBuses>(vm: &mut Vm<B>, device: i32) -> Result<Device> {
 
 /// Within a transaction of the device, or else as one.
 fn transact<B: SpiBuses>(board: &mut B, device: Device, bytes: &[u8], room: &mut [u8]) -> Opened {
+    let is_alone = match device.transaction(board) {
+        Some(Transaction { has_bus: false, .. }) => return Err(Refusal::Unsupported),
+        transaction => transaction.is_none(),
+    };
     if bytes.is_empty() && room.is_empty() {
         return Ok(());
     }
-    let is_alone = !device.is_selected(board);
     if is_alone {
         device.select(board)?;
     }
@@ -204,6 +235,90 @@ mod tests {
             let most_hz = Device::from_ocaml(speed << 11).most_hz;
             fastest(prescaler, most_hz).map_or(0, |hz| driver(hz) / 1000)
         })
+    }
+
+    /// One bus with a lock that cannot be taken twice, as RIOT's.
+    #[derive(Default)]
+    struct Board {
+        selected: Selected,
+        is_locked: bool,
+        is_low: bool,
+        sent: usize,
+    }
+
+    impl claims::Devices for Board {
+        fn claims(&mut self) -> &mut claims::Claims {
+            unreachable!("only primitives look at claims")
+        }
+    }
+
+    impl Gpio for Board {
+        fn has_pin(&mut self, _: Pin) -> bool {
+            true
+        }
+        fn configure(&mut self, _: Pin, _: Mode, _: bool) -> Opened {
+            Ok(())
+        }
+        fn level(&mut self, _: Pin) -> bool {
+            !self.is_low
+        }
+        fn set_level(&mut self, _: Pin, level: bool) {
+            self.is_low = !level;
+        }
+        fn toggle_level(&mut self, _: Pin) {
+            self.is_low = !self.is_low;
+        }
+        fn button(&mut self, _: u32) -> Option<gpio::Button> {
+            None
+        }
+    }
+
+    impl SpiBuses for Board {
+        fn spi_count(&mut self) -> u32 {
+            1
+        }
+        fn spi_prescaler(&mut self, _: u32) -> Prescaler {
+            Prescaler {
+                clock_hz: 100_000,
+                whole: 1,
+                powers: 0,
+            }
+        }
+        fn spi_selected(&mut self) -> &mut Selected {
+            &mut self.selected
+        }
+        fn acquire_spi(&mut self, bus: u32, _: Pin, _: u8, _: u32) {
+            give_way(self, bus);
+            assert!(!core::mem::replace(&mut self.is_locked, true));
+        }
+        fn release_spi(&mut self, _: u32) {
+            assert!(!self.is_low && core::mem::take(&mut self.is_locked));
+        }
+        fn spi_write(&mut self, _: u32, _: Pin, bytes: &[u8]) {
+            assert!(self.is_locked && self.is_low && bytes.len() < 256);
+            self.sent += bytes.len();
+        }
+        fn spi_exchange(&mut self, bus: u32, chip_select: Pin, bytes: &mut [u8]) {
+            self.spi_write(bus, chip_select, bytes);
+        }
+    }
+
+    #[test]
+    fn a_c_driver_gets_the_bus_and_the_transaction_is_refused_from_then_on() {
+        let (board, device) = (&mut Board::default(), Device::from_ocaml(4));
+        assert_eq!(device.select(board), Ok(()));
+        assert_eq!(transact(board, device, &[0; 300], &mut [0; 256]), Ok(()));
+        for _ in 0..2 {
+            board.acquire_spi(0, Pin(9), 0, 100_000);
+            board.release_spi(0);
+        }
+        for bytes in [&b"x"[..], b""] {
+            let refused = Err(Refusal::Unsupported);
+            assert_eq!(transact(board, device, bytes, &mut []), refused);
+        }
+        device.deselect(board);
+        assert_eq!(transact(board, device, b"x", &mut []), Ok(()));
+        assert_eq!((board.sent, board.is_locked), (557, false));
     }
 
     #[test]

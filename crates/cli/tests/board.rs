@@ -53,6 +53,7 @@ cases! {
     ocaml5_channels_keep_their_waiters_after_out_of_memory: "--memory 16K",
     ocaml5_fiber_memory: "--memory 64K",
     ocaml5_fibers: "--backtrace none --gc-stress",
+    ocaml5_transactions: "--backtrace none --gc-stress",
     limits: "--backtrace none",
     long_lines: "",
     long_transfers: "--gc-stress",
@@ -190,6 +191,27 @@ fn the_control_loop_keeps_its_beat() {
             .any(|ticks| lines[49].starts_with(ticks)),
         "{transcript}"
     );
+}
+
+#[test]
+fn a_long_computation_finishes_or_is_said_to_be_cut_short() {
+    let scratch = tempfile::tempdir().unwrap();
+    let program = scratch.path().join("main.ml");
+    let source = "let rec fib n = if n < 2 then n else fib (n - 1) + fib (n - 2)
+        let () = Riot.Timer.sleep_ms 1; Printf.printf \"%d\\n\" (fib (Sys.opaque_identity 33))";
+    fs::write(&program, source).unwrap();
+    for (options, expected) in [
+        ("", "3524578\nexit 0\n"),
+        (
+            "--for 100ms",
+            " s] the time is up while the program computes\nexit 0\n",
+        ),
+    ] {
+        let mut run = ocaml_riot(&format!("run {options}"));
+        run.arg(&program);
+        let transcript = transcript(run);
+        assert!(transcript.ends_with(expected), "{transcript}");
+    }
 }
 
 #[test]

@@ -21,11 +21,15 @@ pub(crate) fn pulse(world: &mut &mut World<'_>) {
         false => FREE_INSTRUCTIONS,
     };
     if busy > free {
-        world.pass(match world.began {
+        let duration = match world.began {
             // To keep to the board's speed in real time would be to slow the program down.
             Some(began) => micros(began.elapsed()).saturating_sub(world.now),
             None => (PULSE_INSTRUCTIONS / INSTRUCTIONS_PER_MICROSECOND).into(),
-        });
+        };
+        if busy > FREE_INSTRUCTIONS && world.now + duration >= world.limit {
+            world.log(format_args!("the time is up while the program computes"));
+        }
+        world.pass(duration);
     }
     world.chip.busy_instructions = busy;
 }

@@ -59,7 +59,7 @@ impl Halt {
 /// The board and its surroundings. A reset renews [`Self::chip`] and keeps the rest.
 pub(crate) struct World<'a> {
     pub now: Time,
-    limit: Time,
+    pub limit: Time,
     /// When the run began, if virtual time keeps to the host's.
     pub began: Option<Instant>,
     /// What the script has yet to do, by time and then in the order of its lines.

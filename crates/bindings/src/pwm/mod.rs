@@ -93,13 +93,14 @@ impl Plan {
 
     /// Tells whether `start`, which is [`Pwm::start_pwm`], has taken the planned divider. Some
     /// drivers round to a faster one and some to a slower, so each side of the frequency is tried.
+    /// The EFM32's takes the next faster one even if the frequency is exact, so it must be undercut.
     fn carry_out(self, counter: Counter, mut start: impl FnMut(u32, u16) -> u32) -> bool {
         let resolution = self.ticks.wrapping_add_signed(counter.offset.into());
         let below = self.tick_hz / resolution;
         // Below one hertz, a start could not be told from a refusal.
         below != 0
-            && (below..below + 2).any(|hz| {
-                hz * resolution <= counter.prescaler.clock_hz
+            && [below, below + 1, below - 1].into_iter().any(|hz| {
+                (1..=counter.prescaler.clock_hz).contains(&(hz * resolution))
                     && start(hz, resolution as u16) == below
             })
     }

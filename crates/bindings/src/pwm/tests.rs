@@ -47,7 +47,7 @@ fn sam0(clock: u32, rate: u32) -> Option<f64> {
     Some(divider.into())
 }
 
-const FAMILIES: [Family; 9] = [
+const FAMILIES: [Family; 10] = [
     Family {
         name: "nRF52",
         counter: counter(16, 0, 0xff, 32_766, 1),
@@ -103,6 +103,15 @@ const FAMILIES: [Family; 9] = [
         divider: |clock, rate| {
             let shift = (0..=10).find(|shift| (clock / rate) >> shift <= 255)?;
             Some(((clock / rate) >> shift << shift).into())
+        },
+    },
+    Family {
+        name: "EFM32",
+        counter: counter(48, 0, 0x7ff, 65_535, -1),
+        lowest_hz: 1,
+        divider: |clock, rate| {
+            let too_slow = first_power(clock, 11, |real| real <= rate)?;
+            (too_slow > 1.0).then_some(too_slow / 2.0)
         },
     },
 ];
