@@ -1,6 +1,7 @@
 /*
  * gcoap's DTLS, with one pre-shared key. For a program that uses it, the linker sends two of
- * RIOT's calls here, without which a single peer could stop the node for good.
+ * RIOT's calls here, without which a single peer could stop the node for good, and a lost or
+ * repeated packet would break a handshake.
  */
 
 #include <errno.h>
@@ -12,11 +13,17 @@
 #include "net/credman.h"
 #include "net/dsm.h"
 #include "net/gcoap.h"
+#include "net/sock/async/event.h"
 #include "net/sock/dtls.h"
 #include "net/sock/dtls/creds.h"
 #include "ztimer.h"
 
 #define CREDENTIAL_TAG 0x0ca1
+
+/* Where a handshake message starts in its record, and where a hello has its random bytes. */
+#define MESSAGE_AT sizeof(dtls_record_header_t)
+#define RANDOM_AT (MESSAGE_AT + sizeof(dtls_handshake_header_t) + 2)
+#define NOT_PLAIN_HANDSHAKE (-1)
 
 int __real_dtls_handle_message(dtls_context_t *context, session_t *from, uint8_t *record, int length);
 ssize_t __real_sock_dtls_sendv_aux(sock_dtls_t *sock, sock_dtls_session_t *session,
@@ -29,6 +36,80 @@ bool ocaml_vm_dtls_screen(const sock_udp_ep_t *peer, const uint8_t *message, siz
 static bool _has_key;
 static uint32_t _handshake_began;
 static const dtls_handler_t *_riots_handler;
+
+/* What the server last sent in a handshake. Under RIOT, tinydtls never repeats it. */
+static struct {
+    session_t client;
+    uint8_t client_random[DTLS_RANDOM_LENGTH];
+    uint8_t records[160];
+    size_t length;
+} _flight;
+
+/* The type of the handshake message that a datagram starts with, unless that is encrypted. */
+static int _message_type(const uint8_t *record, size_t length)
+{
+    const dtls_record_header_t *header = (const dtls_record_header_t *)record;
+    bool is_plain = length > MESSAGE_AT && header->content_type == DTLS_CT_HANDSHAKE &&
+                    dtls_uint16_to_int(header->epoch) == 0;
+
+    return is_plain ? record[MESSAGE_AT] : NOT_PLAIN_HANDSHAKE;
+}
+
+static int _send_flight(dtls_context_t *context)
+{
+    return _riots_handler->write(context, &_flight.client, _flight.records, _flight.length);
+}
+
+/* Sends each of the server's two flights in one datagram. A client that got only a part of one
+ * might wait for the rest, and not ask again. */
+static int _on_write(dtls_context_t *context, session_t *to, uint8_t *record, size_t length)
+{
+    dtls_peer_t *peer = dtls_get_peer(context, to);
+    int type = _message_type(record, length);
+
+    if (!peer || peer->role != DTLS_SERVER || !peer->handshake_params ||
+        record[0] == DTLS_CT_ALERT || type == DTLS_HT_HELLO_VERIFY_REQUEST) {
+        return _riots_handler->write(context, to, record, length);
+    }
+    if (type == DTLS_HT_SERVER_HELLO) {
+        _flight.client = *to;
+        memcpy(_flight.client_random, peer->handshake_params->tmp.random.client, DTLS_RANDOM_LENGTH);
+    }
+    bool is_first = type == DTLS_HT_SERVER_HELLO || record[0] == DTLS_CT_CHANGE_CIPHER_SPEC;
+    size_t start = is_first ? 0 : _flight.length;
+
+    if (length > sizeof(_flight.records) - start) {
+        return -ENOBUFS;
+    }
+    memcpy(_flight.records + start, record, length);
+    _flight.length = start + length;
+    /* With a pre-shared key and no hint, a flight has two records. One that is not sent counts as lost. */
+    if (!is_first) {
+        _send_flight(context);
+    }
+    return length;
+}
+
+/* Tells whether the latest client has said this before, and repeats the answer if it may lack it.
+ * At a repeated hello tinydtls would start over, with keys other than the client's. */
+static bool _answer_repetition(dtls_context_t *context, session_t *from, const uint8_t *record,
+                               size_t length)
+{
+    dtls_peer_t *peer = dtls_get_peer(context, from);
+    int type = _message_type(record, length);
+
+    if (!peer || peer->role != DTLS_SERVER || !dtls_session_equals(&_flight.client, from)) {
+        return false;
+    }
+    bool is_same_hello = type == DTLS_HT_CLIENT_HELLO && length >= RANDOM_AT + DTLS_RANDOM_LENGTH &&
+                         !memcmp(record + RANDOM_AT, _flight.client_random, DTLS_RANDOM_LENGTH);
+    bool is_same_key = type == DTLS_HT_CLIENT_KEY_EXCHANGE && peer->state == DTLS_STATE_CONNECTED;
+
+    if (is_same_key || (is_same_hello && peer->state == DTLS_STATE_WAIT_CLIENTKEYEXCHANGE)) {
+        _send_flight(context);
+    }
+    return is_same_hello || is_same_key;
+}
 
 static int _on_plain_text(dtls_context_t *context, session_t *from, uint8_t *message, size_t length)
 {
@@ -44,8 +125,8 @@ static int _on_plain_text(dtls_context_t *context, session_t *from, uint8_t *mes
     return _riots_handler->read(context, from, message, length);
 }
 
-/* From now on, what tinydtls decrypts is screened on its way to gcoap. */
-static void _screen_plain_text(void)
+/* From now on, what tinydtls decrypts is screened on its way to gcoap, and what it sends is noted. */
+static void _step_in(void)
 {
     static dtls_handler_t handler;
     dtls_context_t *context = gcoap_get_sock_dtls()->dtls_ctx;
@@ -54,6 +135,7 @@ static void _screen_plain_text(void)
         _riots_handler = context->h;
         handler = *_riots_handler;
         handler.read = _on_plain_text;
+        handler.write = _on_write;
         dtls_set_handler(context, &handler);
     }
 }
@@ -78,7 +160,7 @@ bool ocaml_vm_dtls_set_key(const uint8_t *id, size_t id_length, const uint8_t *k
         return kept->id.len == id_length && !memcmp(kept_id, id, id_length) &&
                kept->key.len == length && !memcmp(kept_key, key, length);
     }
-    _screen_plain_text();
+    _step_in();
     memcpy(kept_id, id, kept->id.len = id_length);
     memcpy(kept_key, key, kept->key.len = length);
     _has_key = credman_add(&credential) == CREDMAN_OK &&
@@ -103,9 +185,25 @@ static dtls_peer_t *_in_handshake(dtls_context_t *context, const session_t *cont
     return peer;
 }
 
+/* Lets gcoap act on one datagram before the socket reads the next. The socket remembers only one
+ * outcome: it would drop a second request, and a request behind a goodbye would leave it deaf. */
+static void _read_next_later(void)
+{
+    sock_async_ctx_t *udp = sock_udp_get_async_ctx(gcoap_get_sock_dtls()->udp_sock);
+
+    event_cancel(udp->queue, &udp->event.super);
+    event_post(udp->queue, &udp->event.super);
+}
+
 int __wrap_dtls_handle_message(dtls_context_t *context, session_t *from, uint8_t *record, int length)
 {
-    if (context == gcoap_get_sock_dtls()->dtls_ctx && record[0] == DTLS_CT_HANDSHAKE) {
+    if (context != gcoap_get_sock_dtls()->dtls_ctx) {
+        return __real_dtls_handle_message(context, from, record, length);
+    }
+    if (_answer_repetition(context, from, record, length)) {
+        return 0;
+    }
+    if (record[0] == DTLS_CT_HANDSHAKE) {
         dtls_peer_t *busy = _in_handshake(context, from);
 
         if (!busy) {
@@ -116,7 +214,10 @@ int __wrap_dtls_handle_message(dtls_context_t *context, session_t *from, uint8_t
             return -1;
         }
     }
-    return __real_dtls_handle_message(context, from, record, length);
+    int result = __real_dtls_handle_message(context, from, record, length);
+
+    _read_next_later();
+    return result;
 }
 
 /* If the session has ended, gcoap would wait for a handshake that only its own thread can do. */
