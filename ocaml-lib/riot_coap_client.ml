@@ -8,6 +8,7 @@ module Task = Riot_task
 type error = [ `Timeout | `Reset | `Unreachable | `Too_large | `Bad_response ]
 
 external start : unit -> Riot_handle.status = "riot_coap_start"
+external send_request : Message.t -> Message.outcome = "riot_coap_ask"
 external abandon : Riot_ipv6.endpoint -> string -> unit = "riot_coap_abandon"
 
 let default_port = ref 5683
@@ -63,16 +64,15 @@ let take_answer exchange =
   | Some message -> if Message.understood message then Ok message else Error `Bad_response
 
 (* It holds nothing until it is sent on, so its owner can first make sure that it will be closed. *)
-let make_exchange (message : Message.t) =
-  let id = Message.fresh_id () and token = Message.fresh_token () in
-  { peer = message.peer; id; token; is_open = false; unread = None; newest = None }
+let make_exchange ?(token = Message.fresh_token ()) (message : Message.t) =
+  { peer = message.peer; id = Message.fresh_id (); token; is_open = false; unread = None; newest = None }
 
 (* Tells whether there was room. *)
 let send_on exchange (message : Message.t) =
   sort_arrivals ();
   exchanges := exchange :: List.filter (fun other -> other.is_open && other != exchange) !exchanges;
   exchange.is_open <- true;
-  match Message.send { message with id = exchange.id; token = exchange.token } with
+  match send_request { message with id = exchange.id; token = exchange.token } with
   | Sent -> Ok true
   | Congested -> Ok false
   | Too_large -> Error `Too_large
@@ -248,6 +248,8 @@ let grace_ms = 10_000
 let observe ?port ?query ?accept ?(max_body = 8192) address path f =
   let request = prepare ?port ?query ?accept `Get address path in
   let options = Message.with_number Message.observe (Some 0) request.options in
+  (* Under a new token the server would count this observer twice (RFC 7641, section 3.3.1). *)
+  let token = Message.fresh_token () in
   let t = { registration = None; fetch = None; is_last = false; is_waiting = false; alarm = Alarm.make () } in
   let handler = { Loop.stop = ignore } in
   let end_fetch () =
@@ -265,8 +267,8 @@ let observe ?port ?query ?accept ?(max_body = 8192) address path f =
     Alarm.set t.alarm ~ms
   in
   (* These give what there is to tell [f]. *)
-  let rec send message keep =
-    let exchange = make_exchange message in
+  let rec send ?token message keep =
+    let exchange = make_exchange ?token message in
     keep exchange;
     match send_on exchange message with
     | Ok false -> register_in 100; None
@@ -304,22 +306,21 @@ let observe ?port ?query ?accept ?(max_body = 8192) address path f =
     | _ when t.is_waiting -> advance (Done (Error `Timeout))
     | _ ->
       close ();
-      send { request with options } (fun exchange -> t.registration <- Some exchange)
+      send ~token { request with options } (fun exchange -> t.registration <- Some exchange)
   in
   let poll () =
-    match step () with
+    match Loop.call step () with
     | None -> false
-    | Some outcome -> f outcome; true
+    | Some outcome -> Loop.call f outcome; true
     | exception (Out_of_memory | Stack_overflow) ->
       (* A state may be lost, so it is asked for anew. *)
-      let reserve = Riot_reserve.release () in
+      ignore (Riot_reserve.release ());
       Message.count_overflow ();
       close ();
       register_in grace_ms;
-      Riot_reserve.restore reserve;
       false
   in
-  let poller = Loop.poll poll in
+  let poller = Loop.poll_in_reserve poll in
   handler.stop <- (fun () -> Loop.cancel poller; close ());
   register_in 0;
   handler

@@ -204,4 +204,6 @@ let notify t respond =
     | rest -> o :: rest
   in
   let if_due due o = if time_to_turn t o = 0 then insert o due else due in
-  List.iter visit (List.fold_left if_due [] t.observers)
+  let due = List.fold_left if_due [] t.observers in
+  List.iter visit due;
+  due != []

@@ -22,8 +22,9 @@ val remove : t -> Message.t -> unit
 
 val changed : t -> Riot_coap_resource.t -> unit
 
-val notify : t -> (Riot_coap_resource.t -> Message.t -> Message.t) -> unit
-(** Sends each observer whose turn it is what the function makes of its request. *)
+val notify : t -> (Riot_coap_resource.t -> Message.t -> Message.t) -> bool
+(** Sends each observer whose turn it is what the function makes of its request. Tells whether
+    there was one. *)
 
 val time_to_next : t -> int
 (** Milliseconds until {!notify} has something to do, or [max_int]. *)

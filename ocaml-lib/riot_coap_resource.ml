@@ -29,12 +29,15 @@ let in_uri = escaped ~plain:is_plain ~escape:percent
 let quoted =
   escaped ~plain:(fun c -> c >= ' ' && c <> '"' && c <> '\\') ~escape:(fun c -> "\\" ^ String.make 1 c)
 
+let any_observable = ref false
+
 let make ?(attributes = []) ?(observable = false) ?(multicast = false) ?get ?post ?put ?delete path =
   let check (name, _) =
     if name = "" || in_uri name <> name then
       invalid_arg ("Coap.resource: not the name of an attribute: " ^ name)
   in
   List.iter check attributes;
+  if observable then any_observable := true;
   let handlers = [ (`Get, get); (`Post, post); (`Put, put); (`Delete, delete) ] in
   { segments = Riot_coap_message.segments path; attributes; observable; multicast; handlers }
 

@@ -12,6 +12,10 @@ type t = {
   handlers : (meth * handler option) list;
 }
 
+val any_observable : bool ref
+(** Whether an observable one has been made. The optimiser can tell if none ever is, and then
+    leaves out the code that this guards. *)
+
 val make :
   ?attributes:(string * string) list -> ?observable:bool -> ?multicast:bool -> ?get:handler ->
   ?post:handler -> ?put:handler -> ?delete:handler -> string -> t

@@ -185,7 +185,9 @@ let register t (resource : Resource.t) (request : Message.t) response =
   in
   match Message.number Message.observe request with
   | Some _ when not (is_get request && is_first_block) -> response
-  | Some 0 when resource.observable && Message.is_success response && not request.multicast ->
+  | Some 0
+    when !Resource.any_observable && resource.observable && Message.is_success response
+         && not request.multicast ->
     Observers.add t.observers resource request response
   | Some _ ->
     Observers.remove t.observers request;
@@ -258,12 +260,11 @@ let set_alarm t =
 let work t =
   let message = Message.first ~for_server:true in
   Option.iter (handle t) message;
-  if is_running t then begin
-    if t.delayed != [] then send_delayed t;
-    Observers.notify t.observers (respond t)
-  end;
+  if is_running t && t.delayed != [] then send_delayed t;
+  let has_notified = is_running t && Observers.notify t.observers (respond t) in
   set_alarm t;
-  Option.is_some message
+  (* A handler that has waited may have used up the wake-up of what came meanwhile. *)
+  Option.is_some message || has_notified
 
 let poll t () =
   try Riot_loop.call work t

@@ -43,6 +43,56 @@ let () =
       let rec arrivals () = if Result.is_ok (Udp.receive ~timeout_ms:1 socket) then 1 + arrivals () else 0 in
       Sweep.run "Coap request" put ~after:(fun () -> ignore (arrivals ()); put (); assert (arrivals () = 1)))
 
+(* A cancelled observation holds nothing, and one that runs out of room registers anew. *)
+let () =
+  Udp.with_ (fun socket ->
+      let port = Udp.port socket and state = ref "" in
+      let note = function Ok (response : Coap.response) -> state := response.body | Error _ -> () in
+      let observe () = Coap.observe ~port Ipv6.loopback "/" note in
+      let rec drain () = if Result.is_ok (Udp.receive ~timeout_ms:1 socket) then drain () in
+      (* Acknowledges the next request with a state. *)
+      let answer options payload =
+        let client, request = Result.get_ok (Udp.receive ~timeout_ms:11_000 socket) in
+        ignore (Udp.send socket client ("\x68\x45" ^ String.sub request 2 10 ^ options ^ "\xff" ^ payload))
+      in
+      let last = ref (observe ()) in
+      let after () =
+        Event.cancel !last;
+        drain ();
+        last := observe ();
+        answer "\x60" "state";
+        Timer.sleep_ms 1;
+        Event.cancel !last;
+        assert (!state = "state" && Udp.receive ~timeout_ms:20_000 socket = Error `Timeout);
+        state := ""
+      in
+      after ();
+      Sweep.run "Coap observe and cancel" ~after (fun () -> last := observe (); Event.cancel !last);
+      (* The state has two blocks, and the arena is full when the first or the second comes. *)
+      let first () = answer "\x60\xd1\x04\x08" "sixteen letters." and second () = answer "\xd1\x0a\x10" "end" in
+      let overflow () = (Coap.dropped ()).overflow in
+      let series before critical rest =
+        let words = ref 0 and failures = ref 0 and successes = ref 0 in
+        while !successes < 20 do
+          let observation = observe () and earlier = overflow () in
+          before ();
+          (* The top level could not begin to wait with so little room. *)
+          ignore (Timer.after ~ms:1 (fun () -> critical (); Sweep.in_full_heap !words ignore));
+          (try Timer.sleep_ms 3 with Out_of_memory | Stack_overflow -> successes := 0);
+          Sweep.hoard := [];
+          if overflow () = earlier then (incr successes; rest ())
+          else (incr failures; successes := 0; drain (); first (); second ());
+          Timer.sleep_ms 1;
+          assert (!state = "sixteen letters.end");
+          state := "";
+          Event.cancel observation;
+          incr words
+        done;
+        !failures > 0
+      in
+      let ran_out = series ignore first second && series first second ignore in
+      Printf.printf "Coap observe: %s\n" (if ran_out then "whole" else "never ran out"))
+
 (* Each request is answered, if only with 5.00, and its handler never runs twice. *)
 let () =
   let runs = ref 0 and words = ref 0 and socket = Udp.bind () and server = own (read_int ()) in

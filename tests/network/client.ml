@@ -74,7 +74,7 @@ let () =
   print_endline "the state grows old";
   script := [ ack ~payload:"after a reboot" 205 [ (6, "") ] ];
   Timer.sleep_s 12;
-  notify ~token 9 "to the old token";
+  notify ~token 9 "to the same token";
   Event.cancel observation;
   notify 1 "cancelled";
   script := [ ack ~payload:"declined" 205 [] ];

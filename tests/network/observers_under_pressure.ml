@@ -95,7 +95,7 @@ let () =
     Observers.changed observers resource;
     while Observers.time_to_next observers < 1000 do
       Timer.sleep_ms (Observers.time_to_next observers);
-      Observers.notify observers (fun _ request -> { request with payload })
+      ignore (Observers.notify observers (fun _ request -> { request with payload }))
     done;
     Observers.answered observers { (List.hd !sent) with kind = Acknowledgement }
   in

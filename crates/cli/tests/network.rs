@@ -7,7 +7,7 @@ mod common;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use common::{free_port, ocaml_riot, transcript, with_ocaml5};
@@ -100,15 +100,36 @@ cases! {
     groups: "--gc-stress",
     late_separate_responses_arrive: "",
     later_blocks_follow_accept: "",
+    notifying_handlers_may_wait: "",
     observers: "--gc-stress",
     observers_under_pressure: "",
     ocaml5_concurrent_uploads_stay_apart: "",
     ocaml5_transfers: "",
     ocaml5_fibers: "",
     proxy_uri_is_answered_with_5_05: "",
+    renewed_observations_keep_their_place: "",
     repeated_responses_are_acknowledged_again: "",
     server: "--gc-stress",
     slow_get_runs_once: "",
+}
+
+#[test]
+fn a_server_has_no_code_for_requests_or_needless_observers() {
+    let board = Board::new();
+    let size = |program: &Path| {
+        let mut command = ocaml_riot("size --top 1000");
+        command.arg(program);
+        transcript(command)
+    };
+    let hello = r#"Riot.Coap.(serve [ resource "/" ~get:(fun _ -> content "hello") ])"#;
+    fs::write(board.path("hello.ml"), format!("let _ = {hello}")).unwrap();
+    let (plain, observable) = (
+        size(&board.path("hello.ml")),
+        size(&root().join("examples/coap-node")),
+    );
+    let observers = "Riot_coap_observers.evict";
+    assert!(plain.contains("riot_coap_send") && !plain.contains(observers));
+    assert!(observable.contains(observers) && !observable.contains("riot_coap_ask"));
 }
 
 #[test]

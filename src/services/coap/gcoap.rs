@@ -119,7 +119,7 @@ fn in_turn<R>(f: impl FnOnce() -> R) -> R {
     }
 }
 
-/// Sends a request. Positive if it was sent, 0 if there is no room, and negative if the peer cannot be reached.
+/// Sends a request. Positive if it was sent, 0 if gcoap has no room, or else a negative errno.
 pub fn ask(
     request: &[u8],
     peer: &sock_udp_ep_t,
@@ -128,7 +128,7 @@ pub fn ask(
     in_turn(|| {
         #[cfg(service = "dtls")]
         if is_protected() && !crate::services::dtls::ocaml_vm_dtls_may_ask(peer) {
-            return -1;
+            return -(sys::ENOTCONN as ssize_t);
         }
         let transport = match is_protected() {
             true => sys::gcoap_socket_type_t_GCOAP_SOCKET_TYPE_DTLS,

@@ -12,7 +12,7 @@ use core::ptr::null_mut;
 use core::slice::from_raw_parts;
 use ocaml_riot_bindings::claims::Opened;
 use ocaml_riot_bindings::network::coap::{Coap, MOST_OPTIONS, Message, TOKEN_LENGTH, Token};
-use ocaml_riot_bindings::network::station::{Cause, Kind, LARGEST, Route, Station, is_request};
+use ocaml_riot_bindings::network::station::{Cause, Kind, LARGEST, Route, Station};
 use ocaml_riot_bindings::network::{Endpoint, MOST_EXCHANGES, Sent, Unsent};
 use riot_sys::{
     coap_pkt_t, coap_request_ctx_t, gcoap_request_memo_t, size_t, sock_udp_ep_t, ssize_t,
@@ -194,6 +194,11 @@ impl Coap for crate::Riot {
         }
     }
 
+    fn encode(message: Message<'_, '_>, send: impl FnOnce(&[u8]) -> Sent) -> Sent {
+        static OUTPUT: Mutex<[u8; LARGEST]> = Mutex::new([0; LARGEST]);
+        send(encode(message, &mut OUTPUT.lock()).ok_or(Unsent::TooLarge)?)
+    }
+
     fn fresh_id(&mut self) -> u16 {
         gcoap_next_msg_id()
     }
@@ -205,18 +210,10 @@ impl Coap for crate::Riot {
         token
     }
 
-    fn send_message(&mut self, route: Route, message: Message<'_, '_>) -> Sent {
-        static OUTPUT: Mutex<[u8; LARGEST]> = Mutex::new([0; LARGEST]);
-        let is_request = is_request(message.code);
-        let mut output = OUTPUT.lock();
-        let datagram = encode(message, &mut output).ok_or(Unsent::TooLarge)?;
-        if !is_request {
-            return self.transmit(route, datagram);
-        }
+    fn request(&mut self, route: Route, datagram: &[u8]) -> Sent {
         match gcoap::ask(datagram, &to_riot(route.peer), Some(on_response)) {
-            1.. => Ok(()),
             0 => Err(Unsent::Congested),
-            _ => Err(Unsent::Unreachable),
+            result => sent(result),
         }
     }
 

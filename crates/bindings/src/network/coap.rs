@@ -37,6 +37,8 @@ pub trait Coap: Net {
     fn start_coap(&mut self, as_server: bool) -> Opened;
     /// Parses a datagram from the station.
     fn decode<R>(datagram: &mut [u8], f: impl FnOnce(Message<'_, '_>) -> R) -> Option<R>;
+    /// Builds a datagram for `send`, unless it would be too large.
+    fn encode(message: Message<'_, '_>, send: impl FnOnce(&[u8]) -> Sent) -> Sent;
 
     // The message layer runs when these are called.
 
@@ -44,8 +46,7 @@ pub trait Coap: Net {
     fn fresh_token(&mut self) -> Token;
     /// Sends a request, and repeats a confirmable one until it is acknowledged. Its responses reach
     /// the station until one is final, it is abandoned, or the layer's own time for it is over.
-    /// Any other message is sent as by [`Self::transmit`].
-    fn send_message(&mut self, route: Route, message: Message<'_, '_>) -> Sent;
+    fn request(&mut self, route: Route, datagram: &[u8]) -> Sent;
     /// Sends a datagram once, and keeps no record of it.
     fn transmit(&mut self, route: Route, datagram: &[u8]) -> Sent;
     /// Stops the layer's clock for the request to `peer` that has this token, if there is one.
@@ -231,11 +232,15 @@ fn give_up<B: Coap>(vm: &mut Vm<B>, (): ()) -> Result<bool> {
 }
 
 /// Sends a request, whose responses are then awaited until it is abandoned.
-fn ask(board: &mut impl Coap, route: Route, message: Message<'_, '_>, token: Token) -> Sent {
-    let (kind, id) = (message.kind, message.id);
+fn open_exchange(board: &mut impl Coap, route: Route, datagram: &[u8]) -> Sent {
+    let names = names(datagram).and_then(|(id, token)| Some((id, Token::try_from(token).ok()?)));
+    let Some((id, token)) = names else {
+        return board.transmit(route, datagram);
+    };
+    let kind = Kind::from_bits(datagram[0] >> 4);
     // The acknowledgement may come before the sending has returned.
     board.with_station(|station| station.ledger.open(route.peer, id, token));
-    let sent = board.send_message(route, message);
+    let sent = board.request(route, datagram);
     match sent {
         Ok(()) if kind == Kind::Confirmable => {}
         Ok(()) => board.keep_waiting(route.peer, &token),
@@ -245,6 +250,19 @@ fn ask(board: &mut impl Coap, route: Route, message: Message<'_, '_>, token: Tok
 }
 
 fn send<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
+    send_by(vm, record, B::transmit)
+}
+
+/// It is apart from [`send`], so that a firmware with no client has no code for requests.
+fn ask<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
+    send_by(vm, record, open_exchange)
+}
+
+fn send_by<B: Coap>(
+    vm: &mut Vm<B>,
+    record: Value,
+    carry: fn(&mut B, Route, &[u8]) -> Sent,
+) -> Result<i32> {
     let memory = vm.memory();
     let [kind, code, id, token, options, payload, peer, local] =
         core::array::from_fn(|index| memory.field(record, index as u32));
@@ -274,10 +292,7 @@ fn send<B: Coap>(vm: &mut Vm<B>, record: Value) -> Result<i32> {
     let peer = destination(board, route.peer);
     Ok(outcome(peer.and_then(|peer| {
         let route = Route { peer, ..route };
-        match token.try_into() {
-            Ok(token) if is_request(message.code) => ask(board, route, message, token),
-            _ => board.send_message(route, message),
-        }
+        B::encode(message, |datagram| carry(board, route, datagram))
     })))
 }
 
@@ -312,6 +327,7 @@ ocaml_riot_vm::primitives! {
     keep_alive(Read) -> Unit, World = "riot_coap_keep_alive";
     give_up(Unit) -> Bool, World = "riot_coap_give_up";
     send(Inspect) -> Int, World = "riot_coap_send";
+    ask(Inspect) -> Int, World = "riot_coap_ask";
     abandon(Inspect, Read) -> Unit, World = "riot_coap_abandon";
 }
 

@@ -65,7 +65,7 @@ pub enum Cause {
 pub(super) type Messages = Inbox<Route, { 2 * WAITING }, 2560>;
 
 /// The id and the token of a message, if it is long enough.
-pub(super) fn names(datagram: &[u8]) -> Option<(u16, &[u8])> {
+pub fn names(datagram: &[u8]) -> Option<(u16, &[u8])> {
     let &[first, _, high, low, ref rest @ ..] = datagram else {
         return None;
     };

@@ -5,7 +5,7 @@
 use coap_lite::{CoapOption, MessageClass, MessageType, Packet, ResponseType};
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::network::coap::{Coap, Message, Token, dtls::Dtls};
-use ocaml_riot_bindings::network::station::{Kind, LARGEST, Route, Station, is_request};
+use ocaml_riot_bindings::network::station::{Kind, LARGEST, Route, Station, is_request, names};
 use ocaml_riot_bindings::network::{Endpoint, MOST_EXCHANGES, Sent, Unsent};
 
 use super::port::{Port, arrivals, on_loopback};
@@ -231,6 +231,10 @@ impl Coap for &mut World<'_> {
         }))
     }
 
+    fn encode(message: Message<'_, '_>, send: impl FnOnce(&[u8]) -> Sent) -> Sent {
+        send(&encode(message)?)
+    }
+
     fn fresh_id(&mut self) -> u16 {
         let id = &mut self.chip.network.coap.last_id;
         *id = id.wrapping_add(1);
@@ -241,17 +245,13 @@ impl Coap for &mut World<'_> {
         self.random.u64(..).to_be_bytes()
     }
 
-    fn send_message(&mut self, route: Route, message: Message<'_, '_>) -> Sent {
-        let (id, token, code) = (message.id, message.token.to_vec(), message.code);
-        let confirmable = message.kind == Kind::Confirmable;
-        let datagram = encode(message)?;
-        if !is_request(code) {
-            return self.transmit(route, &datagram);
-        }
+    fn request(&mut self, route: Route, datagram: &[u8]) -> Sent {
+        let (id, token) = names(datagram).expect("it has been encoded");
+        let confirmable = Kind::from_bits(datagram[0] >> 4) == Kind::Confirmable;
         if !self.chip.network.coap.has_room(confirmable) {
             return Err(Unsent::Congested);
         }
-        self.transmit(route, &datagram)?;
+        self.transmit(route, datagram)?;
         let (pause, pauses_left) = match confirmable {
             true => (FIRST_PAUSE, REPETITIONS),
             false => (NON_CONFIRMABLE_WAIT, 0),
@@ -259,8 +259,8 @@ impl Coap for &mut World<'_> {
         self.chip.network.coap.exchanges.push(Exchange {
             port: route.peer.port,
             id,
-            token,
-            buffer: confirmable.then_some(datagram),
+            token: token.to_vec(),
+            buffer: confirmable.then(|| datagram.to_vec()),
             is_acknowledged: false,
             pauses_left,
             due: Some(self.now + pause),
