@@ -43,6 +43,8 @@ unsafe extern "C" {
         callback: gpio_cb_t,
         argument: *mut c_void,
     ) -> c_int;
+    #[cfg(service = "gpio")]
+    pub fn ocaml_vm_pin_disarm(pin: gpio_t);
 
     // i2c.c
     pub safe fn ocaml_vm_i2c_count() -> c_uint;

@@ -188,6 +188,16 @@ int ocaml_vm_pin_arm(gpio_t pin, gpio_mode_t mode, gpio_flank_t flank, gpio_cb_t
 #endif
 }
 
+/* gpio_irq_disable(), which lasts until the pin is armed again. */
+void ocaml_vm_pin_disarm(gpio_t pin)
+{
+#ifdef CPU_RPX0XX
+    /* The driver only masks the interrupt, which the next gpio_init() undoes. A pin has four bits. */
+    io_reg_atomic_clear(&IO_BANK0->PROC0_INTE0 + pin / 8, 0xfUL << pin % 8 * 4);
+#endif
+    gpio_irq_disable(pin);
+}
+
 /* A number that pins share if they share an interrupt line. NO_LINE_LEFT, or below that if
  * the pin cannot interrupt. */
 int ocaml_vm_interrupt_line(unsigned port, unsigned number)

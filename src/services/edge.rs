@@ -56,7 +56,7 @@ impl Edges for Riot {
 
     fn disarm(&mut self, pin: Pin) {
         // SAFETY: the pin is armed.
-        unsafe { riot_sys::gpio_irq_disable(gpio(pin)) }
+        unsafe { glue::ocaml_vm_pin_disarm(gpio(pin)) }
     }
 }
 
