@@ -19,8 +19,6 @@ ifeq (nrf52840-mdk,$(BOARD))
   SLOT_AUX_LEN ?= 0x8000
 else ifeq (microbit,$(BOARD))
   SLOT_AUX_LEN ?= 0x4000
-  # RIOT links for the chip's 256 KB, but names a model with half of that, and asserts that the slot lies within.
-  CFLAGS += -DCPU_MODEL_NRF51X22XXAA
   # Its flash has no room for the names that DEVELHELP would add.
   OCAML_BACKTRACE ?= positions
 endif

@@ -11,6 +11,8 @@ ifneq (,$(filter files,$(ocaml_services)))
   ifneq (,$(ocaml_slot))
     ocaml_storage_has += slot
     CFLAGS += -DOCAML_VM_SLOT
+    # RIOT links for these chips' 256 KB, but names a model with half of that, and asserts that the slot lies within.
+    CFLAGS += $(if $(filter microbit calliope-mini,$(BOARD)),-DCPU_MODEL_NRF51X22XXAA)
   endif
 
   # In silence, RIOT cuts a name on littlefs to one byte less than VFS_NAME_MAX, and a whole path on
