@@ -104,7 +104,7 @@ pub fn post_chores() {
 
 /// Runs `f` at the priority of gcoap's thread, so that neither interrupts the other. Much of
 /// gcoap's and tinydtls's state has no lock.
-fn in_turn<R>(f: impl FnOnce() -> R) -> R {
+pub fn in_turn<R>(f: impl FnOnce() -> R) -> R {
     // SAFETY: this thread exists, and gcoap's never ends.
     unsafe {
         let ours = sys::inline::thread_get_active();

@@ -205,8 +205,10 @@ impl Coap for crate::Riot {
 
     fn fresh_token(&mut self) -> Token {
         let mut token = [0; TOKEN_LENGTH];
+        let (start, length) = (token.as_mut_ptr().cast(), TOKEN_LENGTH as _);
+        // The generator has no lock, and gcoap's thread draws on it for DTLS.
         // SAFETY: the pointer and the length are those of an array.
-        unsafe { riot_sys::random_bytes(token.as_mut_ptr().cast(), TOKEN_LENGTH as _) };
+        gcoap::in_turn(|| unsafe { riot_sys::random_bytes(start, length) });
         token
     }
 
