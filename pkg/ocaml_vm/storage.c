@@ -43,6 +43,29 @@ int ocaml_vm_mount_of(const char *path, unsigned *root, bool *is_fat)
     return found;
 }
 
+/* Mounts each littlefs anew, in place. The VFS would refuse that while a file is open. */
+void ocaml_vm_reload_volumes(void)
+{
+#ifdef MODULE_LITTLEFS2
+    vfs_DIR folder = { 0 };
+
+    while (vfs_iterate_mount_dirs(&folder)) {
+        if (folder.mp->fs == &littlefs2_file_system) {
+            littlefs2_desc_t *volume = folder.mp->private_data;
+
+            mutex_lock(&volume->lock);
+            struct lfs_mlist *open_files = volume->fs.mlist;
+            /* With the caches that it has, it needs no memory. */
+            volume->config.read_buffer = volume->fs.rcache.buffer;
+            volume->config.prog_buffer = volume->fs.pcache.buffer;
+            lfs_mount(&volume->fs, &volume->config);
+            volume->fs.mlist = open_files;
+            mutex_unlock(&volume->lock);
+        }
+    }
+#endif
+}
+
 #ifdef OCAML_VM_SLOT
 #  include "macros/utils.h"
 #  include "mtd_flashpage.h"

@@ -2,6 +2,15 @@
 
 ocaml_slot = $(filter-out 0,$(SLOT_AUX_LEN))
 
+# Defines the macro $1 as $2, unless the application has made it at least that.
+define ocaml_name_buffer
+  ifeq (,$$(filter -D$1=%,$$(CFLAGS)))
+    CFLAGS += -D$1=$2
+  else ifneq (ok,$$(shell [ $$(patsubst -D$1=%,%,$$(lastword $$(filter -D$1=%,$$(CFLAGS)))) -ge $2 ] && echo ok))
+    $$(error $1 must be at least $2, or RIOT would cut the names of files short)
+  endif
+endef
+
 ifneq (,$(filter files,$(ocaml_services)))
   ifeq (,$(filter constfs fatfs_vfs fs_native littlefs% lwext% spiffs xipfs,$(USEMODULE)))
     $(warning the program uses files, but $(BOARD) has no file system: `SLOT_AUX_LEN = 0x8000` in the Makefile sets flash aside for one)
@@ -18,13 +27,10 @@ ifneq (,$(filter files,$(ocaml_services)))
   # In silence, RIOT cuts a name on littlefs to one byte less than VFS_NAME_MAX, and a whole path on
   # FAT to three more. The sizes of its buffers hold only if that is one short of a multiple of 8.
   ocaml_name_max = $(if $(filter fatfs_vfs,$(USEMODULE)),127,39)
-  ifeq (,$(filter -DVFS_NAME_MAX=%,$(CFLAGS)))
-    CFLAGS += -DVFS_NAME_MAX=$(ocaml_name_max)
-  else ifneq (ok,$(shell [ $(patsubst -DVFS_NAME_MAX=%,%,$(lastword $(filter -DVFS_NAME_MAX=%,$(CFLAGS)))) -ge $(ocaml_name_max) ] && echo ok))
-    $(error VFS_NAME_MAX must be at least $(ocaml_name_max), or RIOT would cut the names of files short)
-  endif
+  $(eval $(call ocaml_name_buffer,VFS_NAME_MAX,$(ocaml_name_max)))
 
-  # FatFs has long names only if it is asked. One beyond its buffer is listed by its short name.
+  # FatFs has long names only if it is asked. Its buffer must hold any that fits in a path, or
+  # the file would be listed by its short name and not be found again.
   ifneq (,$(filter fatfs_vfs,$(USEMODULE)))
     ifneq (,$(filter -DFATFS_FFCONF_OPT_USE_LFN=0,$(CFLAGS)))
       $(error FATFS_FFCONF_OPT_USE_LFN must not be 0, or FAT would confuse the names of files)
@@ -32,9 +38,7 @@ ifneq (,$(filter files,$(ocaml_services)))
     ifeq (,$(filter -DFATFS_FFCONF_OPT_USE_LFN=%,$(CFLAGS)))
       CFLAGS += -DFATFS_FFCONF_OPT_USE_LFN=1
     endif
-    ifeq (,$(filter -DFATFS_FFCONF_OPT_LFN_BUF=%,$(CFLAGS)))
-      CFLAGS += -DFATFS_FFCONF_OPT_LFN_BUF=120
-    endif
+    $(eval $(call ocaml_name_buffer,FATFS_FFCONF_OPT_LFN_BUF,126))
   endif
 endif
 

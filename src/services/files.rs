@@ -11,6 +11,7 @@ use riot_sys as sys;
 unsafe extern "C" {
     safe fn ocaml_vm_data_directory() -> *const c_char;
     fn ocaml_vm_mount_of(path: *const c_char, root: &mut c_uint, is_fat: &mut bool) -> c_int;
+    safe fn ocaml_vm_reload_volumes();
     safe fn ocaml_vm_slot_pages(first: &mut u32, end: &mut u32);
     safe fn ocaml_vm_slot_mount() -> c_int;
     safe fn ocaml_vm_slot_format() -> c_int;
@@ -23,10 +24,10 @@ unsafe extern "C" {
     fn free(block: *mut c_void);
 }
 
-/// Three descriptors are the standard streams', and the rules can tell 24 files apart.
+/// Three descriptors are the standard streams', and the rules can tell 23 files apart.
 const OPEN_FILES: usize = match sys::VFS_MAX_OPEN_FILES as usize - 3 {
-    count @ ..24 => count,
-    _ => 24,
+    count @ ..23 => count,
+    _ => 23,
 };
 
 /// Inlined, it shows each caller which `Files` it gets, so only the methods that are called are linked.
@@ -55,7 +56,11 @@ fn checked(status: isize) -> FileResult<usize> {
         sys::ENOTDIR => FileError::NotDirectory,
         sys::EISDIR => FileError::IsDirectory,
         sys::ENOTEMPTY => FileError::NotEmpty,
-        sys::ENOSPC | sys::EFBIG => FileError::Full,
+        sys::ENOSPC | sys::EFBIG => {
+            // `Volumes` says why.
+            ocaml_vm_reload_volumes();
+            FileError::Full
+        }
         sys::EROFS => FileError::ReadOnly,
         // A file system takes memory for each open file.
         sys::ENFILE | sys::EMFILE | sys::ENOMEM => FileError::TooManyOpen,
@@ -201,13 +206,16 @@ impl Volumes for Vfs {
     #[inline(never)]
     fn list(&mut self, path: &CStr, each: &mut dyn FnMut(&[u8])) -> FileResult<()> {
         let (mut directory, mut entry) = (sys::vfs_DIR::default(), sys::vfs_dirent_t::default());
-        // SAFETY: the directory stays in place from its opening to its closing, and no driver
-        // overwrites the last zero of a name.
+        // SAFETY: the directory stays in place from its opening to its closing, and each name
+        // is given a last zero, which `native` leaves out of a long one.
         unsafe {
             done(sys::vfs_opendir(&mut directory, c(path)))?;
             let outcome = loop {
                 match sys::vfs_readdir(&mut directory, &mut entry) {
-                    1.. => each(CStr::from_ptr(entry.d_name.as_ptr().cast()).to_bytes()),
+                    1.. => {
+                        entry.d_name[sys::VFS_NAME_MAX as usize] = 0;
+                        each(CStr::from_ptr(entry.d_name.as_ptr().cast()).to_bytes());
+                    }
                     end => break done(end),
                 }
             };
@@ -242,8 +250,14 @@ impl Volumes for Vfs {
             Access::Update => sys::O_RDWR,
             Access::Replace => sys::O_RDWR | sys::O_CREAT | sys::O_TRUNC,
         };
+        // littlefs says this if it has no room for a new file, and RIOT passes it on.
+        const LFS_ERR_NAMETOOLONG: c_int = -36;
         // SAFETY: the path is a C string.
-        checked(unsafe { sys::vfs_open(c(path), flags as _, 0o666) } as _).map(|it| it as u8)
+        let status = match unsafe { sys::vfs_open(c(path), flags as _, 0o666) } {
+            LFS_ERR_NAMETOOLONG => -(sys::ENOSPC as c_int),
+            status => status,
+        };
+        checked(status as _).map(|it| it as u8)
     }
 
     fn close(&mut self, descriptor: u8) -> FileResult<()> {

@@ -98,6 +98,7 @@ fn fat_gets_long_names_or_the_build_stops() {
     assert!(flash(fat).contains("-DVFS_NAME_MAX=127 -DFATFS_FFCONF_OPT_USE_LFN=1"));
     for (flag, complaint) in [
         ("VFS_NAME_MAX=31", "VFS_NAME_MAX must be at least 127"),
+        ("FATFS_FFCONF_OPT_LFN_BUF=120", "BUF must be at least 126"),
         ("FATFS_FFCONF_OPT_USE_LFN=0", "must not be 0"),
     ] {
         let refusal = flash(&format!("{fat}\nCFLAGS = -D{flag}"));

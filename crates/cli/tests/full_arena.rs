@@ -45,6 +45,18 @@ fn network() {
 }
 
 #[test]
+fn files() {
+    for name in ["files", "ocaml5_files"] {
+        let folder = tempfile::tempdir().unwrap();
+        sweep_with(name, |run| {
+            let mut command = ocaml_riot(run);
+            command.arg("--files").arg(folder.path());
+            command
+        });
+    }
+}
+
+#[test]
 fn handles() {
     sweep("handles");
 }

@@ -114,7 +114,7 @@ fn checked(status: c_int) -> FileResult<usize> {
         lfs::lfs_error_LFS_ERR_ISDIR => FileError::IsDirectory,
         lfs::lfs_error_LFS_ERR_NOTEMPTY => FileError::NotEmpty,
         lfs::lfs_error_LFS_ERR_INVAL => FileError::Invalid,
-        lfs::lfs_error_LFS_ERR_NOSPC => FileError::Full,
+        lfs::lfs_error_LFS_ERR_NOSPC | lfs::lfs_error_LFS_ERR_NAMETOOLONG => FileError::Full,
         _ => FileError::Io,
     })
 }
@@ -186,10 +186,24 @@ impl Littlefs {
         &raw mut *self.state
     }
 
+    /// Does what `ocaml_vm_reload_volumes` does, if there was no room.
+    fn recovered<T>(&mut self, outcome: FileResult<T>) -> FileResult<T> {
+        if let Err(FileError::Full) = outcome {
+            let open_files = self.state.mlist;
+            self.config.read_buffer = self.state.rcache.buffer.cast();
+            self.config.prog_buffer = self.state.pcache.buffer.cast();
+            slot::Flash::mount(self).unwrap();
+            self.state.mlist = open_files;
+        }
+        outcome
+    }
+
     fn seek_from(&mut self, descriptor: u8, offset: u32, origin: u32) -> FileResult<usize> {
         let (state, file) = (self.mounted(), self.files.get(descriptor));
         // SAFETY: the volume is mounted, and the file open.
-        checked(unsafe { lfs::lfs_file_seek(state, file, offset as i32, origin as c_int) })
+        let outcome =
+            checked(unsafe { lfs::lfs_file_seek(state, file, offset as i32, origin as c_int) });
+        self.recovered(outcome)
     }
 }
 
@@ -277,7 +291,8 @@ impl Volumes for Littlefs {
 
     fn unlink(&mut self, path: &CStr) -> FileResult<()> {
         // SAFETY: the volume is mounted, and the path a C string.
-        done(unsafe { lfs::lfs_remove(self.mounted(), within(path).as_ptr()) })
+        let outcome = done(unsafe { lfs::lfs_remove(self.mounted(), within(path).as_ptr()) });
+        self.recovered(outcome)
     }
 
     fn rename(&mut self, from: &CStr, to: &CStr) -> FileResult<()> {
@@ -286,12 +301,14 @@ impl Volumes for Littlefs {
         }
         let [from, to] = [from, to].map(|path| within(path).as_ptr());
         // SAFETY: the volume is mounted, and the paths are C strings.
-        done(unsafe { lfs::lfs_rename(self.mounted(), from, to) })
+        let outcome = done(unsafe { lfs::lfs_rename(self.mounted(), from, to) });
+        self.recovered(outcome)
     }
 
     fn make_directory(&mut self, path: &CStr) -> FileResult<()> {
         // SAFETY: the volume is mounted, and the path a C string.
-        done(unsafe { lfs::lfs_mkdir(self.mounted(), within(path).as_ptr()) })
+        let outcome = done(unsafe { lfs::lfs_mkdir(self.mounted(), within(path).as_ptr()) });
+        self.recovered(outcome)
     }
 
     fn remove_directory(&mut self, path: &CStr) -> FileResult<()> {
@@ -309,36 +326,43 @@ impl Volumes for Littlefs {
             }
         };
         let (state, path) = (self.mounted(), within(path).as_ptr());
-        self.files.add(|| {
+        let outcome = self.files.add(|| {
             let mut file = Box::default();
             // SAFETY: the file is boxed, and stays until it is closed or the volume restarts.
             done(unsafe { lfs::lfs_file_open(state, &mut *file, path, flags as c_int) })?;
             Ok(file)
-        })
+        });
+        self.recovered(outcome)
     }
 
     fn close(&mut self, descriptor: u8) -> FileResult<()> {
         // SAFETY: the volume is mounted, and the file open.
-        done(unsafe { lfs::lfs_file_close(self.mounted(), &mut *self.files.take(descriptor)) })
+        let outcome =
+            done(unsafe { lfs::lfs_file_close(self.mounted(), &mut *self.files.take(descriptor)) });
+        self.recovered(outcome)
     }
 
     fn read(&mut self, descriptor: u8, buffer: &mut [u8]) -> FileResult<usize> {
         let (state, file) = (self.mounted(), self.files.get(descriptor));
         let (start, room) = (buffer.as_mut_ptr().cast(), buffer.len() as u32);
         // SAFETY: the file is open, and the pointer and the length are those of a slice.
-        checked(unsafe { lfs::lfs_file_read(state, file, start, room) })
+        let outcome = checked(unsafe { lfs::lfs_file_read(state, file, start, room) });
+        self.recovered(outcome)
     }
 
     fn write(&mut self, descriptor: u8, bytes: &[u8]) -> FileResult<usize> {
         let (state, file) = (self.mounted(), self.files.get(descriptor));
         let (start, length) = (bytes.as_ptr().cast(), bytes.len() as u32);
         // SAFETY: the file is open, and the pointer and the length are those of a slice.
-        checked(unsafe { lfs::lfs_file_write(state, file, start, length) })
+        let outcome = checked(unsafe { lfs::lfs_file_write(state, file, start, length) });
+        self.recovered(outcome)
     }
 
     fn sync(&mut self, descriptor: u8) -> FileResult<()> {
         // SAFETY: the volume is mounted, and the file open.
-        done(unsafe { lfs::lfs_file_sync(self.mounted(), self.files.get(descriptor)) })
+        let outcome =
+            done(unsafe { lfs::lfs_file_sync(self.mounted(), self.files.get(descriptor)) });
+        self.recovered(outcome)
     }
 
     fn seek(&mut self, descriptor: u8, position: u32) -> FileResult<()> {

@@ -62,6 +62,14 @@ impl Place {
         }
     }
 
+    /// The true cause, if making something here has failed with `error`.
+    pub fn refusal<V: Volumes>(&self, error: FileError) -> FileError {
+        match (self.mount, self.found) {
+            (Some(mount), Found::Nothing) => V::refusal(mount, error),
+            _ => error,
+        }
+    }
+
     pub fn is_dots(&self) -> bool {
         matches!(self.ending, Ending::Dot | Ending::DotDot)
     }
@@ -149,10 +157,10 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
             self.tidied |= 1 << mount.number;
             self.tidy(mount, &place.path);
         }
-        let name = place.path.name();
+        let (name, is_at_top) = (place.path.name(), place.path.folder_len() == mount.root);
         place.found = if place.path.len() <= mount.root {
             FOLDER
-        } else if private::is_private(name) && place.path.folder_len() == mount.root {
+        } else if is_at_top && private::is_reserved(name, V::is_fat(mount)) {
             Found::Barred(FileError::Denied)
         } else if V::is_fat(mount) && !fat_can_hold(name) {
             Found::Barred(FileError::Invalid)
@@ -228,6 +236,7 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
             return Ok(());
         }
         Private::CAPITALS.place(mount, &mut path)?;
-        self.store(&path, &[])
+        let stored = self.store(&path, &[]);
+        stored.map_err(|error| V::refusal(mount, error))
     }
 }

@@ -60,7 +60,8 @@ impl<V: Volumes, const FILES: usize> Files for FileSystem<V, FILES> {
     fn open(&mut self, path: &CStr, mode: OpenMode) -> FileResult<u32> {
         let place = &mut { Place::TOP };
         self.find(path, place)?;
-        self.open_place(place, mode)
+        let opened = self.open_place(place, mode);
+        opened.map_err(|error| place.refusal::<V>(error))
     }
 
     #[inline(never)]
@@ -126,7 +127,8 @@ impl<V: Volumes, const FILES: usize> Files for FileSystem<V, FILES> {
             return Err(FileError::Exists);
         }
         self.prepare_name(place)?;
-        self.volumes.make_directory(place.path.c_str())
+        let made = self.volumes.make_directory(place.path.c_str());
+        made.map_err(|error| place.refusal::<V>(error))
     }
 
     fn remove_directory(&mut self, path: &CStr) -> FileResult<()> {

@@ -4,7 +4,7 @@
 
 use super::path::Path;
 use super::{Access, FileSystem, Mount, Volumes};
-use ocaml_riot_vm::FileResult;
+use ocaml_riot_vm::{FileError, FileResult};
 
 const PREFIX: &[u8] = b".ocaml-riot-1";
 
@@ -13,13 +13,16 @@ const PREFIX: &[u8] = b".ocaml-riot-1";
 pub(super) struct Private(u8);
 
 impl Private {
-    /// A rename that has begun: both paths within the volume, each followed by a zero.
-    pub const RENAME: Self = Self(b'y');
+    /// A rename that has begun: both paths within the volume, each followed by a zero. If the
+    /// second is empty, the file is being removed.
+    pub const RENAME: Self = Self(b'x');
+    /// It is there while FAT's own rename runs, and empty but during [`FileSystem::separate`].
+    pub const SPARE: Self = Self(b'y');
     /// An empty file. It says that names in capitals are meant so, on this FAT.
     pub const CAPITALS: Self = Self(b'z');
 
     /// The letters before these are for files that were removed while they were open.
-    pub const MOST_REMOVED: usize = 24;
+    pub const MOST_REMOVED: usize = 23;
 
     pub fn removed(number: usize) -> Self {
         Self(b'a' + number as u8)
@@ -35,7 +38,17 @@ impl Private {
 }
 
 pub(super) fn is_private(name: &[u8]) -> bool {
-    name.split_last().is_some_and(|(_, start)| start == PREFIX)
+    matches!(name, [start @ .., b'a'..=b'z'] if start == PREFIX)
+}
+
+/// Whether a file of this name would be taken for a private one.
+pub(super) fn is_reserved(name: &[u8], ignores_case: bool) -> bool {
+    match name {
+        [start @ .., last] if ignores_case => {
+            last.is_ascii_alphabetic() && start.eq_ignore_ascii_case(PREFIX)
+        }
+        _ => is_private(name),
+    }
 }
 
 impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
@@ -49,6 +62,21 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
             volumes.write_all(file, &[0])
         });
         written.and(volumes.close(file))
+    }
+
+    /// Notes a rename in the file `note`, which starts as any path in `mount`.
+    #[inline(never)]
+    pub(super) fn note(
+        &mut self,
+        mount: Mount,
+        note: &mut Path,
+        paths: [&Path; 2],
+    ) -> FileResult<()> {
+        // The note needs a descriptor, and a copy needs two.
+        (FILES.saturating_sub(2)..FILES).for_each(|file| self.park(file));
+        Private::RENAME.place(mount, note)?;
+        let parts = paths.map(|path| path.bytes().get(mount.root..).unwrap_or_default());
+        self.store(note, &parts)
     }
 
     /// Deals with what a reset has left in the volume of `inside`. A volume that cannot be written
@@ -89,11 +117,39 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
             false
         });
         self.volumes.close(file)?;
-        if is_whole {
-            let [from, to] = &paths;
-            let kind = self.volumes.kind(from.c_str())?;
-            self.shift(mount, kind, from, to)?;
+        let [from, to] = &paths;
+        if !is_whole {
+            return Ok(());
+        } else if V::is_fat(mount) && to.len() == mount.root {
+            return self.volumes.unlink(from.c_str());
+        } else if V::is_fat(mount) && self.separate(mount, from, to)? {
+            return Ok(());
         }
-        Ok(())
+        let kind = self.volumes.kind(from.c_str())?;
+        self.shift(mount, kind, from, to)
+    }
+
+    /// Finishes FAT's own rename if it may have left both names on one file, and tells whether it
+    /// did. Removing either name would free the contents of the other, so those are copied away first.
+    #[inline(never)]
+    fn separate(&mut self, mount: Mount, from: &Path, to: &Path) -> FileResult<bool> {
+        let mut spare = from.clone();
+        Private::SPARE.place(mount, &mut spare)?;
+        match [&spare, from, to].map(|path| self.stored_length(path)) {
+            [Ok(_), Ok(length), Ok(other)] if length == other => {
+                self.copy(from, &spare, u32::MAX)?;
+                self.volumes.unlink(from.c_str())?;
+            }
+            [Ok(1..), Err(FileError::NotFound), _] => {}
+            _ => return Ok(false),
+        }
+        self.copy(&spare, to, u32::MAX).map(|()| true)
+    }
+
+    #[inline(never)]
+    fn stored_length(&mut self, path: &Path) -> FileResult<u32> {
+        let file = self.volumes.open(path.c_str(), Access::Read)?;
+        let length = self.volumes.seek_end(file);
+        self.volumes.close(file).and(length)
     }
 }

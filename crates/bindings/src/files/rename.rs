@@ -2,7 +2,7 @@
 
 use super::lookup::{Ending, FOLDER, Found, Place};
 use super::path::Path;
-use super::private::Private;
+use super::private::{Private, is_private};
 use super::{Access, FileSystem, Mount, Volumes};
 use ocaml_riot_vm::{FileError, FileKind, FileResult};
 
@@ -14,9 +14,26 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
         if place.kind()? == FileKind::Directory {
             return Err(FileError::IsDirectory);
         }
-        match self.file_at(&place.path) {
-            Some(file) => self.set_aside(place.inside_mount()?, file, &place.path),
-            None => self.volumes.unlink(place.path.c_str()),
+        let Some(file) = self.file_at(&place.path) else {
+            return self.volumes.unlink(place.path.c_str());
+        };
+        let mount = place.inside_mount()?;
+        if !V::is_fat(mount) {
+            return self.set_aside(mount, file, &place.path);
+        }
+        // A cut can leave both names on the file, and then both must go.
+        let mut note = place.path.clone();
+        _ = self.note(mount, &mut note, [&place.path, &Path::TOP]);
+        let outcome = self.set_aside(mount, file, &place.path);
+        self.discard(mount, Private::RENAME, &mut note);
+        outcome
+    }
+
+    /// Removes a private file, if it is there. `path` is any in `mount`.
+    #[inline(never)]
+    fn discard(&mut self, mount: Mount, private: Private, path: &mut Path) {
+        if private.place(mount, path).is_ok() {
+            _ = self.volumes.unlink(path.c_str());
         }
     }
 
@@ -86,7 +103,8 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
             self.park(file);
         }
         if is_respelling {
-            self.volumes.rename(from.path.c_str(), to.path.c_str())?;
+            let renamed = self.volumes.rename(from.path.c_str(), to.path.c_str());
+            renamed.map_err(|error| V::refusal(mount, error))?;
         } else {
             self.replace(mount, kind, &from.path, &to.path)?;
         }
@@ -120,20 +138,19 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
         let target = self.file_at(to);
         let is_noted = target.is_some() || V::is_fat(mount) && kind == FileKind::Regular;
         let mut note = from.clone();
-        if is_noted {
-            Private::RENAME.place(mount, &mut note)?;
-            let parts = [from, to].map(|path| path.bytes().get(mount.root..).unwrap_or_default());
-            // A full volume must not stop a rename, which may be how the program makes room.
-            _ = self.store(&note, &parts);
-        }
-        let outcome = target
-            .map_or(Ok(()), |file| self.set_aside(mount, file, to))
+        let noted = match is_noted {
+            true => self.note(mount, &mut note, [from, to]),
+            false => Ok(()),
+        };
+        // Every rename on FAT is noted, and one may be how the program makes room on a full volume.
+        let outcome = (if V::is_fat(mount) { Ok(()) } else { noted })
+            .and_then(|()| target.map_or(Ok(()), |file| self.set_aside(mount, file, to)))
             .and_then(|()| self.shift(mount, kind, from, to));
         if let (Err(_), Some(file)) = (outcome, target) {
             self.put_back(file, to);
         }
         if is_noted {
-            _ = self.volumes.unlink(note.c_str());
+            self.discard(mount, Private::RENAME, &mut note);
         }
         outcome
     }
@@ -162,24 +179,50 @@ impl<V: Volumes, const FILES: usize> FileSystem<V, FILES> {
         from: &Path,
         to: &Path,
     ) -> FileResult<()> {
-        if V::is_fat(mount) {
-            if kind == FileKind::Regular && self.copy(from, to).is_ok() {
-                return self.volumes.unlink(from.c_str());
-            }
-            match self.volumes.unlink(to.c_str()) {
-                Ok(()) | Err(FileError::NotFound) => {}
-                error => return error,
+        if !V::is_fat(mount) {
+            let outcome = self.volumes.rename(from.c_str(), to.c_str());
+            // littlefs can fail after the step that counts.
+            return match outcome {
+                Err(_) if self.volumes.kind(from.c_str()) == Err(FileError::NotFound) => Ok(()),
+                _ => outcome,
+            };
+        }
+        if kind == FileKind::Regular && self.copy(from, to, LARGEST_COPY).is_ok() {
+            match self.volumes.unlink(from.c_str()) {
+                // It is read-only, which does not stop a rename.
+                Err(FileError::Denied) => {}
+                outcome => return outcome,
             }
         }
-        self.volumes.rename(from.c_str(), to.c_str())
+        self.relink(mount, from, to)
+    }
+
+    /// FAT's own rename, which writes the new name before it removes the old.
+    #[inline(never)]
+    fn relink(&mut self, mount: Mount, from: &Path, to: &Path) -> FileResult<()> {
+        let mut spare = from.clone();
+        Private::SPARE.place(mount, &mut spare)?;
+        // A file that is being set aside needs no rescue.
+        if !is_private(to.name()) || to.folder_len() != mount.root {
+            _ = self.store(&spare, &[]);
+        }
+        let outcome = match self.volumes.unlink(to.c_str()) {
+            Ok(()) | Err(FileError::NotFound) => {
+                let renamed = self.volumes.rename(from.c_str(), to.c_str());
+                renamed.map_err(|error| V::refusal(mount, error))
+            }
+            error => error,
+        };
+        self.discard(mount, Private::SPARE, &mut spare);
+        outcome
     }
 
     #[inline(never)]
-    fn copy(&mut self, from: &Path, to: &Path) -> FileResult<()> {
+    pub(super) fn copy(&mut self, from: &Path, to: &Path, largest: u32) -> FileResult<()> {
         let volumes = &mut self.volumes;
         let source = volumes.open(from.c_str(), Access::Read)?;
         let mut copy = || {
-            if volumes.seek_end(source)? > LARGEST_COPY {
+            if volumes.seek_end(source)? > largest {
                 return Err(FileError::Unsupported);
             }
             volumes.seek(source, 0)?;

@@ -21,7 +21,17 @@ pub trait Flash {
 
 /// Whether a page starts with the superblock of littlefs 2: a revision, a tag and its name.
 fn starts_volume(head: &Head) -> bool {
-    head[4..16] == *b"\xf0\x0f\xff\xf7littlefs"
+    // The firmware is searched too. If it held these bytes as they are, it might find itself.
+    const INVERTED: [u8; 12] = {
+        let (mut bytes, mut index) = (*b"\xf0\x0f\xff\xf7littlefs", 0);
+        while index < bytes.len() {
+            bytes[index] = !bytes[index];
+            index += 1;
+        }
+        bytes
+    };
+    let mut pairs = head[4..].iter().zip(core::hint::black_box(&INVERTED));
+    pairs.all(|(&byte, &inverted)| byte == !inverted)
 }
 
 /// Whether there is more than the 64 bytes that formatting writes. Erased flash is all ones on some

@@ -1,7 +1,7 @@
 //! What the rules stand on: RIOT's VFS, with all that littlefs and FatFs get wrong below it.
 
 use core::ffi::CStr;
-use ocaml_riot_vm::{FileKind, FileResult};
+use ocaml_riot_vm::{FileError, FileKind, FileResult};
 
 /// A mounted file system.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,9 @@ pub enum Access {
 /// A file must not be open twice, since each descriptor has a copy of its own. Nor may it be open
 /// while it is renamed or removed. Which error an impossible request gives is not known, and some
 /// are not refused at all, such as moving a folder into itself.
+///
+/// littlefs must be mounted anew, with its files open, whenever it has run out of room. It keeps half
+/// of the failed change in memory, and would later delete a file or write over one.
 pub trait Volumes {
     /// The path of an open file, in memory of the board's.
     type Kept: AsRef<CStr>;
@@ -38,6 +41,14 @@ pub trait Volumes {
 
     fn is_fat(mount: Mount) -> bool {
         Self::HAS_FAT && mount.is_fat
+    }
+
+    /// Why a new name was not made. FAT says "Permission denied" if it has no room for one.
+    fn refusal(mount: Mount, error: FileError) -> FileError {
+        match error {
+            FileError::Denied if Self::is_fat(mount) => FileError::Full,
+            _ => error,
+        }
     }
 
     /// Gives `None` if there is no memory.
@@ -88,7 +99,7 @@ pub trait Volumes {
     fn write_all(&mut self, descriptor: u8, mut bytes: &[u8]) -> FileResult<()> {
         while !bytes.is_empty() {
             match self.write(descriptor, bytes)? {
-                0 => return Err(ocaml_riot_vm::FileError::Full),
+                0 => return Err(FileError::Full),
                 written => bytes = bytes.get(written..).unwrap_or_default(),
             }
         }

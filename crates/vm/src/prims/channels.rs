@@ -1,12 +1,17 @@
 //! Reading and writing channels. See [`streams`](super::streams) for what a channel is.
 
 use super::bigarrays;
-use super::streams::{CLOSED, FIRST_FILE, STANDARD_INPUT, Transfer, UNBUFFERED, field};
+use super::streams::{
+    CLOSED, EXCEPTION_WORDS, FIRST_FILE, STANDARD_INPUT, Transfer, UNBUFFERED, field,
+};
 use crate::block::{kind, tag};
 use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm, service};
 
 /// A longer line or read costs more calls, but no more memory.
 const BUFFER_BYTES: u32 = 63;
+
+/// Room for a channel with its buffer, and for what `with_open_bin` needs until it guards that.
+pub(super) const CHANNEL_WORDS: u32 = BUFFER_BYTES / 4 + 48;
 
 fn open_output(runtime: &mut Runtime, descriptor: i32) -> Result<Value> {
     if descriptor < FIRST_FILE {
@@ -67,15 +72,21 @@ fn flush<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<()> {
 }
 
 fn close<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<()> {
-    vm.attempt(None, |vm| {
-        let handle = vm.handle(channel);
-        vm.set_flag(channel, CLOSED, true);
-        discard_input(vm.memory, channel);
-        match handle {
-            Ok(Some(handle)) => vm.file_system()?.close(handle),
-            _ => Ok(()),
-        }
-    })
+    let handle = vm.handle(channel);
+    vm.set_flag(channel, CLOSED, true);
+    discard_input(vm.memory, channel);
+    let Ok(Some(handle)) = handle else {
+        return Ok(());
+    };
+    let Err(error) = vm.file_system().and_then(|files| files.close(handle)) else {
+        return Ok(());
+    };
+    // A full arena must not keep the file open, so no room was made for an exception. Nor can any
+    // be made now, since that would run this again. The flush in `close_out` has left enough.
+    match vm.reserve(EXCEPTION_WORDS) {
+        Ok(()) => Err(vm.sys_error(error.message())),
+        Err(_) => Err(vm.raise_constant(Predefined::OutOfMemory)),
+    }
 }
 
 fn set_buffered<B: System>(vm: &mut Vm<B>, channel: Value, is_buffered: bool) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Files and directories, on the board's [`Files`]. Paths are the board's to interpret.
 
-use super::channels::{buffered, discard_input};
+use super::channels::{CHANNEL_WORDS, buffered, discard_input};
 use super::streams::FIRST_FILE;
 use crate::{
     FileError, FileKind, FileResult, Files, Memory, OpenMode, Result, Runtime, SeekFrom, System,
@@ -42,6 +42,8 @@ fn open<B: System>(vm: &mut Vm<B>, path: Value, flags: Value, _permissions: ()) 
         truncate,
         exclusive,
     };
+    // Only its channel can close the file, so there must be room for that.
+    vm.reserve(CHANNEL_WORDS)?;
     vm.install_route();
     Ok(on_path(vm, path, |files, path| files.open(path, mode))? as i32 + FIRST_FILE)
 }

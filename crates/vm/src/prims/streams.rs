@@ -28,6 +28,9 @@ pub(super) const STANDARD_INPUT: i32 = 0;
 /// A file's descriptor is its handle plus this.
 pub(super) const FIRST_FILE: i32 = 3;
 
+/// What a `Sys_error` takes at most, besides a path.
+pub(super) const EXCEPTION_WORDS: u32 = 16;
+
 pub(super) enum Transfer<'a> {
     Write(&'a [u8]),
     Flush,
@@ -115,7 +118,6 @@ impl<B: System> Vm<B> {
         path: Option<Value>,
         operation: impl FnOnce(&mut Self) -> FileResult<T>,
     ) -> Result<T> {
-        const EXCEPTION_WORDS: u32 = 16;
         let path_words = path.map_or(0, |path| self.size(path));
         self.reserve(EXCEPTION_WORDS + path_words)?;
         operation(self).map_err(|error| self.raise_file_error(path, error))

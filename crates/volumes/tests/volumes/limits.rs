@@ -102,6 +102,22 @@ fn files_from_a_fat_without_long_names_answer_to_their_old_names() {
 }
 
 #[test]
+fn only_the_private_names_are_reserved() {
+    let files = &mut littlefs();
+    let similar = [c".OCAML-RIOT-1A", c".ocaml-riot-10", c".ocaml-riot-1A"];
+    for name in similar {
+        write(files, name, REPLACE, b"").unwrap();
+    }
+    reset(files);
+    assert_eq!(names(files), similar.map(|it| it.to_str().unwrap()));
+    let denied = Err(FileError::Denied);
+    assert_eq!(write(files, c".ocaml-riot-1a", REPLACE, b""), denied);
+    on_fat(128 << 10, |files| {
+        assert_eq!(write(files, c".OCAML-RIOT-1A", REPLACE, b""), denied);
+    });
+}
+
+#[test]
 fn fat_renames_a_file_that_is_too_large_to_copy() {
     on_fat(256 << 10, |files| {
         let large = pattern(1, LARGEST_COPY as usize + 1);

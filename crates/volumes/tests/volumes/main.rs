@@ -1,5 +1,6 @@
 //! The rules for files, on the real littlefs and FatFs.
 
+mod full;
 mod limits;
 mod power;
 mod programs;

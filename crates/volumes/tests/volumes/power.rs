@@ -1,6 +1,6 @@
 //! Cutting the power at every write.
 
-use ocaml_riot_bindings::files::FileSystem;
+use ocaml_riot_bindings::files::{FileSystem, LARGEST_COPY, OPEN_FILES};
 use ocaml_riot_vm::{FileError, FileResult, Files};
 use volumes::{Chip, Fat, Littlefs, Volume};
 
@@ -111,7 +111,7 @@ fn flash(chip: Chip) -> Bench<Littlefs> {
 }
 
 fn on_card(test: impl FnOnce(&mut Bench<Fat>) + Send) {
-    Fat::with(128 << 10, |fat| {
+    Fat::with(256 << 10, |fat| {
         let (files, tears) = (FileSystem::new(fat), &[false][..]);
         test(&mut Bench { files, tears });
     });
@@ -142,4 +142,63 @@ fn littlefs_keeps_a_file_that_is_rewritten_in_place_whole() {
         |files| write(files, c"state", REPLACE, &new),
         |files| assert!([&old, &new].contains(&&read(files, c"state").unwrap())),
     );
+}
+
+/// The names are in two folders, so that their entries do not share a sector.
+fn save_in_folder(bench: &mut Bench<impl Volume>, length: usize, readers: usize) {
+    let [old, new] = [1, 2].map(|seed| pattern(seed, length));
+    bench.files.make_directory(c"d").unwrap();
+    for reader in 1..readers {
+        write(&mut bench.files, &numbered(reader), REPLACE, b"").unwrap();
+    }
+    write(&mut bench.files, c"d/state", REPLACE, &old).unwrap();
+    write(&mut bench.files, c"new", REPLACE, &new).unwrap();
+    bench.sweep(
+        |files| {
+            if readers > 0 {
+                files.open(c"d/state", READ)?;
+            }
+            (1..readers).try_for_each(|reader| files.open(&numbered(reader), READ).map(drop))?;
+            files.rename(c"new", c"d/state")
+        },
+        |files| {
+            write(files, c"new", REPLACE, &pattern(3, length)).unwrap();
+            assert!([&old, &new].contains(&&read(files, c"d/state").unwrap()));
+        },
+    );
+}
+
+fn numbered(number: usize) -> std::ffi::CString {
+    std::ffi::CString::new(format!("f{number}")).unwrap()
+}
+
+#[test]
+fn a_save_is_safe_with_every_channel_open() {
+    save_in_folder(&mut flash(Chip::NRF52), 700, OPEN_FILES);
+}
+
+const TOO_LARGE_TO_COPY: usize = LARGEST_COPY as usize + 1;
+
+#[test]
+fn a_save_on_fat_is_safe_at_any_length() {
+    for readers in [0, 1] {
+        on_card(|bench| save_in_folder(bench, TOO_LARGE_TO_COPY, readers));
+    }
+}
+
+#[test]
+fn removing_a_large_open_file_from_fat_leaves_it_whole_or_gone() {
+    on_card(|bench| {
+        let log = pattern(1, TOO_LARGE_TO_COPY);
+        bench.files.make_directory(c"d").unwrap();
+        write(&mut bench.files, c"d/log", REPLACE, &log).unwrap();
+        bench.sweep(
+            |files| files.open(c"d/log", READ).and(files.remove(c"d/log")),
+            |files| {
+                write(files, c"filler", REPLACE, &pattern(2, log.len())).unwrap();
+                let found = read(files, c"d/log");
+                assert!(found == Err(FileError::NotFound) || found.as_ref() == Ok(&log));
+            },
+        );
+    });
 }
