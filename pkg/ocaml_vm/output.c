@@ -52,7 +52,6 @@ static void *run_sender(void *argument)
     while (true) {
         mutex_lock(&work);
         ocaml_vm_output_drain();
-        sched_change_priority(sender, LOW_PRIORITY);
     }
     return argument;
 }
@@ -105,6 +104,10 @@ bool ocaml_vm_output_has_sender(void)
 
 void ocaml_vm_output_wake(void)
 {
+    /* The sender cannot step down by itself: it would be pre-empted, seem stalled, and be raised again. */
+    if (!thread_is_active(sender)) {
+        sched_change_priority(sender, LOW_PRIORITY);
+    }
     mutex_unlock(&work);
     if (!ztimer_is_set(ZTIMER_MSEC, &watch)) {
         ztimer_set(ZTIMER_MSEC, &watch, PATIENCE_MS);

@@ -21,7 +21,8 @@ export OCAML_RIOT_BACKLOG := $(strip $(OCAML_OUTPUT_BUFFER))
 ifneq ($(OCAML_RIOT_BACKLOG),$(shell printf '%s' $(call ocaml_quote,$(OCAML_RIOT_BACKLOG)) | grep -Ex '0|[1-9][0-9]{0,4}' || echo 0))
   $(error OCAML_OUTPUT_BUFFER is `$(OCAML_OUTPUT_BUFFER)`, but must be a number of bytes below 100000)
 endif
-ocaml_serial_output = $(filter stdio_uart stdio_dispatch periph_uart_nonblocking,$(sort $(USEMODULE)))
+# On `native` it would not, and the sender's stack would be far too small.
+ocaml_serial_output = $(filter stdio_uart stdio_dispatch periph_uart_nonblocking native,$(sort $(USEMODULE) $(CPU)))
 ifeq (stdio_uart ztimer_msec,$(ocaml_serial_output) $(filter ztimer_msec,$(sort $(USEMODULE))))
   ifneq (0,$(OCAML_RIOT_BACKLOG))
     ocaml_stdio_has = backlog
