@@ -44,11 +44,13 @@ let handler ~ms run =
 
 let after ~ms f = handler ~ms:(if ms < 0 then 0 else ms) (fun _ -> Loop.call f ())
 
-(* The first instant of a handler's series that has not passed. *)
+(* The first instant of a handler's series that has not passed. The task is due, so it seems to be
+   early only if its lateness has wrapped since the agenda read the clock. *)
 let next_due period (task : Task.t) ~now =
-  let missed = missed period ~due:task.due ~now in
+  let due = if now - task.due < 0 then now - max_int else task.due in
+  let missed = missed period ~due ~now in
   Loop.lose missed;
-  task.due + ((missed + 1) * period)
+  due + ((missed + 1) * period)
 
 let every ~ms f =
   if ms <= 0 then invalid_arg "Timer.every: the period must be positive";

@@ -64,6 +64,7 @@ cases! {
     lost_input: "",
     microseconds: "--quiet",
     overdue: "--quiet",
+    overdue_microseconds: "--quiet",
     pins: "--gc-stress",
     read_gets_the_bytes_of_an_unfinished_line: "",
     resets: "",
