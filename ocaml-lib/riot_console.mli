@@ -4,8 +4,8 @@
     pieces. Lines and bytes may be read in any order, and each byte goes to one reader. An LF
     that follows a line's CR belongs to that line, however late it comes.
 
-    [Stdlib.read_line] works too, but no handler or fiber runs while it waits, and it does not
-    see the start of a line that this module was still waiting for. *)
+    That includes [Stdlib.read_line] and the other readers of [stdin], but no handler or fiber
+    runs while they wait, and [Scanf] keeps a byte of look-ahead to itself. *)
 
 val read : ?timeout_ms:int -> bytes -> pos:int -> len:int -> (int, [> `Timeout ]) result
 (** Waits for input, stores up to [len] bytes of it, and tells how many. *)

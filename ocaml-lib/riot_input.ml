@@ -4,13 +4,18 @@ module Loop = Riot_loop
 external translate : previous:int -> int -> int = "riot_line_translate"
 
 (* The stream's unread bytes are the first [length] of [held], then [ahead], then the board's. Each
-   function allocates before it consumes any, so none is lost when the arena is full. *)
-type t = {
-  take : unit -> int;
-  swap_ending : int -> int;
+   function allocates before it consumes any, so none is lost when the arena is full.
+   crates/vm/src/prims/shared_input.rs relies on this layout. *)
+type unread = {
   mutable held : bytes;  (** The start of a line. *)
   mutable length : int;
   mutable ahead : int;  (** A byte, or -1. *)
+}
+
+type t = {
+  take : unread -> int;
+  swap_ending : int -> int;
+  unread : unread;
   mutable closed : bool;
   handlers : Loop.handler list ref;
 }
@@ -18,66 +23,68 @@ type t = {
 let longest_line = 1024
 
 let make_shared take ~swap_ending =
-  { take; swap_ending; held = Bytes.empty; length = 0; ahead = -1; closed = false; handlers = ref [] }
+  let unread = { held = Bytes.empty; length = 0; ahead = -1 } in
+  { take; swap_ending; unread; closed = false; handlers = ref [] }
 
 let make take =
   let ending = ref 0 in
-  make_shared take ~swap_ending:(fun byte -> let old = !ending in ending := byte; old)
+  make_shared (fun _ -> take ()) ~swap_ending:(fun byte -> let old = !ending in ending := byte; old)
 
 let close t =
   t.closed <- true;
-  t.length <- 0;
-  t.ahead <- -1;
+  t.unread.length <- 0;
+  t.unread.ahead <- -1;
   List.iter Loop.cancel !(t.handlers)
 
 (* Fills [ahead]. The LF of a line's CRLF is dropped here, so that no kind of read gets it. *)
-let rec has_byte t =
-  if t.ahead < 0 then t.ahead <- t.take ();
-  t.ahead >= 0
-  && (translate ~previous:(t.swap_ending 0) t.ahead >= 0 || (t.ahead <- -1; has_byte t))
+let rec has_byte ({ unread; _ } as t) =
+  if unread.ahead < 0 then unread.ahead <- t.take unread;
+  unread.ahead >= 0
+  && (translate ~previous:(t.swap_ending 0) unread.ahead >= 0 || (unread.ahead <- -1; has_byte t))
 
-let has_input t = t.length > 0 || has_byte t
+let has_input t = t.unread.length > 0 || has_byte t
 
-let move_byte t buffer pos =
-  Bytes.set buffer pos (Char.unsafe_chr t.ahead);
-  t.ahead <- -1
+let move_byte unread buffer pos =
+  Bytes.set buffer pos (Char.unsafe_chr unread.ahead);
+  unread.ahead <- -1
 
-let fill t buffer ~pos ~len =
+let fill ({ unread; _ } as t) buffer ~pos ~len =
   Riot_reserve.check ();
-  let count = ref (if t.length < len then t.length else len) in
-  t.length <- t.length - !count;
-  Bytes.unsafe_blit t.held 0 buffer pos !count;
-  Bytes.unsafe_blit t.held !count t.held 0 t.length;
+  let count = ref (if unread.length < len then unread.length else len) in
+  unread.length <- unread.length - !count;
+  Bytes.unsafe_blit unread.held 0 buffer pos !count;
+  Bytes.unsafe_blit unread.held !count unread.held 0 unread.length;
   while !count < len && has_byte t do
-    move_byte t buffer (pos + !count);
+    move_byte unread buffer (pos + !count);
     incr count
   done;
   !count
 
 let ends_line byte = translate ~previous:0 byte = Char.code '\n'
 
-let hold_byte t =
-  if t.length = Bytes.length t.held then begin
-    let larger = Bytes.create (if t.length = 0 then 32 else 2 * t.length) in
-    Bytes.unsafe_blit t.held 0 larger 0 t.length;
-    t.held <- larger
+let hold_byte unread =
+  if unread.length = Bytes.length unread.held then begin
+    let larger = Bytes.create (if unread.length = 0 then 32 else 2 * unread.length) in
+    Bytes.unsafe_blit unread.held 0 larger 0 unread.length;
+    unread.held <- larger
   end;
-  move_byte t t.held t.length;
-  t.length <- t.length + 1
+  move_byte unread unread.held unread.length;
+  unread.length <- unread.length + 1
 
 (* Holds bytes up to the end of a line, or of a piece of one, and tells whether there was one. *)
-let rec has_line t =
-  has_byte t && (ends_line t.ahead || t.length >= longest_line || (hold_byte t; has_line t))
+let rec has_line ({ unread; _ } as t) =
+  has_byte t
+  && (ends_line unread.ahead || unread.length >= longest_line || (hold_byte unread; has_line t))
 
-let take_line t =
-  let line = Bytes.create t.length in
-  Bytes.unsafe_blit t.held 0 line 0 t.length;
+let take_line ({ unread; _ } as t) =
+  let line = Bytes.create unread.length in
+  Bytes.unsafe_blit unread.held 0 line 0 unread.length;
   Riot_reserve.check ();
-  t.held <- Bytes.empty;
-  t.length <- 0;
-  if ends_line t.ahead then begin
-    ignore (t.swap_ending t.ahead);
-    t.ahead <- -1
+  unread.held <- Bytes.empty;
+  unread.length <- 0;
+  if ends_line unread.ahead then begin
+    ignore (t.swap_ending unread.ahead);
+    unread.ahead <- -1
   end;
   Bytes.unsafe_to_string line
 

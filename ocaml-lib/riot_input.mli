@@ -5,9 +5,12 @@ type t
 val make : (unit -> int) -> t
 (** The function takes the next byte without waiting, or is negative if there is none. *)
 
-val make_shared : (unit -> int) -> swap_ending:(int -> int) -> t
-(** For a stream that has another reader. [swap_ending] exchanges what both must know: the last
-    byte, if it ended a line, or else 0. *)
+type unread
+(** The bytes that have been taken, but not yet given to the program. *)
+
+val make_shared : (unread -> int) -> swap_ending:(int -> int) -> t
+(** For a stream that has another reader, which must empty [unread] first. [swap_ending] exchanges
+    what else both must know: the last byte, if it ended a line, or else 0. *)
 
 val close : t -> unit
 (** Cancels the stream's handlers. Those who wait on it call its function again. *)

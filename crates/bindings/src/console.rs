@@ -1,9 +1,9 @@
 //! Standard input from a serial terminal.
 
 use crate::standard_input::StandardInput;
-use ocaml_riot_vm::{Service, Vm};
+use ocaml_riot_vm::{Service, System, Value, Vm};
 
-pub trait Console {
+pub trait Console: System {
     /// The next byte, if one has arrived. Its arrival ends [`Events::wait`](crate::event::Events::wait).
     fn take_input(&mut self) -> Option<u8>;
 
@@ -11,7 +11,14 @@ pub trait Console {
     fn with_input<R>(&mut self, f: impl FnOnce(&mut StandardInput) -> R) -> R;
 }
 
-fn take<B: Console>(vm: &mut Vm<B>, (): ()) -> i32 {
+fn take_held<B: Console>(vm: &mut Vm<B>, channel: Value) -> Option<u8> {
+    let byte = vm.take_held(channel)?;
+    vm.board.with_input(|input| input.decode(byte))
+}
+
+/// The caller keeps the byte in `unread` until the program gets it, so `stdin` must look there too.
+fn take<B: Console>(vm: &mut Vm<B>, stdin: Value, unread: Value) -> i32 {
+    vm.share_input(stdin, unread, take_held);
     let byte = vm.board.take_input();
     if byte.is_some() {
         // The event loop reports what this reader misses.
@@ -31,6 +38,6 @@ pub const SERVICE: Service = Service::named("console")
 
 ocaml_riot_vm::primitives! {
     for Console, needs SERVICE;
-    take(Unit) -> Int, World = "riot_console_take";
+    take(Escape, Escape) -> Int, World = "riot_console_take";
     swap_ending(Int) -> Int, World = "riot_console_swap_ending";
 }

@@ -73,6 +73,7 @@ cases! {
     saul: "--gc-stress",
     serial: "--gc-stress",
     sleeping_handler: "--gc-stress",
+    stdlib_gets_the_bytes_of_an_unfinished_line: "--gc-stress",
     timers: "--gc-stress",
     unclaimed_pin: "--quiet",
     watchdog_reboot: "",

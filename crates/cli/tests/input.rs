@@ -131,3 +131,18 @@ fn uart() {
         let on_input = on_input port";
     check(port, "uart 1");
 }
+
+#[test]
+fn the_stdlib_and_the_console_share_the_hosts_input() {
+    let program = r#"
+        let console () = Result.get_ok (Riot.Console.read_line ())
+        let () = List.iter (fun read -> Printf.printf "%S" (read ())) [read_line; console; read_line; console]"#;
+    let home = Home::with(&[("main.ml", program)]);
+    for end in ["\n", "\r", "\r\n"] {
+        let input = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&input, ["a", "b", "c", "d", ""].join(end)).unwrap();
+        let mut run = home.command("run --quiet .");
+        run.stdin(input.reopen().unwrap());
+        assert_eq!(transcript(run), "\"a\"\"b\"\"c\"\"d\"exit 0\n");
+    }
+}

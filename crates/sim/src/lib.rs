@@ -55,6 +55,9 @@ pub struct Options<'a> {
     pub input: Box<dyn Read + Send>,
     /// Whether a person types `input`, so that time must go on while none comes.
     pub input_is_typed: bool,
+    /// Whether the program uses `Riot.Console`. The Stdlib then gets `input` as on a board: byte by
+    /// byte, with its line ends made LF.
+    pub input_is_shared: bool,
     pub output: Box<dyn Write + 'a>,
     pub error: Box<dyn Write + 'a>,
 }
@@ -72,6 +75,7 @@ impl Default for Options<'_> {
             foreign: Foreign::default(),
             input: Box::new(io::stdin()),
             input_is_typed: false,
+            input_is_shared: false,
             output: Box::new(io::stdout()),
             error: Box::new(io::stderr()),
         }

@@ -177,6 +177,12 @@ impl System for &mut World<'_> {
             }
             self.streams.refill();
             let streams = &mut self.streams;
+            if self.input_is_shared
+                && let Some(byte) = streams.unread.pop_front()
+            {
+                self.chip.typed.push_back(byte);
+                continue;
+            }
             // A terminal has no end, as on a board.
             let ended = matches!(streams.input, HostInput::Ended) && !streams.scripted;
             if ended || !streams.unread.is_empty() {

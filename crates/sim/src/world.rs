@@ -75,6 +75,7 @@ pub(crate) struct World<'a> {
     pub loopback: Loopback,
     pub waveform: Waveform<'a>,
     pub foreign: Foreign,
+    pub input_is_shared: bool,
     pub random: fastrand::Rng,
     states: BTreeMap<TypeId, Box<dyn Any>>,
 }
@@ -109,6 +110,7 @@ impl<'a> World<'a> {
             loopback: options.loopback,
             waveform: Waveform::new(options.waveform),
             foreign: options.foreign,
+            input_is_shared: options.input_is_shared,
             random: fastrand::Rng::with_seed(0),
             states: BTreeMap::new(),
         }

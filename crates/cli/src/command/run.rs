@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use ocaml_riot_bindings::console;
 use ocaml_riot_compiler::Backtraces;
 use ocaml_riot_sim::{Folder, Loopback, Options};
 use ocaml_riot_vm::host::{Plain, Settings};
@@ -95,6 +96,9 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         Ok(Options {
             script: script::read(arguments.script.as_deref())?,
             limit: arguments.limit,
+            input_is_shared: compiled
+                .primitives()
+                .any(|primitive| primitive.needs == Some(&console::SERVICE)),
             foreign: externals::for_simulator(&arguments.compilation.program.paths[0], &compiled)?,
             ..Options::default()
         })

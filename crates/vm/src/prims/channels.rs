@@ -25,7 +25,7 @@ fn open_input(runtime: &mut Runtime, descriptor: i32) -> Result<Value> {
     let [kind, descriptor, zero] = [kind::CHANNEL, descriptor, 0].map(Value::int);
     runtime.block(
         tag::CUSTOM,
-        [kind, descriptor, zero, buffer, zero, zero, buffer],
+        [kind, descriptor, zero, buffer, zero, zero, buffer, zero],
     )
 }
 
@@ -195,6 +195,12 @@ pub(super) fn refill<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<bool> 
 fn read<B: System>(vm: &mut Vm<B>, channel: Value, to: u32, len: u32) -> Result<u32> {
     if len == 0 {
         return Ok(0);
+    }
+    if let Some(take_held) = vm.streams.take_held
+        && let Some(byte) = take_held(vm, channel)
+    {
+        vm.store_unaligned(to, byte);
+        return Ok(1);
     }
     // SAFETY: the callers pass writable bytes, of which they hold no slice.
     let buffer = unsafe { vm.slice_mut(to, len) };

@@ -25,6 +25,7 @@ mod number;
 pub mod objects;
 pub mod parsing;
 pub mod reserve;
+pub mod shared_input;
 pub(crate) mod streams;
 pub mod strings;
 mod support;

@@ -18,6 +18,8 @@ pub(super) mod field {
     pub const END: u32 = 5;
     /// What `BUFFER` is, but while it has grown to hold a marshalled value.
     pub const OWN_BUFFER: u32 = 6;
+    /// 0, or the record of [another reader](crate::prims::shared_input) of the same stream.
+    pub const OTHER_READER: u32 = 7;
 }
 
 pub(super) const CLOSED: u8 = 1;
@@ -42,6 +44,7 @@ type Route<B> = fn(&mut Vm<B>, Value, Transfer) -> Result<u32>;
 
 pub(crate) struct Streams<B> {
     route: Option<Route<B>>,
+    pub(super) take_held: Option<super::shared_input::TakeHeld<B>>,
     /// The flags of `stderr` and `stdout`.
     flags: [u8; 2],
 }
@@ -49,6 +52,7 @@ pub(crate) struct Streams<B> {
 impl<B> Streams<B> {
     pub const DIRECT: Self = Self {
         route: None,
+        take_held: None,
         flags: [0; 2],
     };
 }
