@@ -28,5 +28,11 @@ ifeq (stdio_uart ztimer_msec,$(ocaml_serial_output) $(filter ztimer_msec,$(sort 
     ocaml_stdio_has = backlog
     CFLAGS += -DOCAML_VM_BACKLOG
     LINKFLAGS += $(call ocaml_wrap,stdio_write stdio_close core_panic pm_reboot pm_off pm_set)
+    # The report of a hard fault is printed on the interrupts' stack, whose 512 bytes it then overruns.
+    ifneq (,$(and $(filter cortex-m%,$(CPU_CORE)),$(filter 1,$(DEVELHELP))$(filter -DDEVELHELP%,$(CFLAGS))))
+      ifeq (,$(filter -DISR_STACKSIZE=%,$(CFLAGS)))
+        CFLAGS += -DISR_STACKSIZE=768
+      endif
+    endif
   endif
 endif
