@@ -15,6 +15,7 @@ type t = {
 }
 
 external collect : unit -> unit = "caml_gc_full_major"
+external long_pauses : unit -> int = "ocaml_riot_memory_long_pauses"
 external figures : unit -> int array = "ocaml_riot_memory_figures"
 external kind : int -> string = "ocaml_riot_memory_kind"
 external print_figures : unit -> unit = "ocaml_riot_memory_print"

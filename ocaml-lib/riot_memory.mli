@@ -1,5 +1,5 @@
-(** How the program uses its memory. Sizes are in bytes. Each function first makes a full
-    collection, so the heap holds only what is live. *)
+(** How the program uses its memory. Sizes are in bytes. {!usage} and {!print} first make a full
+    collection, so the heap holds only what is live. That stops the program for some milliseconds. *)
 
 type blocks = {
   kind : string;  (** Such as ["closures"] or ["strings"]. *)
@@ -27,3 +27,8 @@ val usage : unit -> t
 
 val print : unit -> unit
 (** Prints the same figures on standard output. It allocates nothing. *)
+
+val long_pauses : unit -> int
+(** How often the collector has stopped the program to compact the whole arena, because its short
+    pauses did not make room. A larger [OCAML_MEMORY] avoids that. Where there are no short pauses, as
+    in an arena of up to 16 KB, this counts all full collections. It does not collect. *)

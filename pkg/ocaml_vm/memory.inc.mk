@@ -7,8 +7,12 @@ ocaml_ram = $(or $(RAM_LEN),$(if $(filter arm7tdmi_gba,$(CPU)),32K))
 ocaml_arena = $(ocaml_riot) riot arena $(call ocaml_option,memory,$(OCAML_MEMORY)) \
   $(call ocaml_option,ram,$(ocaml_ram))
 
-ifneq (,$(filter-out 0 1,$(OCAML_INTERPRETER_IN_RAM)))
-  $(error OCAML_INTERPRETER_IN_RAM is `$(OCAML_INTERPRETER_IN_RAM)`, but must be 0 or 1)
+$(foreach switch,OCAML_INTERPRETER_IN_RAM OCAML_SHORT_PAUSES,$(if $(filter-out 0 1,$($(switch))),\
+  $(error $(switch) is `$($(switch))`, but must be 0 or 1)))
+
+# The first line of the source says whether the program and its arena call for short pauses.
+ifneq (0,$(strip $(OCAML_SHORT_PAUSES)))
+  ocaml_cargo_features += $(filter short-pauses,$(shell head -n 1 $(ocaml_source) 2>/dev/null))
 endif
 
 ifneq (native,$(CPU))

@@ -177,6 +177,10 @@ class Vm:
     def word(self, address: int, length: int = 4) -> int:
         return number_at(self.origin + address, length)
 
+    def pacer_tables(self) -> int:
+        """Their address, or 0 if the collector has no short pauses."""
+        return self.layout["pacer"] and self["pacer"]
+
     def frames(self) -> Iterator[tuple[int, int, int | None]]:
         """The position, the base and the address of the mask of each frame, the innermost first."""
         address, base, bottom = self["pc"], self["frame"], self["stack_base"]
@@ -184,6 +188,9 @@ class Vm:
         while base > bottom:
             yield address - self.entry, base, mask
             link = self.word(base - 4)
+            # The collector's watermark takes the place of one return address, and keeps it.
+            if self.pacer_tables() and link == self.pacer_tables() + 4:
+                link = self.word(link + 4)
             address, mask = link - 1, link - 4
             base -= 4 * max(1, self.word(link - 1, 1))
 
@@ -408,13 +415,6 @@ def heap(_: str) -> None:
     """Sums up the program's memory. Nothing is collected, so the heap may hold garbage."""
     vm = settled()
     bottom, start, end = vm["stack_base"], vm["room"] + vm["margin"], vm["heap_end"]
-    stack = vm["frame"] + vm["margin"] - bottom
-    peak_stack = max(stack, vm["highest_frame"] + vm["margin"] - bottom)
-    print(f"OCaml memory: {end - bottom} bytes")
-    print(f"  heap: {end - start} (peak {vm['peak_heap']})")
-    print(f"  stack: {stack} (peak {peak_stack})")
-    print(f"  free: {max(0, start - bottom - stack)}")
-    print(f"  collections: {vm['minor_collections']} minor, {vm['full_collections']} full")
     data, at = vm.bytes(start, end - start), 0
     blocks: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
@@ -422,9 +422,18 @@ def heap(_: str) -> None:
         (header,) = struct.unpack_from("<I", data, at)
         kind = KINDS.get(header & 255, "records, variants, arrays")
         size = 4 + 4 * (header + 0x300 >> 10)
-        blocks[kind] += 1
-        sizes[kind] += size
+        # With short pauses, an abstract block is a hole.
+        if header & 255 != ABSTRACT or not vm.pacer_tables():
+            blocks[kind] += 1
+            sizes[kind] += size
         at += size
+    taken, stack = sum(sizes.values()), vm["frame"] + vm["least_margin"] - bottom
+    peak_stack = max(stack, vm["highest_frame"] + vm["least_margin"] - bottom)
+    print(f"OCaml memory: {end - bottom} bytes")
+    print(f"  heap: {taken} (peak {vm['peak_heap']})")
+    print(f"  stack: {stack} (peak {peak_stack})")
+    print(f"  free: {max(0, end - bottom - taken - stack)}")
+    print(f"  collections: {vm['minor_collections']} minor, {vm['full_collections']} full")
     for kind, size in sizes.most_common():
         print(f"  {kind}: {blocks[kind]} blocks, {size} bytes")
 

@@ -4,7 +4,7 @@
 
 use crate::gpio::Pin;
 use heapless::Deque;
-use ocaml_riot_vm::{Service, Value, Vm};
+use ocaml_riot_vm::{Result, Service, Value, Vm};
 
 /// How many events can wait.
 pub const CAPACITY: usize = 32;
@@ -89,8 +89,12 @@ fn lost<B: Events>(vm: &mut Vm<B>, (): ()) -> i32 {
     vm.board.with_queue(Queue::take_lost) as i32
 }
 
-fn wait<B: Events>(vm: &mut Vm<B>, timeout_ms: i32) {
-    vm.board.wait(timeout_ms.try_into().ok());
+fn wait<B: Events>(vm: &mut Vm<B>, timeout_ms: i32) -> Result<()> {
+    // After a step of the collector the loop looks again, and comes back with a fresh time-out.
+    if !vm.collect_before_sleeping(true)? {
+        vm.board.wait(timeout_ms.try_into().ok());
+    }
+    Ok(())
 }
 
 pub const SERVICE: Service = Service::named("event").modules(&["ztimer_msec"]);

@@ -2,7 +2,7 @@
 
 /// The low-power millisecond clock, which wraps.
 pub mod timer {
-    use ocaml_riot_vm::{Service, Vm};
+    use ocaml_riot_vm::{Result, Service, Vm};
 
     pub trait Timer {
         fn ticks(&mut self) -> u32;
@@ -14,9 +14,11 @@ pub mod timer {
         vm.board.ticks() as i32
     }
 
-    fn sleep<B: Timer>(vm: &mut Vm<B>, ms: i32) {
+    fn sleep<B: Timer>(vm: &mut Vm<B>, ms: i32) -> Result<()> {
+        vm.collect_before_sleeping(false)?;
         vm.tell_observer();
         vm.board.sleep_ms(ms.max(0) as u32);
+        Ok(())
     }
 
     pub const SERVICE: Service = Service::named("timer").modules(&["ztimer_msec"]);

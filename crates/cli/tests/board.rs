@@ -56,6 +56,7 @@ cases! {
     ocaml5_transactions: "--backtrace none --gc-stress",
     limits: "--backtrace none",
     long_lines: "",
+    long_pauses: "--memory 32K",
     long_transfers: "--gc-stress",
     ocaml5_fibers_may_handle_a_stack_overflow: "--memory 16K",
     ocaml5_fibers_run_once_after_out_of_memory: "--memory 16K",

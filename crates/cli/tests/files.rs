@@ -64,7 +64,8 @@ fn flash(settings: &str) -> String {
     );
     let home = Home::with(&[("Makefile", &makefile)]);
     let mut make = Command::new("make");
-    make.arg("flash").current_dir(home.path(""));
+    make.args(["--no-print-directory", "flash"])
+        .current_dir(home.path(""));
     make.env_remove("MAKEFLAGS").env_remove("CFLAGS");
     transcript(make)
 }

@@ -22,7 +22,7 @@ fn sweep_with(name: &str, ocaml_riot: impl Fn(&str) -> Command) {
     if root().join(format!("{path}.sim")).exists() {
         run += &format!(" --script {path}.sim");
     }
-    for options in ["6K", "6K --disable inline", "32K --disable analysis"] {
+    for options in ["6K", "6K --disable inline", "36K --disable analysis"] {
         let run = format!("{run} --memory {options}");
         assert_eq!(transcript(with_ocaml5(ocaml_riot(&run))), expected, "{run}");
     }

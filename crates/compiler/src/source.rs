@@ -4,9 +4,12 @@
 //! other than as numbers, and as the quoted names of its own externals.
 
 use crate::{Compiled, Error, Options};
+use ocaml_riot_image::layout::{Preamble, has_short_pauses};
 use ocaml_riot_image::{Form, Image, Opcode, Region};
 use ocaml_riot_vm::Primitive;
 use std::fmt::Write;
+
+const STATICS_BYTES: usize = std::mem::offset_of!(Preamble, statics_bytes);
 
 /// Where a 64-bit host puts the image, so that no block has address 0.
 const HOSTED_FLASH: u32 = 16;
@@ -99,6 +102,20 @@ impl Compiled {
             || !self.trimmed.numbering.0.iter().copied().all(is_harmless)
     }
 
+    /// The features that the VM must be built with, for this program in an arena of `memory` bytes.
+    pub fn vm_features(&self, memory: u32) -> Vec<&'static str> {
+        let is_paced =
+            has_short_pauses(memory & !3, self.trimmed.statics_bytes()) && self.makes_garbage();
+        let features = [
+            ("monitor", self.needs_monitor()),
+            ("short-pauses", is_paced),
+        ];
+        features
+            .into_iter()
+            .filter_map(|(name, is_needed)| is_needed.then_some(name))
+            .collect()
+    }
+
     /// Source that defines `unsafe fn run(board: Board) -> i32`, which runs the program in an
     /// arena of `memory` bytes and gives its exit status.
     pub fn rust_source(&self, memory: u32) -> Result<String, Error> {
@@ -110,7 +127,8 @@ impl Compiled {
                 least,
             });
         }
-        let (length, ram_words) = (image.bytes.len(), (image.statics_bytes() + arena) / 4);
+        let (length, statics) = (image.bytes.len(), image.statics_bytes());
+        let (ram_words, features) = ((statics + arena) / 4, self.vm_features(memory).join(" "));
         let hosted_ram = (HOSTED_FLASH + length as u32).next_multiple_of(4);
         let hosted = image.link(HOSTED_FLASH, hosted_ram);
         let numbered = image.numbering.0.iter().enumerate().filter(|(_, opcode)| {
@@ -137,7 +155,7 @@ impl Compiled {
         };
         let [monitor_items, monitor_entry, monitor_hook] = self.monitor_source();
         Ok(format!(
-            r#"// Written by ocaml-riot.
+            r#"// Written by ocaml-riot, for a VM with these features: {features}
 
 {primitives}
 /// The statics and the arena, which need no clearing at start-up.
@@ -165,7 +183,7 @@ unsafe fn place() -> ocaml_riot_vm::Placement {{
         static OCAML_IMAGE: [u32; 0];
     }}
     let (image, ram) = ((&raw const OCAML_IMAGE).expose_provenance(), (&raw mut OCAML_RAM).expose_provenance());
-    ocaml_riot_vm::Placement {{ base: core::ptr::null_mut(), image: image as u32, ram: ram as u32, arena_bytes: {arena} }}
+    ocaml_riot_vm::Placement {{ base: core::ptr::null_mut(), image: image as u32, ram: ram as u32, statics_bytes: {statics}, arena_bytes: {arena} }}
 }}
 
 /// Addresses are offsets here, so the image is copied in front of its RAM.
@@ -176,7 +194,7 @@ unsafe fn place() -> ocaml_riot_vm::Placement {{
     let base = (&raw mut OCAML_RAM).cast::<u8>();
     // SAFETY: the space starts with room for the image, and the caller has it alone.
     unsafe {{ base.add({HOSTED_FLASH}).copy_from_nonoverlapping(OCAML_IMAGE.as_ptr(), {length}) }};
-    ocaml_riot_vm::Placement {{ base, image: {HOSTED_FLASH}, ram: {hosted_ram}, arena_bytes: {arena} }}
+    ocaml_riot_vm::Placement {{ base, image: {HOSTED_FLASH}, ram: {hosted_ram}, statics_bytes: {statics}, arena_bytes: {arena} }}
 }}
 
 #[allow(unexpected_cfgs)]
@@ -215,7 +233,9 @@ pub fn untrimmed_source(options: &Options) -> String {
 /// As for `Vm::new`.
 pub unsafe fn run(board: Board, image: *const u8, ram: *mut u32, arena_bytes: u32, stress: bool) -> i32 {{
     let (image, ram) = (image.expose_provenance() as u32, ram.expose_provenance() as u32);
-    let placement = ocaml_riot_vm::Placement {{ base: core::ptr::null_mut(), image, ram, arena_bytes }};
+    // SAFETY: an image starts with its preamble.
+    let statics_bytes = unsafe {{ core::ptr::with_exposed_provenance::<u32>(image as usize + {STATICS_BYTES}).read() }};
+    let placement = ocaml_riot_vm::Placement {{ base: core::ptr::null_mut(), image, ram, statics_bytes, arena_bytes }};
     // SAFETY: the caller vouches for the image and its RAM.
     unsafe {{ ocaml_riot_vm::Vm::new(placement, PRIMITIVES.as_ptr(), board) }}.run(stress)
 }}

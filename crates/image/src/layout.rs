@@ -25,7 +25,9 @@ pub struct Preamble {
     /// `Invalid_argument "index out of bounds"`, if an instruction can raise it.
     pub out_of_bounds: u32,
     /// The OCaml release that the program was linked by, as in 413 or 503.
-    pub version: u32,
+    pub version: u16,
+    /// The last statics, of so many bytes, are stored to without the write barrier.
+    pub root_bytes: u16,
     /// The header of `[||]`, of which there is one. It comes last.
     pub empty_array: u32,
 }
@@ -128,4 +130,11 @@ pub mod fiber {
     /// The return address of the body, and then its outcome.
     pub const OUTCOME: usize = 6;
     pub const SLOTS: usize = 7;
+}
+
+/// Whether the collector works in short pauses in an arena of so many bytes. A smaller one is compacted
+/// quickly, and no microcontroller has a larger one. Its tables must have room for the `statics`.
+#[inline(always)]
+pub const fn has_short_pauses(arena: u32, statics: u32) -> bool {
+    arena > 16 << 10 && arena <= 16 << 20 && statics <= arena
 }

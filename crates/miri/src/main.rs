@@ -59,6 +59,7 @@ fn main() -> io::Result<ExitCode> {
         base,
         image,
         ram: ram as u32,
+        statics_bytes,
         arena_bytes,
     };
     let entries = Vec::from_iter(prims::entries());

@@ -1,4 +1,5 @@
-//! A QEMU plugin that counts executed instructions. `testkit::count` builds it and reads its report.
+//! A QEMU plugin that counts executed instructions and estimates their [cycles]. `testkit::count`
+//! builds it and reads its report.
 //!
 //! It counts translation blocks, which run whole, and uses only calls that every version of the
 //! plugin interface has. Arguments, with addresses in decimal:
@@ -9,7 +10,10 @@
 //!   load from one of them marks the start of that instruction.
 //!
 //! Each line of the report is a word and numbers:
-//! `machine ADDRESS EXECUTIONS`, `function CALLS TOTAL LONGEST`, `bytecode FROM TO TIMES COST`.
+//! `machine ADDRESS EXECUTIONS CYCLES`, `function CALLS TOTAL LONGEST`, `bytecode FROM TO TIMES COST`,
+//! and `silence CYCLES`, which is the longest time between two semihosting calls.
+
+mod cycles;
 
 use std::cell::UnsafeCell;
 use std::collections::{HashMap, HashSet};
@@ -46,16 +50,26 @@ unsafe extern "C" {
     fn qemu_plugin_tb_get_insn(block: Handle, index: usize) -> Handle;
     fn qemu_plugin_insn_vaddr(instruction: Handle) -> u64;
     fn qemu_plugin_insn_size(instruction: Handle) -> usize;
+    fn qemu_plugin_insn_disas(instruction: Handle) -> *mut c_char;
+    fn free(text: *mut c_char);
 }
 
 /// QEMU 9 refuses version 1, and its predecessors refuse version 2.
 #[unsafe(export_name = "qemu_plugin_version")]
 static VERSION: c_int = if cfg!(qemu_9) { 2 } else { 1 };
 
+#[derive(Default)]
 struct Block {
     addresses: Vec<u64>,
+    /// The cycles of each instruction, and their sum.
+    prices: Vec<u64>,
+    cycles: u64,
     end: u64,
+    /// Whether it ends in a semihosting call.
+    calls_host: bool,
     executions: u64,
+    /// How often it was reached by a change of flow.
+    refills: u64,
 }
 
 #[derive(Default)]
@@ -84,6 +98,10 @@ struct Counts {
     out: String,
     blocks: Vec<Block>,
     executed: u64,
+    cycles: u64,
+    /// The cycles up to the last semihosting call, and the most between two.
+    last_host_call: Option<u64>,
+    longest_silence: u64,
     /// The end of the last block. A call ends a block, so after one this is the return address.
     last_end: u64,
     function: Option<Function>,
@@ -104,18 +122,22 @@ fn counts() -> &'static mut Counts {
 
 extern "C" fn translated(_id: u64, handle: Handle) {
     let counts = counts();
-    let mut block = Block {
-        addresses: Vec::new(),
-        end: 0,
-        executions: 0,
-    };
-    // SAFETY: the handles are valid for as long as this callback runs.
+    let (mut block, mut pipeline) = (Block::default(), cycles::Pipeline::default());
+    // SAFETY: the handles are valid for as long as this callback runs, and a text until it is freed.
     unsafe {
         for index in 0..qemu_plugin_tb_n_insns(handle) {
             let instruction = qemu_plugin_tb_get_insn(handle, index);
             let address = qemu_plugin_insn_vaddr(instruction);
             block.addresses.push(address);
-            block.end = address + qemu_plugin_insn_size(instruction) as u64;
+            let (bytes, text) = (
+                qemu_plugin_insn_size(instruction),
+                qemu_plugin_insn_disas(instruction),
+            );
+            let words = CStr::from_ptr(text).to_string_lossy().into_owned();
+            free(text);
+            block.prices.push(pipeline.cycles(&words, bytes));
+            block.calls_host = words.starts_with("bkpt");
+            block.end = address + bytes as u64;
             if counts.bytecode.is_some() {
                 qemu_plugin_register_vcpu_mem_cb(
                     instruction,
@@ -128,6 +150,7 @@ extern "C" fn translated(_id: u64, handle: Handle) {
         }
         qemu_plugin_register_vcpu_tb_exec_cb(handle, executed, NO_REGISTERS, counts.blocks.len());
     }
+    block.cycles = block.prices.iter().sum();
     counts.blocks.push(block);
 }
 
@@ -148,6 +171,14 @@ extern "C" fn executed(_cpu: c_uint, index: usize) {
             }
             _ => {}
         }
+    }
+    let refills = u64::from(block.addresses[0] != counts.last_end);
+    block.refills += refills;
+    counts.cycles += block.cycles + refills * cycles::REFILL;
+    if block.calls_host
+        && let Some(last) = counts.last_host_call.replace(counts.cycles)
+    {
+        counts.longest_silence = counts.longest_silence.max(counts.cycles - last);
     }
     block.executions += 1;
     counts.executed += block.addresses.len() as u64;
@@ -171,10 +202,13 @@ extern "C" fn report(_id: u64, _data: Handle) {
     let counts = counts();
     let mut text = String::new();
     for block in &counts.blocks {
-        for address in &block.addresses {
-            let _ = writeln!(text, "machine {address} {}", block.executions);
+        let mut refill = block.refills * cycles::REFILL;
+        for (address, price) in block.addresses.iter().zip(&block.prices) {
+            let cycles = block.executions * price + std::mem::take(&mut refill);
+            let _ = writeln!(text, "machine {address} {} {cycles}", block.executions);
         }
     }
+    let _ = writeln!(text, "silence {}", counts.longest_silence);
     // A call that never seemed to return was a tail call, and the figures would be wrong.
     if let Some(Function {
         running: None,

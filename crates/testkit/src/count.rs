@@ -1,4 +1,5 @@
-//! Counts the instructions that a program executes under QEMU, with the plugin in `plugin/`.
+//! Counts the instructions that a program executes under QEMU, and estimates their cycles on a
+//! Cortex-M4, with the plugin in `plugin/`.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -46,6 +47,10 @@ pub struct Counts {
     pub output: Output,
     /// How often the machine instruction at each address was executed.
     pub executions: BTreeMap<u64, u64>,
+    /// The cycles that it took in all.
+    pub cycles: BTreeMap<u64, u64>,
+    /// The most cycles between two semihosting calls.
+    pub longest_silence: u64,
     /// Those of [`Follow::function`].
     pub calls: Option<Calls>,
     pub steps: Vec<Step>,
@@ -97,6 +102,8 @@ fn read(report: &Path, output: Output) -> Result<Counts> {
     let mut counts = Counts {
         output,
         executions: BTreeMap::new(),
+        cycles: BTreeMap::new(),
+        longest_silence: 0,
         calls: None,
         steps: Vec::new(),
     };
@@ -105,9 +112,11 @@ fn read(report: &Path, output: Output) -> Result<Counts> {
         let kind = words.next().unwrap_or_default();
         let numbers: Vec<u64> = words.map(str::parse).collect::<Result<_, _>>()?;
         match (kind, &numbers[..]) {
-            ("machine", &[address, times]) => {
-                *counts.executions.entry(address).or_default() += times
+            ("machine", &[address, times, cycles]) => {
+                *counts.executions.entry(address).or_default() += times;
+                *counts.cycles.entry(address).or_default() += cycles;
             }
+            ("silence", &[cycles]) => counts.longest_silence = cycles,
             ("function", &[count, total, longest]) => {
                 counts.calls = Some(Calls {
                     count,
@@ -136,7 +145,11 @@ fn plugin(emulator: &str) -> Result<PathBuf> {
     let is_recent = major.with_context(|| format!("{emulator} tells no version"))? >= 9;
     let name = cache::name(
         "qemu-plugin",
-        (include_str!("../plugin/count.rs"), is_recent),
+        (
+            include_str!("../plugin/count.rs"),
+            include_str!("../plugin/cycles.rs"),
+            is_recent,
+        ),
     );
     let file = format!("count{}", std::env::consts::DLL_SUFFIX);
     let folder = cache::entry(&name, |folder| {

@@ -280,6 +280,11 @@ impl<'a> Profile<'a> {
             "This run needs OCAML_MEMORY = {}K",
             self.watcher.needed_bytes().div_ceil(1024)
         )?;
+        writeln!(
+            out,
+            "It avoids long pauses with OCAML_MEMORY = {}K",
+            self.watcher.unhurried_bytes().div_ceil(1024)
+        )?;
         if !by_site {
             return Ok(());
         }

@@ -48,6 +48,7 @@ pub struct Watcher {
     pub report: Report,
     /// The most of the arena that heap and stack were given.
     limit: u32,
+    statics_bytes: u32,
     /// The most that was live.
     peak: u32,
     call_indices: HashMap<(usize, u32), usize>,
@@ -70,7 +71,14 @@ impl Watcher {
 
     /// An arena in which the run fits, with a few percent to spare.
     pub fn needed_bytes(&self) -> u32 {
-        host::arena_for(self.limit)
+        host::arena_for(self.limit, self.statics_bytes)
+    }
+
+    /// An arena of which the run never fills more than half, and in which pauses are thus short.
+    pub fn unhurried_bytes(&self) -> u32 {
+        (2 * self.needed_bytes())
+            .max(self.statics_bytes)
+            .max(32 << 10)
     }
 
     fn spot(&mut self, call: usize, position: u32) -> usize {
@@ -115,6 +123,7 @@ impl Runner for Watcher {
             machine.onlooker().time_pauses(microseconds);
         }
         self.limit = self.limit.max(image.least_arena_bytes());
+        self.statics_bytes = image.statics_bytes();
         let progress = Progress {
             frames: vec![(machine.onlooker().frame(), 0)],
             recent: vec![usize::MAX; image.bytes.len()],
@@ -191,7 +200,7 @@ impl Progress<'_> {
         if let Some((number, start)) = self.in_primitive.take() {
             spot.primitive.get_or_insert((number, Duration::ZERO)).1 += start.elapsed();
         }
-        let allocated = onlooker.statistics().freed_bytes + u64::from(onlooker.heap_bytes());
+        let allocated = onlooker.allocated_bytes();
         spot.allocated_bytes += allocated - std::mem::replace(&mut self.allocated, allocated);
     }
 

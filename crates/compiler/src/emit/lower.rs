@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 
 /// A larger block is filled field by field, so that its fields need not all be in slots at once.
 const MAX_BLOCK: usize = 32;
+/// The most words of statics that a short pause scans.
+const MAX_ROOT_WORDS: usize = 128;
 
 /// Lowers every function, and gives the functions that stand for effect instructions.
 pub fn program(program: &mut Program) -> BTreeMap<Opcode, FunctionId> {
@@ -96,9 +98,9 @@ impl Lowering<'_> {
     fn instr(&mut self, instr: Instr) {
         let (result, args) = (instr.result, instr.args.as_slice());
         let (op, args): (Op, Vec<_>) = match instr.op {
-            Op::Field(index) => access(field, &[args[0], Int(index as i32)]),
-            Op::InitField(index) => access(set_field, &[args[0], Int(index as i32), args[1]]),
-            Op::Basic(operation) => access(operation, args),
+            Op::Field(index) => self.access(field, &[args[0], Int(index as i32)]),
+            Op::InitField(index) => self.access(set_field, &[args[0], Int(index as i32), args[1]]),
+            Op::Basic(operation) => self.access(operation, args),
             Op::Block(tag) if tag == tag::FLOAT_ARRAY || args.len() > MAX_BLOCK => {
                 let (store, words) = if tag == tag::FLOAT_ARRAY {
                     (set_float_field, 2)
@@ -233,26 +235,34 @@ impl Lowering<'_> {
         }
         end.args[0] = tested;
     }
-}
 
-/// Lowers a read or write of a field. That of a static has an address of its own, and needs no
-/// write barrier since it is a root.
-fn access(operation: Operation, args: &[Operand]) -> (Op, Vec<Operand>) {
-    match (operation, args) {
-        (field | set_field | store_field, &[Operand::Object(object), index, ref value @ ..]) => {
-            let place = index.index().map_or([args[0], index], |index| {
-                [Operand::Inside(object, index as u32), UNIT]
-            });
-            (
-                if operation == field {
-                    field
-                } else {
-                    store_field
-                }
-                .into(),
-                [&place, value].concat(),
-            )
+    /// Lowers a read or write of a field. That of a static has an address of its own.
+    fn access(&mut self, mut operation: Operation, args: &[Operand]) -> (Op, Vec<Operand>) {
+        let (field | set_field | store_field, &[Operand::Object(object), index, ref value @ ..]) =
+            (operation, args)
+        else {
+            return (operation.into(), args.to_vec());
+        };
+        if operation == set_field {
+            if !self.make_root(object) {
+                return (operation.into(), args.to_vec());
+            }
+            operation = store_field;
         }
-        _ => (operation.into(), args.to_vec()),
+        let place = index.index().map_or([args[0], index], |index| {
+            [Operand::Inside(object, index as u32), UNIT]
+        });
+        (operation.into(), [&place, value].concat())
+    }
+
+    /// Has every collection scan `object`, so that it needs no write barrier, unless that is too much to scan.
+    fn make_root(&mut self, object: ObjectId) -> bool {
+        let Program { objects, roots, .. } = &mut *self.program;
+        let words = |id: &ObjectId| 1 + objects[*id].content.fields().len();
+        let fits = || roots.iter().chain([&object]).map(words).sum::<usize>() <= MAX_ROOT_WORDS;
+        if !roots.contains(&object) && fits() {
+            roots.push(object);
+        }
+        roots.contains(&object)
     }
 }

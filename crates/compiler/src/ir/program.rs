@@ -111,6 +111,8 @@ pub struct Program {
     pub known: KnownObjects,
     /// Until the first analysis, the variables of the top level that are in scope to the application's end.
     pub last_locals: Vec<Var>,
+    /// After lowering, the objects that are stored to without the write barrier.
+    pub roots: Vec<ObjectId>,
     pub next_identity: u32,
     /// Whether weak pointers or finalisers let the program see when a block dies.
     pub observes_lifetimes: bool,

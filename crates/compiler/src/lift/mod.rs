@@ -130,6 +130,7 @@ impl<'input> Lifter<'input> {
             toplevel: FunctionId::default(),
             known: KnownObjects::default(),
             last_locals: Vec::new(),
+            roots: Vec::new(),
             next_identity: 0,
             observes_lifetimes: sees.lifetimes,
             reshapes_blocks: false,

@@ -5,7 +5,7 @@
 
 use super::descriptors::{Descriptors, way_in};
 use super::frame::Frame;
-use super::graph::{Nodes, Piece, Role};
+use super::graph::{FIRST_STATE, Nodes, Piece, Role};
 use super::names;
 use super::whole::Whole;
 use crate::emit::Assembled;
@@ -153,7 +153,7 @@ impl<'a> Chunk<'a> {
             first_state: first_page * PAGE,
             states: nodes.states.clone(),
             exits: FxHashMap::default(),
-            is_wide: nodes.roots.len() > PAGE,
+            is_wide: nodes.state_count() > PAGE,
             descriptors: BTreeMap::new(),
             tails: BTreeSet::new(),
         }
@@ -233,7 +233,7 @@ impl<'a> Chunk<'a> {
 
     /// The state of the root of this index, as the dispatcher reads it.
     pub fn case(&self, root: usize) -> usize {
-        root + if self.is_wide { self.first_state } else { 0 }
+        FIRST_STATE + root + if self.is_wide { self.first_state } else { 0 }
     }
 
     /// The place in the source to give a descriptor. Without backtraces it is always the same, so

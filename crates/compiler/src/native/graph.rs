@@ -12,6 +12,9 @@ use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// State 0 is that of the collector's watermark, to which any function may find that it returns.
+pub const FIRST_STATE: usize = 1;
+
 /// The most instructions that are copied to give one loop a single way in.
 const MAX_COPIED: usize = 32;
 
@@ -70,7 +73,7 @@ pub struct Node {
 
 pub struct Nodes {
     pub nodes: Vec<Node>,
-    /// The node of each state.
+    /// The node of each state, from [`FIRST_STATE`] on.
     pub roots: Vec<usize>,
     pub states: FxHashMap<Piece, usize>,
 }
@@ -192,9 +195,14 @@ impl Nodes {
         if !self.roots.contains(&node) {
             self.states
                 .entry(self.nodes[node].piece)
-                .or_insert(self.roots.len());
+                .or_insert(FIRST_STATE + self.roots.len());
             self.roots.push(node);
         }
+    }
+
+    /// How many states there are.
+    pub fn state_count(&self) -> usize {
+        FIRST_STATE + self.roots.len()
     }
 
     pub fn successors(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> {

@@ -67,9 +67,12 @@ pub fn write(chunk: &mut Chunk, nodes: &Nodes) -> String {
         writer.shapes[dominator].weight += weight;
     }
     writer.open_joins(dispatcher);
-    writer.text += "match state {\n";
+    writer.text += "match state {\n0 if HAS_SHORT_PAUSES => { rarely(); return m.leave(a0); }\n";
     for (index, &root) in nodes.roots.iter().enumerate() {
-        writer.text += &format!("{} => {{\n", writer.chunk.case(index));
+        let case = writer.chunk.case(index);
+        // A table of jumps that starts at 0 saves a subtraction.
+        let padding = if case == 1 { "0 | " } else { "" };
+        writer.text += &format!("{padding}{case} => {{\n");
         writer.jump(dispatcher, root);
         writer.text += "}\n";
     }

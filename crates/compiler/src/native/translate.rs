@@ -68,6 +68,6 @@ pub fn chunk<'a>(
         text: text + "}\n}\n",
         functions: chunk.into_descriptors(),
         interpreted,
-        pages: first_page..first_page + nodes.roots.len().div_ceil(PAGE),
+        pages: first_page..first_page + nodes.state_count().div_ceil(PAGE),
     }
 }

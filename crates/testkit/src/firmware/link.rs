@@ -3,6 +3,7 @@
 //! Cargo builds the libraries. The leaf crate goes straight to `rustc`, in a folder of its own, so
 //! any number of programs can be built at once.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,10 +28,9 @@ const PROFILE: [&str; 4] = [
 
 /// What the generated source holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Trimmed,
-    /// Trimmed, on a VM with the feature `monitor`. An untrimmed one has that too.
-    Monitored,
+pub(super) enum Kind<'a> {
+    /// One program, for a VM with these features.
+    Trimmed(&'a [&'static str]),
     Untrimmed,
 }
 
@@ -38,8 +38,8 @@ pub(super) enum Kind {
 pub struct Linker {
     pub(super) cpu: Cpu,
     sysroot: PathBuf,
-    /// The folder of the libraries without the monitor and that of those with it, once they are built.
-    libraries: Mutex<[Option<PathBuf>; 2]>,
+    /// The folder of the libraries for each set of the VM's features, once they are built.
+    libraries: Mutex<HashMap<Vec<&'static str>, PathBuf>>,
     libgcc: Option<PathBuf>,
 }
 
@@ -62,33 +62,36 @@ impl Linker {
 
     /// Brings the libraries up to date, once, and gives their folder.
     fn libraries(&self, kind: Kind) -> Result<PathBuf> {
-        let monitor = kind != Kind::Trimmed;
-        let known = &mut self
+        let features = match kind {
+            Kind::Trimmed(features) => features,
+            Kind::Untrimmed => &["monitor", "short-pauses"],
+        };
+        let mut known = self
             .libraries
             .lock()
-            .unwrap_or_else(PoisonError::into_inner)[usize::from(monitor)];
-        if let Some(folder) = known {
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(folder) = known.get(features) {
             return Ok(folder.clone());
         }
         // Its own folder, or this would wait for the lock of the `cargo test` that it runs under.
-        let build = root().join(if monitor {
-            "target/bare-metal/monitor"
-        } else {
-            "target/bare-metal"
-        });
+        let build = root().join("target/bare-metal").join(features.join("+"));
         let mut cargo = crate::command("cargo");
         cargo.args(["build", "--profile=firmware", "--target", self.cpu.target()]);
         cargo.args(LIBRARIES.map(|name| format!("--package={name}")));
-        cargo.args(monitor.then_some("--features=ocaml-riot-vm/monitor"));
+        cargo.args(
+            features
+                .iter()
+                .map(|name| format!("--features=ocaml-riot-vm/{name}")),
+        );
         cargo.arg("--target-dir").arg(&build);
         cargo.env(
             "CARGO_ENCODED_RUSTFLAGS",
             format!("--sysroot={}", self.sysroot.display()),
         );
         tool::run(&mut cargo)?;
-        Ok(known
-            .insert(build.join(self.cpu.target()).join("firmware"))
-            .clone())
+        let folder = build.join(self.cpu.target()).join("firmware");
+        known.insert(features.to_vec(), folder.clone());
+        Ok(folder)
     }
 
     pub(super) fn link(&self, source: &str, kind: Kind, elf: &Path) -> Result<()> {

@@ -40,24 +40,20 @@ impl Linker {
             "the emulated machines hold an arena of at most {}M",
             MAX_MEMORY >> 20
         );
-        let kind = if compiled.needs_monitor() {
-            Kind::Monitored
-        } else {
-            Kind::Trimmed
-        };
+        let kind = Kind::Trimmed(&compiled.vm_features(memory));
         self.link(&compiled.rust_source(memory)?, kind, elf)
     }
 
     /// Writes the firmware for `source`, which defines `run` as the compiler's `rust_source` does.
     pub fn build_source(&self, source: &str, elf: &Path) -> Result<()> {
-        self.link(source, Kind::Trimmed, elf)
+        self.link(source, Kind::Trimmed(&[]), elf)
     }
 
     /// Runs Clippy on the firmware, once trimmed to `compiled` and once untrimmed.
     pub fn lint_both(&self, compiled: &Compiled) -> Result<()> {
         self.lint(
             &compiled.rust_source(self.cpu.default_memory())?,
-            Kind::Trimmed,
+            Kind::Trimmed(&[]),
         )?;
         self.lint(&untrimmed_source(&Options::default()), Kind::Untrimmed)
     }

@@ -8,7 +8,7 @@ pub(super) const CHUNK: u32 = 128;
 
 #[derive(Clone, Copy)]
 pub(super) struct Bitmap {
-    memory: Memory,
+    pub memory: Memory,
     /// Where the word for address 0 would be.
     origin: u32,
 }
@@ -84,14 +84,20 @@ impl Bitmap {
     /// The first address from `start` whose bit is set, or one from `end` on if there is none before.
     #[inline(never)]
     pub fn next_set(self, start: u32, end: u32) -> u32 {
+        self.next_unlike(start, end, 0)
+    }
+
+    /// The first address from `start` whose bit differs from that in `usual`.
+    #[inline(always)]
+    fn next_unlike(self, start: u32, end: u32, usual: u32) -> u32 {
         let (mut cell, last) = (self.cell(start), self.cell(end));
-        let mut bits = self.memory.load(cell) & u32::MAX << position(start);
+        let mut bits = (self.memory.load(cell) ^ usual) & u32::MAX << position(start);
         while bits == 0 {
             if cell >= last {
                 return end;
             }
             cell += 4;
-            bits = self.memory.load(cell);
+            bits = self.memory.load(cell) ^ usual;
         }
         self.chunk(cell) + 4 * bits.trailing_zeros()
     }
@@ -110,5 +116,23 @@ impl Bitmap {
             others = self.memory.load(cell) ^ flip;
         }
         (self.chunk(cell) + CHUNK - 4 * others.leading_zeros()).max(low)
+    }
+}
+
+#[cfg(feature = "short-pauses")]
+impl Bitmap {
+    /// As [`Self::next_set`], for a clear bit.
+    #[inline(always)]
+    pub fn next_clear(self, start: u32, end: u32) -> u32 {
+        self.next_unlike(start, end, u32::MAX)
+    }
+
+    /// As [`Self::clear`], but keeps the bits from `end` on.
+    #[inline(never)]
+    pub fn clear_exactly(self, start: u32, end: u32) {
+        let cell = self.cell(end);
+        let kept = self.memory.load(cell) & u32::MAX << position(end);
+        self.clear(start, end);
+        self.memory.store(cell, kept);
     }
 }

@@ -4,10 +4,12 @@
 use crate::tag;
 use crate::{Header, Runtime, Value};
 
-/// An arena in which the collector leaves `capacity` bytes to heap and stack.
+/// An arena in which the collector leaves `capacity` bytes to heap and stack, beside so many of `statics`.
 #[cfg(feature = "host")]
-pub fn arena_for(capacity: u32) -> u32 {
-    (capacity + capacity / 16 + 20).next_multiple_of(4)
+pub fn arena_for(capacity: u32, statics: u32) -> u32 {
+    let plain = capacity + capacity / 16 + 20;
+    // The pacer's tables grow with the arena, by far less than this.
+    (plain + super::pacer::table_bytes(plain + plain / 16, statics)).next_multiple_of(4)
 }
 
 impl Runtime {
@@ -38,14 +40,18 @@ impl Runtime {
 
 #[cfg(feature = "monitor")]
 impl super::Collection<'_> {
-    /// What marking has found below the address `end`.
+    /// What marking has found below the address `end`, if all `survivors` will start at that address.
     #[inline(always)]
-    pub(crate) fn live_bytes_below(&self, end: u32) -> u32 {
-        let (mut cell, first) = (self.bitmap.cell(end), self.bitmap.cell(self.low));
-        let (mut bytes, mut wanted) = (0, (1 << super::bitmap::position(end)) - 1);
-        while cell >= first {
-            bytes += super::compact::live_bytes(self.runtime.load(cell) & wanted);
-            (cell, wanted) = (cell - 4, u32::MAX);
+    pub(crate) fn live_bytes_below(&self, end: u32, survivors: u32) -> u32 {
+        // Counting the others is quicker: a minor collection has none, and most of a nursery is dead.
+        let (mut cell, last) = (self.bitmap.cell(end), self.bitmap.cell(self.top));
+        let (mut bytes, mut wanted) = (
+            self.top - survivors,
+            u32::MAX << super::bitmap::position(end),
+        );
+        while cell <= last && end != self.top {
+            bytes -= super::compact::live_bytes(self.runtime.load(cell) & wanted);
+            (cell, wanted) = (cell + 4, u32::MAX);
         }
         bytes
     }
@@ -66,7 +72,9 @@ impl Runtime {
         if self.heap_pointer() != self.old
             && self.statistics.minor_collections.is_multiple_of(period)
         {
-            let blocks = self.blocks(self.old, self.heap_end);
+            let statics = self.stack_base - self.preamble().statics_bytes;
+            let statics = self.blocks(statics, self.first_static_root());
+            let blocks = statics.chain(self.blocks(self.old, self.heap_end));
             // Only their masks tell the values in a continuation's frames from other words.
             for (block, header) in blocks
                 .filter(|(_, header)| header.tag() < tag::ABSTRACT && header.tag() != tag::SEGMENT)
@@ -80,12 +88,18 @@ impl Runtime {
                 }
             }
         }
-        self.make_room(frame, bytes, full)
+        match self.is_paced() {
+            true => self.pace_under_stress(frame, bytes, full),
+            false => self.make_room(frame, bytes, full),
+        }
     }
 
     /// Whether the field at `address` is old, points to a young block and is not remembered.
     pub(crate) fn is_forgotten(&self, address: u32) -> bool {
         let value = Value(self.load(address));
-        address >= self.old && value.is_block() && self.is_young(value) && !self.bits().get(address)
+        self.is_watched(address)
+            && value.is_block()
+            && self.is_young(value)
+            && !self.bits().get(address)
     }
 }

@@ -21,7 +21,7 @@ impl Collection<'_> {
     /// How far below its word of the bitmap a chunk's entry in the table lies.
     #[inline(always)]
     fn table_distance(&self) -> u32 {
-        self.stack_end - self.runtime.heap_end
+        self.bitmap.cell(self.runtime.stack_base) - self.runtime.heap_end
     }
 
     /// Fills the table, and gives the address at which the survivors will start.

@@ -8,15 +8,21 @@
 //! marks live words. Above it, it remembers the fields that may point to young blocks, so
 //! the remembered set has no duplicates and cannot overflow. A table of the same size is
 //! the mark stack and then holds the forwarding addresses. No pass visits a dead block.
+//!
+//! That is the *plain* collector. In a large arena the [`pacer`] uses its parts to work in short pauses.
 
 mod bitmap;
 mod census;
 mod compact;
 mod mark;
+#[cfg_attr(not(feature = "short-pauses"), path = "pacer/off.rs")]
+pub(crate) mod pacer;
 mod roots;
 
 use crate::{Arguments, Memory, Runtime, Value};
 use bitmap::Bitmap;
+use core::ops::{Deref, DerefMut};
+use mark::Marker;
 
 #[cfg(feature = "host")]
 pub use census::arena_for;
@@ -27,8 +33,8 @@ pub(crate) use roots::Frame;
 pub struct Statistics {
     pub minor_collections: u32,
     pub full_collections: u32,
-    /// With [`Runtime::heap_bytes`], this adds up to all that was ever allocated.
-    pub freed_bytes: u64,
+    /// All that was allocated before the last collection.
+    pub(crate) allocated_bytes: u64,
 }
 
 /// The step of a collection that a [`WeakHook`] is called for.
@@ -47,30 +53,36 @@ pub(crate) type WeakHook = fn(&mut Collection, Phase);
 
 /// A collection in progress.
 pub(crate) struct Collection<'runtime> {
+    marker: Marker,
     pub runtime: &'runtime mut Runtime,
-    bitmap: Bitmap,
-    /// The condemned blocks lie in `low..top`.
-    low: u32,
-    top: u32,
-    /// Marking has scanned every marked block below this address, or has it on its stack.
-    finger: u32,
-    /// The mark stack's next free word.
-    stack: u32,
-    /// The end of the table, which is the start of the bitmap.
-    stack_end: u32,
-    /// The lowest block that did not fit on the mark stack, or `top`.
-    dropped: u32,
     /// Blocks from here to `top` have no gap above them, and stay.
     settled: u32,
 }
 
+impl Deref for Collection<'_> {
+    type Target = Marker;
+
+    #[inline(always)]
+    fn deref(&self) -> &Marker {
+        &self.marker
+    }
+}
+
+impl DerefMut for Collection<'_> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Marker {
+        &mut self.marker
+    }
+}
+
 /// Divides an arena, and gives the end of the heap and the biased address of the cleared bitmap.
+/// The pacer gets the `spared` bytes between the two tables.
 #[inline(always)]
-pub(crate) fn lay_out(memory: Memory, start: u32, bytes: u32) -> (u32, u32) {
+pub(crate) fn lay_out(memory: Memory, start: u32, bytes: u32, spared: u32) -> (u32, u32) {
     // Each 128 bytes of heap need a word in both tables, and so may a part at either end.
-    let table_bytes = (bytes / 136 + 2) * 4;
-    let heap_end = start + bytes - 2 * table_bytes;
-    let bitmap = (heap_end + table_bytes).wrapping_sub(start >> 7 << 2);
+    let table_bytes = ((bytes - spared) / 136 + 2) * 4;
+    let heap_end = start + bytes - spared - 2 * table_bytes;
+    let bitmap = (heap_end + table_bytes + spared).wrapping_sub(start >> 7 << 2);
     Bitmap::at(memory, bitmap).clear(start, heap_end);
     (heap_end, bitmap)
 }
@@ -79,12 +91,6 @@ impl Runtime {
     #[inline(always)]
     fn bits(&self) -> Bitmap {
         Bitmap::at(self.memory, self.bitmap)
-    }
-
-    /// Notes that the old field at `address` may point to a young block.
-    #[inline(always)]
-    pub(crate) fn remember(&mut self, address: u32) {
-        self.bits().set(address);
     }
 
     /// Collects until `bytes` are free above `frame`, and tells whether they are.
@@ -105,7 +111,7 @@ impl Runtime {
     /// and keeps more alive meanwhile: the dead cell of a queue leads to all later cells.
     #[inline(never)]
     pub(crate) fn make_room(&mut self, frame: Frame, bytes: u32, mut full: bool) -> bool {
-        self.note_pause();
+        self.start_pause();
         loop {
             let old = self.heap_end - self.old;
             full |= self.live <= self.full_credit;
@@ -113,20 +119,35 @@ impl Runtime {
             self.note_collection(full);
             let free = self.room.wrapping_sub(frame.base) as i32;
             let enough = free >= 0 && free as u32 >= bytes;
-            let kept = self.heap_end - self.old;
             if full {
                 self.low_water = free as u32 / 2;
-                (self.live, self.full_credit) = (kept, self.full_credit.saturating_sub(kept));
+                self.weigh_full_collection();
                 return enough;
             }
-            let promoted = kept - old;
-            if promoted + promoted / 2 > self.live {
-                self.full_credit = 4 * promoted;
-            }
+            self.weigh_minor_collection(self.heap_end - self.old - old);
             if enough && free as u32 >= self.low_water {
                 return true;
             }
             full = true;
+        }
+    }
+
+    #[inline(always)]
+    fn start_pause(&mut self) {
+        self.statistics.allocated_bytes = self.allocated_bytes();
+        self.note_pause();
+    }
+
+    #[inline(always)]
+    fn weigh_full_collection(&mut self) {
+        self.live = self.heap_end - self.old;
+        self.full_credit = self.full_credit.saturating_sub(self.live);
+    }
+
+    #[inline(always)]
+    fn weigh_minor_collection(&mut self, promoted: u32) {
+        if promoted + promoted / 2 > self.live {
+            self.full_credit = 4 * promoted;
         }
     }
 
@@ -138,7 +159,11 @@ impl Runtime {
     pub(crate) fn collect_in_primitive(&mut self, call: Arguments, words: u32, full: bool) -> bool {
         let frame = Frame::of_primitive(self.memory, call);
         self.floor = frame.base;
-        self.find_room(frame, words.saturating_mul(4), full)
+        let is_free = self.find_room(frame, words.saturating_mul(4), full);
+        if full {
+            self.cover_gap();
+        }
+        is_free
     }
 
     /// [`Self::collect_in_primitive`], for the application's own externals.
@@ -151,41 +176,41 @@ impl Runtime {
         self.collect_in_primitive(call, words, false)
     }
 
-    fn collect(&mut self, frame: Frame, full: bool) {
-        let low = self.heap_pointer();
-        let bitmap = self.bits();
+    /// Marks and compacts the young blocks, or else all. Tells whether it has: the pacer may prevent it.
+    fn collect(&mut self, frame: Frame, full: bool) -> bool {
+        let (low, bitmap) = (self.heap_pointer(), self.bits());
         if full {
             bitmap.clear(self.old, self.heap_end);
             self.old = self.heap_end;
-            self.statistics.full_collections = self.statistics.full_collections.wrapping_add(1);
-        } else {
-            self.statistics.minor_collections = self.statistics.minor_collections.wrapping_add(1);
         }
-        let (top, end, stack_base) = (self.old, self.heap_end, self.stack_base);
         let mut collection = Collection {
+            marker: Marker::new(bitmap, low..self.old, self.mark_stack()),
+            settled: self.old,
             runtime: self,
-            bitmap,
-            low,
-            top,
-            finger: low,
-            stack: end,
-            stack_end: bitmap.cell(stack_base),
-            dropped: top,
-            settled: top,
         };
+        collection.take_fuel();
         collection.visit_roots(frame, Collection::mark_field);
         collection.finish_marking();
         collection.call_hook(Phase::Trace);
         let survivors = collection.plan();
+        if collection.leaves_blocks(survivors) {
+            collection.clear_marks();
+            return false;
+        }
         collection.call_hook(Phase::Relocate);
-        collection.note_survivors();
+        collection.note_survivors(survivors);
         collection.visit_roots(frame, Collection::update_field);
         collection.slide();
-        bitmap.clear(low, end);
-        self.statistics.freed_bytes += u64::from(survivors - low);
+        collection.clear_marks();
+        let count = match full {
+            true => &mut self.statistics.full_collections,
+            false => &mut self.statistics.minor_collections,
+        };
+        *count = count.wrapping_add(1);
         self.old = survivors;
         self.margin = self.least_margin;
         self.room = survivors.wrapping_sub(self.margin);
+        true
     }
 }
 
@@ -199,8 +224,7 @@ impl Collection<'_> {
 
     /// Whether `value` survives, as far as marking has come. Ints and flash always do.
     pub fn is_live(&self, value: Value) -> bool {
-        let header = value.0.wrapping_sub(4);
-        value.is_int() || !(self.low..self.top).contains(&header) || self.bitmap.get(header)
+        self.keeps(value.0)
     }
 
     /// Marks `value` and all that it reaches.

@@ -47,25 +47,28 @@ impl Collection<'_> {
     /// Visits, once each, the words outside the condemned blocks that may point to them.
     #[inline(never)]
     pub(super) fn visit_roots(&mut self, frame: Frame, visit: fn(&mut Self, u32)) {
-        let (statics_end, heap_end) = (self.runtime.stack_base, self.runtime.heap_end);
-        self.visit_frames(frame, statics_end, visit);
+        self.visit_frames(frame, self.runtime.lowest_changed_frame(), visit);
 
-        let mut at = statics_end - self.runtime.preamble().statics_bytes;
-        while at != statics_end {
+        let mut at = self.runtime.first_static_root();
+        while at != self.runtime.stack_base {
             at = self.visit_block(at, visit);
         }
 
-        let mut at = self.top;
+        self.visit_remembered(visit);
+        self.visit_local_roots(frame, visit);
+    }
+
+    /// Visits the fields in `at..end` that the bitmap remembers.
+    #[inline(always)]
+    pub(super) fn visit_set_bits(&mut self, mut at: u32, end: u32, visit: fn(&mut Self, u32)) {
         loop {
-            at = self.bitmap.next_set(at, heap_end);
-            if at >= heap_end {
-                break;
+            at = self.runtime.bits().next_set(at, end);
+            if at >= end {
+                return;
             }
             visit(self, at);
             at += 4;
         }
-
-        self.visit_local_roots(frame, visit);
     }
 
     #[inline(always)]
@@ -99,11 +102,10 @@ impl Collection<'_> {
         match header.tag() {
             tag::ABSTRACT..tag::CUSTOM => {}
             tag::CUSTOM if Value(memory.load(at)).as_int() < kind::FIRST_TRACED => {}
-            tag::SEGMENT => self.visit_frames(
-                Frame::caller(memory, end - crate::interpreter::SEGMENT_TRAILER_BYTES),
-                at,
-                visit,
-            ),
+            tag::SEGMENT => {
+                let top = Frame::caller(memory, end - crate::interpreter::SEGMENT_TRAILER_BYTES);
+                self.visit_frames(top, at, visit);
+            }
             _ => {
                 while at != end {
                     if memory.load(at) & 1 == 0 {
@@ -116,9 +118,15 @@ impl Collection<'_> {
         end
     }
 
-    /// Visits the live slots of `frame` and its callers, down to the frame at `bottom`.
+    /// Visits the live slots of `frame` and its callers, down to the first that is not above `bottom`.
+    /// Gives the base of that one.
     #[inline(never)]
-    fn visit_frames(&mut self, mut frame: Frame, bottom: u32, visit: fn(&mut Self, u32)) {
+    pub(super) fn visit_frames(
+        &mut self,
+        mut frame: Frame,
+        bottom: u32,
+        visit: fn(&mut Self, u32),
+    ) -> u32 {
         let memory = self.runtime.memory;
         loop {
             let (mut bits, mut group) = (frame.mask, frame.base);
@@ -143,8 +151,8 @@ impl Collection<'_> {
                 entry += 2;
                 bits = memory.load_unaligned(entry);
             }
-            if frame.base == bottom {
-                return;
+            if frame.base <= bottom {
+                return frame.base;
             }
             frame = Frame::caller(memory, frame.base);
         }

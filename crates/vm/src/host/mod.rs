@@ -193,6 +193,7 @@ impl<'program, B> Machine<'program, B> {
             base,
             image: FLASH,
             ram,
+            statics_bytes: image.statics_bytes(),
             arena_bytes: arena_bytes & !3,
         };
         // SAFETY: these pages belong to `space`, through which nothing more is written.
@@ -215,7 +216,9 @@ impl<'program, B> Machine<'program, B> {
     }
 
     /// Runs to the exit status, or until `before`, which is called ahead of each instruction, gives false.
+    /// The plain collector is in charge, since blocks keep their order under it.
     pub fn run_watched(&mut self, mut before: impl FnMut(&mut Onlooker) -> bool) -> i32 {
+        self.vm.stop_pacing();
         let mut count = pulsing(self.pulse);
         self.vm.run_with(|vm, registers| {
             count(&mut vm.board);

@@ -93,6 +93,11 @@ impl Onlooker<'_> {
         self.runtime.heap_bytes()
     }
 
+    /// All that the program has ever allocated.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.runtime.allocated_bytes()
+    }
+
     /// What stack and heap take.
     pub fn used_bytes(&self) -> u32 {
         let stack = self.frame() - self.runtime.stack_base + self.runtime.preamble().frame_bytes;

@@ -199,13 +199,21 @@ pub(super) enum Width {
 ///
 /// A primitive that lacks memory says only how large the allocation was that failed, and may have
 /// made others before. So the program is out of memory only if it fails again after a full collection.
+/// Before that it is tried with all of the gap that the pacer hides.
 #[cold]
 #[inline(never)]
 pub(super) fn primitive_stopped<B>(
-    mut registers: Registers,
+    registers: Registers,
     vm: &mut Vm<B>,
     result: Width,
 ) -> Registers {
+    let after = conclude_primitive(registers, vm, result);
+    vm.cover_gap();
+    after
+}
+
+#[inline(always)]
+fn conclude_primitive<B>(mut registers: Registers, vm: &mut Vm<B>, result: Width) -> Registers {
     let frame = Frame::of_primitive(vm.memory, arguments(registers));
     let mut attempts = 0;
     loop {
@@ -215,10 +223,12 @@ pub(super) fn primitive_stopped<B>(
             Pending::Memory(bytes) => (bytes, attempts > 0, true),
             Pending::Collect { full } => (0, full, false),
         };
-        if attempts == 2 || !vm.find_room(frame, bytes, full) {
-            return unwind::exhausted(vm, frame.base, bytes);
+        if !(attempts == 1 && vm.is_paced() && vm.uncover_gap()) {
+            if attempts == 2 || !vm.find_room(frame, bytes, full) {
+                return unwind::exhausted(vm, frame.base, bytes);
+            }
+            attempts += 1;
         }
-        attempts += 1;
         if let Ok(word) = if again {
             call_primitive(registers, vm)
         } else {

@@ -75,6 +75,7 @@ impl Runtime {
     /// to `top`. The word after the segment is overwritten.
     #[inline(always)]
     fn capture(&mut self, base: u32, top: u32, at: u32) {
+        self.note_capture(base);
         let bytes = top.wrapping_sub(base);
         self.store(
             at,

@@ -61,7 +61,10 @@ macro_rules! interpret {
                     registers = $chunks($vm, registers);
                     opcode = registers.opcode();
                 })?
-                $halt => break $vm.status(),
+                $halt => match $vm.past_watermark(registers) {
+                    Some(caller) => (registers, opcode) = (caller, caller.opcode()),
+                    None => break $vm.status(),
+                },
                 // SAFETY: the verifier found every opcode in the image's numbering.
                 _ => unsafe { core::hint::unreachable_unchecked() },
             }

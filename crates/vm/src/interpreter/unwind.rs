@@ -33,6 +33,7 @@ pub(super) fn raise(runtime: &mut Runtime, exception: u32) -> Registers {
     registers.frame = registers
         .frame
         .wrapping_sub(registers.byte(push_trap::TRAP));
+    runtime.note_unwinding(runtime.address(registers.frame));
     registers.set(registers.byte(push_trap::EXCEPTION), exception);
     registers.jump(push_trap::HANDLER);
     registers

@@ -85,6 +85,8 @@ layout! {
     memory = offset_of!(Runtime, memory);
     room = offset_of!(Runtime, room);
     margin = offset_of!(Runtime, margin);
+    least_margin = offset_of!(Runtime, least_margin);
+    pacer = if cfg!(feature = "short-pauses") { offset_of!(Runtime, pacer) } else { 0 };
     image = offset_of!(Runtime, image);
     stack_base = offset_of!(Runtime, stack_base);
     heap_end = offset_of!(Runtime, heap_end);

@@ -133,6 +133,23 @@ impl Runtime {
         self.count_labels(full);
     }
 
+    /// The pacer has promoted so many `bytes` other than by sliding them.
+    #[cfg(feature = "short-pauses")]
+    #[inline(always)]
+    pub(crate) fn note_promotion(&mut self, bytes: u32) {
+        self.monitor.promoted_bytes += u64::from(bytes);
+    }
+
+    /// The pacer has moved or freed blocks. `moved` says where one is now, if it lives.
+    #[cfg(feature = "short-pauses")]
+    #[inline(always)]
+    pub(crate) fn follow_exception(&mut self, moved: impl FnOnce(u32) -> Option<u32>) {
+        let exception = &mut self.monitor.trace.exception;
+        if *exception != 0 {
+            *exception = moved(*exception).unwrap_or(0);
+        }
+    }
+
     /// All that has survived its first collection.
     pub(crate) fn promoted_bytes(&self) -> u64 {
         self.monitor.promoted_bytes
@@ -148,11 +165,14 @@ impl Runtime {
 }
 
 impl Collection<'_> {
-    /// The survivors are known, and none has moved yet.
+    /// It is known where the `survivors` will start, and none has moved yet.
     #[inline(always)]
-    pub(crate) fn note_survivors(&mut self) {
+    pub(crate) fn note_survivors(&mut self, survivors: u32) {
         let monitor = &self.runtime.monitor;
-        let (exception, promoted) = (monitor.trace.exception, self.live_bytes_below(monitor.old));
+        let (exception, promoted) = (
+            monitor.trace.exception,
+            self.live_bytes_below(monitor.old, survivors),
+        );
         self.runtime.monitor.promoted_bytes += u64::from(promoted);
         // The backtrace does not keep its exception alive.
         self.runtime.monitor.trace.exception = match self.is_live(crate::Value(exception)) {

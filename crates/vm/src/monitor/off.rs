@@ -49,6 +49,14 @@ impl Runtime {
     #[inline(always)]
     pub(crate) fn note_no_collector(&mut self) {}
 
+    #[cfg(feature = "short-pauses")]
+    #[inline(always)]
+    pub(crate) fn note_promotion(&mut self, _bytes: u32) {}
+
+    #[cfg(feature = "short-pauses")]
+    #[inline(always)]
+    pub(crate) fn follow_exception(&mut self, _moved: impl FnOnce(u32) -> Option<u32>) {}
+
     pub(crate) fn promoted_bytes(&self) -> u64 {
         0
     }
@@ -62,5 +70,5 @@ impl Runtime {
 
 impl Collection<'_> {
     #[inline(always)]
-    pub(crate) fn note_survivors(&mut self) {}
+    pub(crate) fn note_survivors(&mut self, _survivors: u32) {}
 }

@@ -34,6 +34,8 @@ pub struct Report {
     pub full_collections: u32,
     /// In microseconds, if the board has a stopwatch.
     pub longest_pause: Option<u32>,
+    /// How often the arena had to be compacted in one go, if the collector works in short pauses.
+    pub long_pauses: Option<u32>,
     /// The number of blocks and their size, for each of [`KINDS`].
     pub kinds: [[u32; 2]; KINDS.len()],
 }
@@ -55,6 +57,9 @@ impl Report {
                 self.full_collections,
             ],
         );
+        if let Some(count) = self.long_pauses {
+            write(out, "  long pauses: %\n", &[count]);
+        }
         if let Some(pause) = self.longest_pause {
             write(out, "  longest pause: % us\n", &[pause]);
         }
@@ -94,6 +99,7 @@ impl Runtime {
             minor_collections: self.statistics.minor_collections,
             full_collections: self.statistics.full_collections,
             longest_pause: monitor.stopwatch.map(|_| monitor.longest_pause),
+            long_pauses: self.is_paced().then(|| self.long_pauses()),
             kinds: Default::default(),
         }
     }

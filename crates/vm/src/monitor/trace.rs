@@ -85,7 +85,7 @@ impl Runtime {
     /// The position of the call that made the frame at `base`, and the base of its caller.
     #[inline(always)]
     pub(crate) fn caller(&self, base: u32) -> (u32, u32) {
-        let link = self.load(base - 4);
+        let link = self.link(base);
         (
             self.position(link - 1),
             Frame::caller(self.memory, base).base,

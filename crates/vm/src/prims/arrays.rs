@@ -66,6 +66,7 @@ fn fill(runtime: &mut Runtime, array: Value, at: i32, len: i32, element: Value) 
         }
     } else {
         runtime.fill_words(array.address_of(at as u32), len as u32, element.0);
+        runtime.note_stores(element.0);
     }
 }
 
@@ -74,7 +75,7 @@ fn blit(runtime: &mut Runtime, from: Value, from_at: i32, to: Value, to_at: i32,
     let start = to.address_of((to_at as u32) << shift);
     let words = (len as u32) << shift;
     runtime.move_words(from.address_of((from_at as u32) << shift), start, words);
-    if shift == 0 && to.0 > runtime.old {
+    if shift == 0 && runtime.is_watched(start) {
         for index in 0..words {
             // Storing a field again is what tells the collector.
             let element = runtime.field(Value(start), index);

@@ -14,7 +14,11 @@ fn full(runtime: &mut Runtime, (): ()) -> Result<()> {
 
 /// Every block starts young, so these are all the words ever allocated.
 fn allocated_words(runtime: &mut Runtime, (): ()) -> f64 {
-    ((runtime.statistics.freed_bytes + u64::from(runtime.heap_bytes())) / 4) as f64
+    (runtime.allocated_bytes() / 4) as f64
+}
+
+fn long_pauses(runtime: &mut Runtime, (): ()) -> i32 {
+    runtime.long_pauses() as i32
 }
 
 fn free_words(runtime: &mut Runtime, (): ()) -> i32 {
@@ -53,7 +57,9 @@ fn quick_statistics(runtime: &mut Runtime, (): ()) -> Result<Value> {
 }
 
 fn summary(runtime: &mut Runtime, live_blocks: u32) -> Result<Value> {
-    let (capacity, free) = (runtime.capacity_bytes() / 4, runtime.free_bytes() / 4);
+    let taken = runtime.heap_bytes() + runtime.stack_bytes() + runtime.preamble().frame_bytes;
+    let capacity = runtime.capacity_bytes() / 4;
+    let free = capacity.saturating_sub(taken / 4);
     let full_collections = runtime.statistics.full_collections;
     let ints = [
         runtime.statistics.minor_collections,
@@ -91,6 +97,7 @@ crate::primitives! {
     full(Unit) -> Unit, World
         = "caml_gc_major" | "caml_gc_full_major" | "caml_gc_compaction" | "caml_gc_major_slice" as Collect and CollectFully;
     allocated_words(Unit) -> Float, World = "caml_gc_minor_words" as ObserveLifetimes;
+    long_pauses(Unit) -> Int, World = "ocaml_riot_memory_long_pauses";
     free_words(Unit) -> Int, World = "caml_get_minor_free";
     counters(Unit) -> Any, World = "caml_gc_counters", needs service::MONITOR;
     statistics(Unit) -> Any, World = "caml_gc_stat" as CountLive, needs service::MONITOR;

@@ -89,7 +89,7 @@ impl Memory {
 impl Runtime {
     /// Whether the program comes from this OCaml release, written as in 501, or a later one.
     pub(super) fn is_at_least(&self, version: u32) -> bool {
-        self.preamble().version >= version
+        u32::from(self.preamble().version) >= version
     }
 
     /// Whether blocks with this tag are continuations. Before OCaml 5 it is a constructor's tag.

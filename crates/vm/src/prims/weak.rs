@@ -2,6 +2,7 @@
 //!
 //! All three are abstract blocks, which the collector does not look into, chained through their
 //! first word. One hook walks the chains in every collection, so stores into them need no barrier.
+//! That takes time without bound, so a program that makes one does without the pacer's short pauses.
 //!
 //! ```text
 //! ephemeron:  next | data     | key 0 | key 1 | ...
@@ -39,6 +40,7 @@ fn link(runtime: &mut Runtime, list: usize, block: Value) {
     runtime.init_field(block, NEXT, runtime.weak_lists[list]);
     runtime.weak_lists[list] = block;
     runtime.weak_hook = Some(hook);
+    runtime.stop_pacing();
 }
 
 /// Makes `block` follow `previous`, or start the list if there is none.

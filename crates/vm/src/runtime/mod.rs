@@ -17,7 +17,7 @@ pub(crate) use stop::Pending;
 pub use stop::{Result, Stop};
 pub use vm::{Placement, Vm};
 
-use crate::collector::{Frame, Statistics, WeakHook};
+use crate::collector::{Frame, Statistics, WeakHook, pacer::Pacer};
 use crate::{Memory, Value};
 use core::ops::Deref;
 use ocaml_riot_image::layout::{Preamble, Predefined};
@@ -60,6 +60,7 @@ pub struct Runtime {
     pub(crate) full_credit: u32,
     /// The margin that a collection leaves: the largest frame, and the [reserve](crate::prims::reserve).
     pub(crate) least_margin: u32,
+    pub(crate) pacer: Pacer,
     /// The arena has run out since the handler of an uncaught exception began, or last printed it.
     pub(crate) lacked_room: bool,
     pub(crate) collector: fn(&mut Self, Frame, u32, bool) -> bool,
@@ -147,8 +148,8 @@ impl Runtime {
     pub(crate) fn set_field(&mut self, block: Value, index: u32, value: Value) {
         let address = block.address_of(index);
         self.store(address, value.0);
-        if address >= self.old && value.is_block() && value.0 <= self.old {
-            self.remember(address);
+        if self.is_watched(address) && value.is_block() && value.0 <= self.watched() {
+            self.note_store(address, value.0);
         }
     }
 
@@ -172,7 +173,13 @@ impl Runtime {
 
     /// What the heap's blocks take, dead or alive.
     pub fn heap_bytes(&self) -> u32 {
-        self.heap_end - self.heap_pointer()
+        self.heap_end - self.heap_pointer() - self.vacant_bytes()
+    }
+
+    /// All that the program has ever allocated.
+    #[inline(always)]
+    pub(crate) fn allocated_bytes(&self) -> u64 {
+        self.statistics.allocated_bytes + u64::from(self.old - self.heap_pointer())
     }
 
     /// What lies on the stack below the running frame.

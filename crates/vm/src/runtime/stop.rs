@@ -24,7 +24,7 @@ pub(crate) enum Pending {
 
 impl Runtime {
     #[inline(always)]
-    pub(super) fn stop(&mut self, pending: Pending) -> Stop {
+    pub(crate) fn stop(&mut self, pending: Pending) -> Stop {
         self.pending = pending;
         Stop(())
     }

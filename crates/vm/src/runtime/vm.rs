@@ -1,7 +1,7 @@
 //! A runtime with its board and its primitives, and how one is started.
 
 use super::{Pending, Runtime};
-use crate::collector::Statistics;
+use crate::collector::{Statistics, lay_out, pacer};
 use crate::prims::streams::Streams;
 use crate::{Entry, Memory, Value};
 use core::ops::{Deref, DerefMut};
@@ -32,6 +32,8 @@ pub struct Placement {
     pub image: u32,
     /// The statics, which the arena follows.
     pub ram: u32,
+    /// As in the image's preamble. Here it is a constant, which leaves out the collector that is not needed.
+    pub statics_bytes: u32,
     /// A multiple of four, from `Image::least_arena_bytes`.
     pub arena_bytes: u32,
 }
@@ -48,11 +50,11 @@ impl<B> Vm<B> {
         let memory = Memory::new(placement.base);
         // SAFETY: an image starts with its preamble.
         let preamble = unsafe { &*memory.pointer::<Preamble>(placement.image) };
-        memory.copy_words(preamble.statics, placement.ram, preamble.statics_bytes);
-        let stack_base = placement.ram + preamble.statics_bytes;
-        let (heap_end, bitmap) =
-            crate::collector::lay_out(memory, stack_base, placement.arena_bytes);
-        let runtime = Runtime {
+        memory.copy_words(preamble.statics, placement.ram, placement.statics_bytes);
+        let stack_base = placement.ram + placement.statics_bytes;
+        let spared = pacer::table_bytes(placement.arena_bytes, placement.statics_bytes);
+        let (heap_end, bitmap) = lay_out(memory, stack_base, placement.arena_bytes, spared);
+        let mut runtime = Runtime {
             room: heap_end.saturating_sub(preamble.frame_bytes),
             margin: preamble.frame_bytes,
             floor: stack_base,
@@ -77,6 +79,7 @@ impl<B> Vm<B> {
             weak_lists: [Value::UNIT; 3],
             local_roots: core::ptr::null_mut(),
             statistics: Statistics::default(),
+            pacer: pacer::Pacer::new(memory),
             monitor: Default::default(),
             #[cfg(feature = "host")]
             fuel: u64::MAX,
@@ -85,6 +88,7 @@ impl<B> Vm<B> {
             #[cfg(feature = "host")]
             labels: Default::default(),
         };
+        runtime.start_pacing(placement.arena_bytes, spared);
         Self {
             runtime,
             primitives,

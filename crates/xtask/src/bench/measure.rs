@@ -20,8 +20,8 @@ use super::Bench;
 /// The arena in which speed is measured.
 pub const MEMORY: u32 = 64 << 10;
 
-/// The one function through which the VM collects.
-const COLLECTOR: &str = "::make_room";
+/// The one function through which the VM collects: in short pauses, or else plainly.
+const COLLECTORS: [&str; 2] = ["::pace", "::make_room"];
 
 /// One run that ended well.
 pub struct Run {
@@ -97,9 +97,13 @@ fn sources(names: &[&str]) -> Vec<PathBuf> {
         .collect()
 }
 
-pub fn compile(names: &[&str], version: Version) -> Result<Compiled> {
+pub fn bytecode(names: &[&str], version: Version) -> Result<Vec<u8>> {
     let ocaml = Ocaml::at(Toolchain::host(version)?.tool("ocamlc"));
-    firmware::compile(&ocaml.compile(&sources(names), &[])?.bytes)
+    Ok(ocaml.compile(&sources(names), &[])?.bytes)
+}
+
+pub fn compile(names: &[&str], version: Version) -> Result<Compiled> {
+    firmware::compile(&bytecode(names, version)?)
 }
 
 pub struct Firmware {
@@ -135,10 +139,8 @@ impl Firmware {
 
 impl Subject for Firmware {
     fn run(&self, input: &str) -> Result<Run> {
-        let function = self
-            .elf
-            .named(COLLECTOR)
-            .map(|symbol| symbol.addresses.start);
+        let collector = COLLECTORS.iter().find_map(|name| self.elf.named(name));
+        let function = collector.map(|symbol| symbol.addresses.start);
         let counts = self.count(
             input,
             Follow {

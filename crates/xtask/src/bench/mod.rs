@@ -5,6 +5,7 @@
 
 mod measure;
 mod native;
+mod pauses;
 pub mod profile;
 mod programs;
 mod record;
@@ -21,13 +22,15 @@ use anyhow::{Result, ensure};
 use testkit::firmware::{Cpu, Linker};
 use testkit::toolchains::Version;
 
-const GROUPS: [&str; 6] = ["main", "wide", "size", "runtime", "stdlib", "scale"];
+const GROUPS: [&str; 7] = [
+    "main", "wide", "size", "runtime", "pauses", "stdlib", "scale",
+];
 /// These take long, and run only if they are asked for.
 const ON_REQUEST: [&str; 2] = ["stdlib", "scale"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Parts of programs' names, or the groups main, wide, size, runtime, stdlib and scale
+    /// Parts of programs' names, or the groups main, wide, size, runtime, pauses, stdlib and scale
     /// [default: all but stdlib and scale]
     names: Vec<String>,
     /// Take the peers' counts from baseline.tsv instead of measuring them
@@ -133,6 +136,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     figures.extend(programs::run(&bench, "wide")?);
     figures.extend(size::run(&bench)?);
     figures.extend(runtime::run(&bench)?);
+    figures.extend(pauses::run(&bench)?);
     let modules = stdlib::run(&bench)?;
     let shapes = scale::run(&bench)?;
     ensure!(

@@ -35,6 +35,21 @@ impl Figure {
         }
     }
 
+    pub fn cycles(name: &str, value: u64) -> Self {
+        Self {
+            name: format!("{name}, cycles"),
+            ..Self::instructions(name, value)
+        }
+    }
+
+    /// For a figure that any change moves at random, so that only its `limit` is of use.
+    pub fn anywhere_up_to(self, limit: u64) -> Self {
+        Self {
+            tolerance_percent: 100 * limit,
+            ..self.at_most(limit)
+        }
+    }
+
     pub fn at_most(self, limit: u64) -> Self {
         Self { limit, ..self }
     }

@@ -30,13 +30,18 @@ const EXPERIMENTS: [(&str, Experiment); 4] = [
 const COLLECTOR: &[&str] = &["runtime/collector"];
 const SCATTERED: &[&str] = &["runtime/scattered"];
 
-/// The longest collection, with nine tenths of the arena live and changing.
+/// The longest collection, with nine tenths of the arena live and changing. That is too much for short pauses.
 fn pauses(bench: &Bench) -> Result<Vec<Row>> {
     let pause = |(shape, kilobytes): (&str, u32)| {
         let memory = kilobytes << 10;
         let (live, words) = (memory / 10 * 9, u64::from(memory / 4));
         let (source, input, limit) = match shape {
-            "lists" => (COLLECTOR, format!("{live}\n1\n1000\n"), 25 * words),
+            // Short pauses leave a list's cells out of order.
+            "lists" => (
+                COLLECTOR,
+                format!("{live}\n1\n1000\n"),
+                words * if kilobytes > 16 { 50 } else { 25 },
+            ),
             _ => (SCATTERED, format!("{shape}\n{live}\n"), u64::MAX),
         };
         let compiled = measure::compile(source, bench.ocaml)?;

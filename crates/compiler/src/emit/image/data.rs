@@ -59,10 +59,13 @@ impl Writer<'_> {
         for region in [Region::Flash, Region::Ram] {
             let origin = if region == Region::Ram { end } else { 0 };
             layout.statics = end;
-            for id in reach
-                .objects()
+            let objects = reach.objects();
+            let mut objects: Vec<_> = objects
                 .filter(|&id| self.program.objects[id].constant == (region == Region::Flash))
-            {
+                .collect();
+            let is_root = |id: &ObjectId| region == Region::Ram && self.program.roots.contains(id);
+            objects.sort_by_key(is_root);
+            for id in objects {
                 let placed = PlacedObject {
                     id,
                     region,
@@ -71,6 +74,7 @@ impl Writer<'_> {
                 };
                 self.addresses
                     .insert(Item::Object(id), (region, placed.offset));
+                layout.root_bytes += if is_root(&id) { placed.bytes } else { 0 };
                 layout.objects.push(placed);
                 end += placed.bytes;
             }

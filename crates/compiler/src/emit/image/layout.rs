@@ -32,6 +32,8 @@ pub struct Layout {
     /// Where the first values of the statics start, after the constants.
     pub statics: u32,
     pub statics_bytes: u32,
+    /// The bytes of the [roots](crate::ir::Program::roots), which are the last statics.
+    pub root_bytes: u32,
     /// Where the code starts, after the masks.
     pub stubs: u32,
 }

@@ -164,9 +164,11 @@ impl Code {
         writer.set_word(offset_of!(Preamble, frame_bytes), 4 * slots as u32);
         writer.set_word(offset_of!(Preamble, statics_bytes), layout.statics_bytes);
         writer.set_word(offset_of!(Preamble, next_identity), program.next_identity);
+        let version = 100 * u32::from(program.version.major) + u32::from(program.version.minor);
+        // `root_bytes` is the upper half of the same word.
         writer.set_word(
             offset_of!(Preamble, version),
-            100 * u32::from(program.version.major) + u32::from(program.version.minor),
+            version | layout.root_bytes << 16,
         );
         writer.set_operand(offset_of!(Preamble, entry), Operand::Code(program.entry));
         writer.set_address(offset_of!(Preamble, stubs), (Region::Flash, layout.stubs));

@@ -90,7 +90,8 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     /// The heap for one block, `offset` bytes into what was last taken.
     #[inline(always)]
     pub fn taken(&self, offset: u32) -> Taken {
-        let margin = C::MARGIN.unwrap_or(self.vm.margin);
+        let fixed = C::MARGIN.filter(|_| !super::HAS_SHORT_PAUSES);
+        let margin = fixed.unwrap_or(self.vm.margin);
         Taken {
             memory: self.memory,
             start: self.room.wrapping_add(margin.wrapping_add(offset)),

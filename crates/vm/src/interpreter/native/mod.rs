@@ -22,6 +22,10 @@ pub use {collecting::Taken, machine::Machine};
 /// How many words of a call travel in machine registers. The others are in the callee's slots.
 pub const CARRIED: usize = 5;
 
+/// Whether the collector may hide room in the margin, and have a function return to state 0, which is
+/// [its watermark](crate::Runtime::past_watermark).
+pub const HAS_SHORT_PAUSES: bool = cfg!(feature = "short-pauses");
+
 const SHIFT: isize = Opcode::Native.offset(0) as isize;
 const STATE: isize = Opcode::Native.offset(1) as isize;
 

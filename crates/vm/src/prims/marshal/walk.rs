@@ -40,7 +40,7 @@ impl Walk {
         let (room, log_end) = (runtime.room, runtime.heap_pointer());
         let (fields, table) = (Fields::new(runtime), runtime.empty_array());
         let reach = if finds_sharing {
-            runtime.heap_bytes().min(MAX_REACH)
+            (runtime.heap_end - log_end).min(MAX_REACH)
         } else {
             0
         };
