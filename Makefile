@@ -53,8 +53,8 @@ test-miri: test-tools
 	$(CONFORMANCE) --ignored miri/
 
 bench: test-tools
-	@scripts/require gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
-	cargo xtask bench --native
+	@scripts/require gcc-arm-linux-gnueabihf libc6-dev-armhf-cross libnewlib-arm-none-eabi
+	cargo xtask bench --native --hot
 
 lint: test-tools $(LINTERS)/bin/mypy
 	cargo fmt --all --check

@@ -10,7 +10,7 @@
 //!   load from one of them marks the start of that instruction.
 //!
 //! Each line of the report is a word and numbers:
-//! `machine ADDRESS EXECUTIONS CYCLES`, `function CALLS TOTAL LONGEST`, `bytecode FROM TO TIMES COST`,
+//! `machine ADDRESS EXECUTIONS CYCLES`, `function CALLS CYCLES LONGEST`, `bytecode FROM TO TIMES CYCLES`,
 //! and `silence CYCLES`, which is the longest time between two semihosting calls.
 
 mod cycles;
@@ -75,10 +75,10 @@ struct Block {
 #[derive(Default)]
 struct Function {
     address: u64,
-    /// During a call, the address that it returns to and the count when it began.
-    running: Option<(u64, u64)>,
+    /// During a call, the address that it returns to and the instructions and cycles before it.
+    running: Option<(u64, u64, u64)>,
     calls: u64,
-    total: u64,
+    cycles: u64,
     longest: u64,
 }
 
@@ -87,7 +87,7 @@ struct Bytecode {
     opcodes: HashSet<u64>,
     /// Bounds `opcodes`, to dismiss most accesses without hashing.
     range: std::ops::Range<u64>,
-    /// The instruction under way, and the count when it began.
+    /// The instruction under way, and the cycles before it.
     current: Option<(u64, u64)>,
     /// How often one instruction followed another, and what the first cost in all.
     steps: HashMap<(u64, u64), (u64, u64)>,
@@ -97,6 +97,8 @@ struct Bytecode {
 struct Counts {
     out: String,
     blocks: Vec<Block>,
+    /// The address of each conditional load or store, and how many transfers it has made.
+    transfers: Vec<(u64, u64)>,
     executed: u64,
     cycles: u64,
     /// The cycles up to the last semihosting call, and the most between two.
@@ -135,7 +137,19 @@ extern "C" fn translated(_id: u64, handle: Handle) {
             );
             let words = CStr::from_ptr(text).to_string_lossy().into_owned();
             free(text);
-            block.prices.push(pipeline.cycles(&words, bytes));
+            let price = pipeline.price(&words, bytes);
+            block.prices.push(price.cycles);
+            if price.counts_transfers {
+                let place = ptr::without_provenance_mut(counts.transfers.len());
+                counts.transfers.push((address, 0));
+                qemu_plugin_register_vcpu_mem_cb(
+                    instruction,
+                    transferred,
+                    NO_REGISTERS,
+                    READS_AND_WRITES,
+                    place,
+                );
+            }
             block.calls_host = words.starts_with("bkpt");
             block.end = address + bytes as u64;
             if counts.bytecode.is_some() {
@@ -161,12 +175,12 @@ extern "C" fn executed(_cpu: c_uint, index: usize) {
         let start = block.addresses[0];
         match function.running {
             None if start == function.address => {
-                function.running = Some((counts.last_end, counts.executed));
+                function.running = Some((counts.last_end, counts.executed, counts.cycles));
                 function.calls += 1;
             }
-            Some((return_address, began)) if start == return_address => {
+            Some((return_address, began, cycles)) if start == return_address => {
                 function.running = None;
-                function.total += counts.executed - began;
+                function.cycles += counts.cycles - cycles;
                 function.longest = function.longest.max(counts.executed - began);
             }
             _ => {}
@@ -185,16 +199,22 @@ extern "C" fn executed(_cpu: c_uint, index: usize) {
     counts.last_end = block.end;
 }
 
+extern "C" fn transferred(_cpu: c_uint, _kind: u32, _address: u64, place: Handle) {
+    let counts = counts();
+    counts.transfers[place.addr()].1 += 1;
+    counts.cycles += 1;
+}
+
 extern "C" fn accessed(_cpu: c_uint, _kind: u32, address: u64, _data: Handle) {
     let counts = counts();
     if let Some(bytecode) = &mut counts.bytecode
         && bytecode.range.contains(&address)
         && bytecode.opcodes.contains(&address)
-        && let Some((last, began)) = bytecode.current.replace((address, counts.executed))
+        && let Some((last, began)) = bytecode.current.replace((address, counts.cycles))
     {
         let (times, cost) = bytecode.steps.entry((last, address)).or_default();
         *times += 1;
-        *cost += counts.executed - began;
+        *cost += counts.cycles - began;
     }
 }
 
@@ -208,17 +228,20 @@ extern "C" fn report(_id: u64, _data: Handle) {
             let _ = writeln!(text, "machine {address} {} {cycles}", block.executions);
         }
     }
+    for (address, cycles) in &counts.transfers {
+        let _ = writeln!(text, "machine {address} 0 {cycles}");
+    }
     let _ = writeln!(text, "silence {}", counts.longest_silence);
     // A call that never seemed to return was a tail call, and the figures would be wrong.
     if let Some(Function {
         running: None,
         calls,
-        total,
+        cycles,
         longest,
         ..
     }) = counts.function
     {
-        let _ = writeln!(text, "function {calls} {total} {longest}");
+        let _ = writeln!(text, "function {calls} {cycles} {longest}");
     }
     for ((from, to), (times, cost)) in counts.bytecode.iter().flat_map(|code| &code.steps) {
         let _ = writeln!(text, "bytecode {from} {to} {times} {cost}");

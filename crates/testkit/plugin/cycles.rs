@@ -13,21 +13,29 @@
 //! | An integer division | 7 |
 //! | `VDIV` and `VSQRT`; a multiplication that accumulates floats | 14; 3 |
 //!
-//! A load or store that `IT` skips is priced as if it ran.
+//! A load or store that `IT` skips transfers nothing.
 
 /// What a taken branch adds.
 pub const REFILL: u64 = 2;
+
+pub struct Price {
+    pub cycles: u64,
+    /// Whether each transfer adds a cycle as it happens, since the instruction may be skipped.
+    pub counts_transfers: bool,
+}
 
 /// Prices the instructions of one block, in their order.
 #[derive(Default)]
 pub struct Pipeline {
     previous_bytes: usize,
+    /// How many of the next instructions are under an `IT`.
+    conditional: usize,
     /// The register that the previous instruction loaded, if it was a single load.
     loaded: Option<String>,
 }
 
 impl Pipeline {
-    pub fn cycles(&mut self, text: &str, bytes: usize) -> u64 {
+    pub fn price(&mut self, text: &str, bytes: usize) -> Price {
         let (name, operands) = text.trim().split_once([' ', '\t']).unwrap_or((text, ""));
         let is = |names: &[&str]| names.iter().any(|start| name.starts_with(start));
         let operands = operands.trim();
@@ -59,8 +67,17 @@ impl Pipeline {
         } else {
             1 + u64::from(is(&["tbb", "tbh"]))
         };
+        let transfers = is(&["ld", "st", "push", "pop"]) && cycles > 1;
+        let counts_transfers = transfers && self.conditional > 0;
         self.previous_bytes = bytes;
-        cycles
+        self.conditional = match is(&["it"]) {
+            true => name.len() - 1,
+            false => self.conditional.saturating_sub(1),
+        };
+        Price {
+            cycles: if counts_transfers { 1 } else { cycles },
+            counts_transfers,
+        }
     }
 }
 

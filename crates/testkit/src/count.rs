@@ -25,11 +25,13 @@ pub struct Follow<'a> {
     pub bytecode: &'a [u64],
 }
 
-/// The calls of one function, in instructions, those of its callees included.
+/// The calls of one function, with all that it calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Calls {
     pub count: u64,
-    pub total: u64,
+    /// Those of all the calls together.
+    pub cycles: u64,
+    /// The instructions of the longest call.
     pub longest: u64,
 }
 
@@ -39,7 +41,7 @@ pub struct Step {
     pub from: u64,
     pub to: u64,
     pub times: u64,
-    /// The machine instructions that `from` took on all those occasions.
+    /// The cycles that `from` took on all those occasions.
     pub cost: u64,
 }
 
@@ -117,10 +119,10 @@ fn read(report: &Path, output: Output) -> Result<Counts> {
                 *counts.cycles.entry(address).or_default() += cycles;
             }
             ("silence", &[cycles]) => counts.longest_silence = cycles,
-            ("function", &[count, total, longest]) => {
+            ("function", &[count, cycles, longest]) => {
                 counts.calls = Some(Calls {
                     count,
-                    total,
+                    cycles,
                     longest,
                 })
             }

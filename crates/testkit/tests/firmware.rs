@@ -156,7 +156,8 @@ fn counts_instructions_and_calls_exactly() {
         many.calls,
         Some(Calls {
             count: 2,
-            total: 11 + 221,
+            // A turn of the loop is 4 cycles, as the branch refills the pipeline, and so does the call.
+            cycles: 21 + 441,
             longest: 221
         })
     );

@@ -40,7 +40,7 @@ enum Task {
     },
     /// Measures speed and size
     Bench(bench::Arguments),
-    /// Shows where the instructions of benchmarks go
+    /// Shows where the cycles of a program go
     Profile(bench::profile::Arguments),
     /// Checks the code that `cargo fmt` and `cargo clippy` do not reach
     Lint,

@@ -8,10 +8,10 @@ use anyhow::{Context, Result, ensure};
 use ocaml_riot::elf::Elf;
 use ocaml_riot::ocaml::Ocaml;
 use ocaml_riot::tool;
-use ocaml_riot_compiler::Compiled;
+use ocaml_riot_compiler::{Backtraces, Compiled, Options};
 use tempfile::TempDir;
 use testkit::count::{self, Calls, Counts, Follow};
-use testkit::firmware::{self, Cpu};
+use testkit::firmware::Cpu;
 use testkit::qemu;
 use testkit::toolchains::{Toolchain, Version};
 
@@ -20,6 +20,9 @@ use super::Bench;
 /// The arena in which speed is measured.
 pub const MEMORY: u32 = 64 << 10;
 
+/// What a RIOT build has unless its Makefile says otherwise.
+pub const DEFAULT_BACKTRACES: Backtraces = Backtraces::Positions;
+
 /// The one function through which the VM collects: in short pauses, or else plainly.
 const COLLECTORS: [&str; 2] = ["::pace", "::make_room"];
 
@@ -27,7 +30,8 @@ const COLLECTORS: [&str; 2] = ["::pace", "::make_room"];
 pub struct Run {
     pub output: String,
     pub instructions: u64,
-    /// Those of them in software floating point.
+    pub cycles: u64,
+    /// The cycles in software floating point.
     pub float: u64,
     pub collector: Calls,
 }
@@ -44,6 +48,7 @@ impl Run {
         Ok(Self {
             output: String::from_utf8_lossy(&output.stdout).trim_end().into(),
             instructions: counts.total(),
+            cycles: counts.cycles.values().sum(),
             float: 0,
             collector: Calls::default(),
         })
@@ -61,6 +66,10 @@ impl Pair {
 
     pub fn instructions(&self) -> u64 {
         self.cost(|run| run.instructions)
+    }
+
+    pub fn cycles(&self) -> u64 {
+        self.cost(|run| run.cycles)
     }
 
     pub fn outputs(&self) -> [&str; 2] {
@@ -90,20 +99,32 @@ pub trait Subject {
 }
 
 /// The files of `bench/` that are called `names`, less `.ml`.
-fn sources(names: &[&str]) -> Vec<PathBuf> {
+pub fn sources(names: &[&str]) -> Vec<PathBuf> {
     names
         .iter()
         .map(|name| super::path(&format!("{name}.ml")))
         .collect()
 }
 
-pub fn bytecode(names: &[&str], version: Version) -> Result<Vec<u8>> {
-    let ocaml = Ocaml::at(Toolchain::host(version)?.tool("ocamlc"));
-    Ok(ocaml.compile(&sources(names), &[])?.bytes)
+pub fn compiler(version: Version) -> Result<Ocaml> {
+    Ok(Ocaml::at(Toolchain::host(version)?.tool("ocamlc")))
 }
 
+pub fn bytecode(names: &[&str], version: Version) -> Result<Vec<u8>> {
+    Ok(compiler(version)?.compile(&sources(names), &[])?.bytes)
+}
+
+/// Compiles with the settings that a RIOT build has by default.
 pub fn compile(names: &[&str], version: Version) -> Result<Compiled> {
-    firmware::compile(&bytecode(names, version)?)
+    translate(&bytecode(names, version)?, DEFAULT_BACKTRACES)
+}
+
+pub fn translate(executable: &[u8], backtraces: Backtraces) -> Result<Compiled> {
+    let options = Options {
+        backtraces,
+        ..Options::default()
+    };
+    Ok(ocaml_riot_compiler::compile(executable, &options)?)
 }
 
 pub struct Firmware {
@@ -154,10 +175,9 @@ impl Subject for Firmware {
                 .at(address)
                 .is_some_and(|symbol| is_float(&symbol.name))
         };
-        let executions = counts.executions.iter();
-        run.float = executions
+        run.float = (counts.cycles.iter())
             .filter(|&(&address, _)| in_float(address))
-            .map(|(_, times)| times)
+            .map(|(_, cycles)| cycles)
             .sum();
         if function.is_some() {
             run.collector = counts
@@ -226,5 +246,28 @@ impl Subject for Peer {
             .env_remove("OCAMLRUNPARAM")
             .env_remove("CAMLRUNPARAM");
         Run::new(&count::run(command, input.as_bytes(), Follow::default())?)
+    }
+}
+
+/// A kernel's twin in C, as GCC builds it for a Cortex-M4 with its FPU.
+pub struct Twin(TempDir);
+
+impl Twin {
+    pub fn new(name: &str) -> Result<Self> {
+        const OPTIONS: &str = "-O2 -ffp-contract=off -mcpu=cortex-m4 -mthumb -mfloat-abi=hard \
+            -mfpu=fpv4-sp-d16 -nostartfiles -specs=nano.specs -lm -o twin.elf \
+            -Wl,--gc-sections,-e,reset,-u,vectors,--section-start=.vectors=0,-Ttext=0x100,-Tdata=0x20000000";
+        let folder = tempfile::tempdir()?;
+        let mut gcc = Command::new("arm-none-eabi-gcc");
+        gcc.arg(super::path(&format!("{name}.c")));
+        tool::run(gcc.args(OPTIONS.split(' ')).current_dir(&folder))?;
+        Ok(Self(folder))
+    }
+}
+
+impl Subject for Twin {
+    fn run(&self, input: &str) -> Result<Run> {
+        let qemu = qemu::command(Cpu::CortexM4, &self.0.path().join("twin.elf"));
+        Run::new(&count::run(qemu, input.as_bytes(), Follow::default())?)
     }
 }

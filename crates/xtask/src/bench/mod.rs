@@ -1,8 +1,10 @@
-//! `cargo xtask bench`: speed in executed instructions and size in bytes, both deterministic.
+//! `cargo xtask bench`: speed in estimated cycles and size in bytes, both deterministic.
 //!
 //! `docs/performance.md` gives the method. Each section prints a table, and yields the figures that
 //! `bench/recorded.tsv` guards.
 
+mod baseline;
+mod kernels;
 mod measure;
 mod native;
 mod pauses;
@@ -22,16 +24,16 @@ use anyhow::{Result, ensure};
 use testkit::firmware::{Cpu, Linker};
 use testkit::toolchains::Version;
 
-const GROUPS: [&str; 7] = [
-    "main", "wide", "size", "runtime", "pauses", "stdlib", "scale",
+const GROUPS: [&str; 9] = [
+    "main", "wide", "symbolic", "kernels", "size", "runtime", "pauses", "stdlib", "scale",
 ];
 /// These take long, and run only if they are asked for.
 const ON_REQUEST: [&str; 2] = ["stdlib", "scale"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Parts of programs' names, or the groups main, wide, size, runtime, pauses, stdlib and scale
-    /// [default: all but stdlib and scale]
+    /// Parts of programs' names, or the groups main, wide, symbolic, kernels, size, runtime, pauses,
+    /// stdlib and scale [default: all but stdlib and scale]
     names: Vec<String>,
     /// Take the peers' counts from baseline.tsv instead of measuring them
     #[arg(long)]
@@ -60,6 +62,9 @@ struct Target {
     /// Measure the programs as native code too, or profile them as that
     #[arg(long)]
     native: bool,
+    /// Measure the firmware-like programs with `hot` too
+    #[arg(long, requires = "native")]
+    hot: bool,
 }
 
 fn version(text: &str) -> Result<Version, String> {
@@ -78,6 +83,7 @@ struct Bench {
     names: Vec<String>,
     quick: bool,
     native: bool,
+    hot: bool,
     /// The tables so far.
     shown: Mutex<String>,
 }
@@ -90,6 +96,7 @@ impl Bench {
             names: names.into(),
             quick,
             native: target.native,
+            hot: target.hot,
             shown: Mutex::default(),
         })
     }
@@ -132,8 +139,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let bench = Bench::new(&arguments.target, names, arguments.quick)?;
     let mut figures = Vec::new();
-    figures.extend(programs::run(&bench, "main")?);
-    figures.extend(programs::run(&bench, "wide")?);
+    for set in programs::SETS {
+        figures.extend(programs::run(&bench, set)?);
+    }
+    figures.extend(kernels::run(&bench)?);
     figures.extend(size::run(&bench)?);
     figures.extend(runtime::run(&bench)?);
     figures.extend(pauses::run(&bench)?);

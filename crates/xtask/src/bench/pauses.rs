@@ -5,14 +5,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use ocaml_riot_compiler::{Backtraces, Options};
 use rayon::prelude::*;
 use testkit::count::Follow;
 use testkit::qemu;
 use testkit::toolchains::{Toolchain, Version};
 
 use super::Bench;
-use super::measure::{self, Firmware};
+use super::measure::{self, DEFAULT_BACKTRACES, Firmware};
 use super::record::Figure;
 use super::table::grouped;
 
@@ -55,12 +54,8 @@ fn measure(
     let executable = measure::bytecode(&["pauses/steps", program], version)?;
     let stock = tempfile::NamedTempFile::new()?;
     fs::write(&stock, &executable)?;
-    let options = Options {
-        backtraces: Backtraces::Positions,
-        ..Options::default()
-    };
     let build = |&(kilobytes, is_native): &(u32, bool)| {
-        let mut compiled = ocaml_riot_compiler::compile(&executable, &options)?;
+        let mut compiled = measure::translate(&executable, DEFAULT_BACKTRACES)?;
         compiled.translate(|_, _| is_native, Default::default())?;
         Ok((Firmware::new(bench, &compiled, kilobytes << 10)?, kilobytes))
     };

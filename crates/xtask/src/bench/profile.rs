@@ -1,30 +1,42 @@
-//! `cargo xtask profile`: where the instructions of benchmarks go.
+//! `cargo xtask profile`: where the cycles of a program go.
 //!
-//! Every figure is a whole run's with `n` repetitions, start-up included. A VM instruction is charged
+//! Every figure is a whole run's, start-up included. A VM instruction is charged
 //! from the load of its opcode to the load of the next, so with its primitive and its collections.
 //! An OCaml function is charged with its own VM instructions, wherever they were inlined.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use ocaml_riot::tool;
+use ocaml_riot::program::Program;
+use ocaml_riot::{memory, tool};
+use ocaml_riot_compiler::Backtraces;
 use ocaml_riot_compiler::map::Map;
 use rayon::prelude::*;
 use testkit::count::{Counts, Follow};
 
-use super::measure::{self, Firmware, MEMORY};
+use super::measure::{self, Firmware};
 use super::table::{grouped, percent, ratio};
-use super::{Bench, Target, programs};
+use super::{Bench, Target, baseline, kernels, programs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Benchmarks as for `bench`, whose profiles are added up, or one Stdlib case as in `list:sort`
+    /// A program's files or folder; benchmarks as for `bench`, whose profiles are added up; or one
+    /// Stdlib case as in `list:sort`
     #[arg(required = true)]
     names: Vec<String>,
+    /// The standard input of a program that is given by its files
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// The arena that holds heap and stack
+    #[arg(long, value_name = "BYTES", value_parser = memory::parse, default_value = "64K")]
+    memory: u32,
+    /// What follows an uncaught exception: none, positions or names
+    #[arg(long, value_name = "KIND", default_value_t = measure::DEFAULT_BACKTRACES)]
+    backtrace: Backtraces,
     /// How many rows each table has
     #[arg(long, default_value_t = 25)]
     top: usize,
@@ -32,7 +44,7 @@ pub struct Arguments {
     target: Target,
 }
 
-/// How often each thing was executed, and the machine instructions that it took in all.
+/// How often each thing was executed, and the cycles that it took in all.
 #[derive(Default)]
 struct Tally(BTreeMap<String, (u64, u64)>);
 
@@ -46,38 +58,53 @@ impl Tally {
 const TABLES: [&str; 4] = ["Machine symbol", "OCaml function", "Opcode", "Opcode pair"];
 
 struct Job {
-    sources: Vec<String>,
+    paths: Vec<PathBuf>,
     input: String,
 }
 
-fn jobs(bench: &Bench) -> Result<Vec<Job>> {
-    if let Some((module, case)) = bench.names[0].split_once(':') {
-        let sources = vec!["stdlib/timing".into(), format!("stdlib/{module}_cases")];
+fn jobs(bench: &Bench, arguments: &Arguments) -> Result<Vec<Job>> {
+    let paths: Vec<_> = bench.names.iter().map(PathBuf::from).collect();
+    if paths[0].exists() {
+        let input = arguments.input.as_ref().map(fs::read_to_string);
+        let input = input.transpose().context("cannot read the input")?;
         return Ok(vec![Job {
-            sources,
+            paths,
+            input: input.unwrap_or_default(),
+        }]);
+    }
+    if let Some((module, case)) = bench.names[0].split_once(':') {
+        return Ok(vec![Job {
+            paths: measure::sources(&["stdlib/timing", &format!("stdlib/{module}_cases")]),
             input: format!("{case}\n512\n100\n"),
         }]);
     }
     let mut jobs = Vec::new();
-    for group in ["main", "wide"] {
-        let wanted = programs::baselines(group)?
+    for set in programs::SETS.into_iter().chain([kernels::SET]) {
+        let wanted = baseline::read(set)?
             .into_iter()
-            .filter(|program| bench.wants(group, &program.name));
+            .filter(|program| bench.wants(set, &program.name));
         jobs.extend(wanted.map(|program| Job {
-            sources: vec![program.name],
+            paths: measure::sources(&[&program.name]),
             input: format!("{}\n", program.n),
         }));
     }
-    ensure!(!jobs.is_empty(), "no benchmark has such a name");
+    ensure!(!jobs.is_empty(), "no file or benchmark has such a name");
     Ok(jobs)
 }
 
 /// Runs `job`, writes its firmware and annotated listings to `folder`, and fills [`TABLES`].
-fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
-    let sources: Vec<&str> = job.sources.iter().map(String::as_str).collect();
-    let mut compiled = measure::compile(&sources, bench.ocaml)?;
+fn profile(bench: &Bench, arguments: &Arguments, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
+    let program = Program {
+        paths: job.paths.clone(),
+        ..Program::default()
+    };
+    let executable = program.executable(&measure::compiler(bench.ocaml)?)?;
+    let mut compiled = measure::translate(&executable.bytes, arguments.backtrace)?;
     compiled.translate(|_, _| bench.native, Default::default())?;
-    let (firmware, map) = (Firmware::new(bench, &compiled, MEMORY)?, compiled.map());
+    let (firmware, map) = (
+        Firmware::new(bench, &compiled, arguments.memory)?,
+        compiled.map(),
+    );
     let image = firmware
         .elf
         .named("OCAML_IMAGE")
@@ -99,8 +126,8 @@ fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
     )?;
     ensure!(
         counts.output.status.success(),
-        "{} failed",
-        sources.join(" ")
+        "{program} failed: {}",
+        String::from_utf8_lossy(&counts.output.stderr)
     );
 
     let [mut symbols, mut functions, mut opcodes, mut pairs] = <[Tally; 4]>::default();
@@ -115,7 +142,7 @@ fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
             } else {
                 0
             },
-            times,
+            counts.cycles[&address],
         );
     }
     for step in &counts.steps {
@@ -132,7 +159,8 @@ fn profile(bench: &Bench, job: &Job, folder: &Path) -> Result<[Tally; 4]> {
         }
     }
 
-    let stem = folder.join(sources[sources.len() - 1].replace('/', "-"));
+    let last = fs::canonicalize(&job.paths[job.paths.len() - 1])?;
+    let stem = folder.join(last.file_name().unwrap_or_default());
     fs::copy(firmware.path(), stem.with_extension("elf"))?;
     fs::write(stem.with_extension("vm"), vm_listing(&map, image, &counts)?)?;
     if bench.linker.cpu().gcc_options().is_some() {
@@ -172,7 +200,7 @@ fn vm_listing(map: &Map, image: u64, counts: &Counts) -> Result<String> {
                 total,
                 format!(
                     "{} {}\n{text}\n",
-                    percent(total, counts.total()),
+                    percent(total, counts.cycles.values().sum()),
                     function.name
                 ),
             ));
@@ -182,7 +210,7 @@ fn vm_listing(map: &Map, image: u64, counts: &Counts) -> Result<String> {
     Ok(listings.into_iter().rev().map(|(_, text)| text).collect())
 }
 
-/// The machine instructions that ran, each after its executions.
+/// The machine instructions that ran, each after its executions and cycles.
 fn machine_listing(elf: &Path, counts: &Counts) -> Result<String> {
     let mut objdump = Command::new("arm-none-eabi-objdump");
     let mut text = String::new();
@@ -190,9 +218,14 @@ fn machine_listing(elf: &Path, counts: &Counts) -> Result<String> {
         let address = line
             .split_once(":\t")
             .and_then(|(hex, _)| u64::from_str_radix(hex.trim(), 16).ok());
-        match address.map(|address| counts.executions.get(&address)) {
+        match address.map(|address| {
+            counts
+                .executions
+                .get(&address)
+                .zip(counts.cycles.get(&address))
+        }) {
             None => writeln!(text, "{line}")?,
-            Some(Some(times)) => writeln!(text, "{times:>9} {line}")?,
+            Some(Some((times, cycles))) => writeln!(text, "{times:>9} {cycles:>9} {line}")?,
             Some(None) => {}
         }
     }
@@ -203,9 +236,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let bench = Bench::new(&arguments.target, &arguments.names, true)?;
     let folder = testkit::root().join("target/profile");
     fs::create_dir_all(&folder)?;
-    let profiles: Vec<_> = jobs(&bench)?
+    let profiles: Vec<_> = jobs(&bench, arguments)?
         .par_iter()
-        .map(|job| profile(&bench, job, &folder))
+        .map(|job| profile(&bench, arguments, job, &folder))
         .collect::<Result<_>>()?;
     let total: u64 = profiles
         .iter()
@@ -242,7 +275,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
     }
     println!(
-        "{} instructions. Annotated listings are in {}.",
+        "{} cycles. Annotated listings are in {}.",
         grouped(total),
         folder.display()
     );

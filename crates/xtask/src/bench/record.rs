@@ -122,7 +122,7 @@ pub fn check(figures: &[Figure]) -> Result<()> {
         .collect();
     ensure!(
         regressions.is_empty(),
-        "these figures have grown:\n  {}\nhelp: if that is meant, run `cargo xtask bench --quick --native --record`",
+        "these figures have grown:\n  {}\nhelp: if that is meant, run `cargo xtask bench --quick --native --hot --record`",
         regressions.join("\n  ")
     );
     println!(

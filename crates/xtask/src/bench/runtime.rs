@@ -128,7 +128,7 @@ fn float_loop(bench: &Bench) -> Result<Vec<Row>> {
         .checked(Peer::ocamlrun(&source)?.pair("", n)?.outputs())?;
     Ok(vec![Row {
         name: "Collector in a float loop, 2 KB arena".into(),
-        instructions: pair.cost(|run| run.collector.total),
+        instructions: pair.cost(|run| run.collector.cycles),
         remark: format!("{} collections", pair.cost(|run| run.collector.count)),
         limit: 0,
     }])

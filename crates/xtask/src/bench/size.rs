@@ -1,13 +1,14 @@
 //! Flash, RAM and start-up, with the oldest and the most used recent compiler.
 
 use anyhow::{Context, Result, ensure};
+use ocaml_riot_compiler::Backtraces;
 use rayon::prelude::*;
 use testkit::toolchains::Version;
 
-use super::measure::{self, Firmware, Subject};
+use super::measure::{self, DEFAULT_BACKTRACES, Firmware, Subject};
 use super::record::Figure;
 use super::table::{grouped, ratio};
-use super::{Bench, geometric_mean, programs};
+use super::{Bench, baseline, geometric_mean};
 
 const VERSIONS: [Version; 2] = [Version::V4_13, Version::V5_3];
 
@@ -52,22 +53,25 @@ impl Sample {
         self.sources.join(" + ").replace("size/", "")
     }
 
-    fn measure(&self, bench: &Bench, version: Version) -> Result<(Vec<String>, [Figure; 3])> {
-        let firmware = Firmware::new(
-            bench,
-            &measure::compile(self.sources, version)?,
-            self.memory,
-        )?;
+    fn measure(&self, bench: &Bench, version: Version) -> Result<(Vec<String>, [Figure; 4])> {
+        let executable = measure::bytecode(self.sources, version)?;
+        let build = |backtraces| {
+            let compiled = measure::translate(&executable, backtraces)?;
+            Firmware::new(bench, &compiled, self.memory)
+        };
+        let firmware = build(Backtraces::None)?;
+        let by_default = build(DEFAULT_BACKTRACES)?.elf.flash_bytes;
         let run = firmware.run("42\n")?;
         ensure!(run.output == self.output, "it printed {:?}", run.output);
         let flash = firmware.elf.flash_bytes;
         let other_ram = firmware.elf.ram_bytes - u64::from(self.memory);
-        let numbers = [flash, self.memory.into(), other_ram, run.instructions].map(grouped);
+        let numbers = [by_default, flash, self.memory.into(), other_ram, run.cycles].map(grouped);
         let name = format!("size/{} on {version}", self.name());
         let figures = [
-            Figure::bytes(&format!("{name}, flash"), flash),
+            Figure::bytes(&format!("{name}, flash"), by_default),
+            Figure::bytes(&format!("{name}, flash without backtraces"), flash),
             Figure::bytes(&format!("{name}, other RAM"), other_ram),
-            Figure::instructions(&name, run.instructions),
+            Figure::cycles(&name, run.cycles),
         ];
         Ok((
             [&[self.name(), version.to_string()], &numbers[..]].concat(),
@@ -89,7 +93,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
             .with_context(|| format!("{} failed on {version}", sample.name()))
     };
     let (rows, figures): (Vec<_>, Vec<_>) = jobs.par_iter().map(measure).collect::<Result<_>>()?;
-    let columns = "Program|OCaml|Flash bytes|Arena|Other RAM|Instructions";
+    let columns = "Program|OCaml|Flash bytes|Without backtraces|Arena|Other RAM|Cycles";
     bench.show("Whole firmware, from reset to exit", columns, &rows);
 
     let mut figures: Vec<_> = figures.into_iter().flatten().collect();
@@ -101,17 +105,20 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
 
 /// The benchmarks' images, as a share of their cleaned stock bytecode.
 fn images(bench: &Bench) -> Result<Vec<Figure>> {
-    let programs = programs::baselines("main")?;
-    let sizes = |program: &programs::Baseline| {
+    let programs = baseline::read("main")?;
+    let sizes = |program: &baseline::Baseline| {
         let size = |version| {
             anyhow::Ok(
-                measure::compile(&[&program.name], version)?
-                    .trimmed_image()
-                    .bytes
-                    .len() as u64,
+                measure::translate(
+                    &measure::bytecode(&[&program.name], version)?,
+                    Backtraces::None,
+                )?
+                .trimmed_image()
+                .bytes
+                .len() as u64,
             )
         };
-        let stock = program.code_bytes.context("baseline.tsv lacks a size")?;
+        let stock = program.figure("code_bytes")?;
         Ok([stock, size(VERSIONS[0])?, size(VERSIONS[1])?])
     };
     let sizes: Vec<[u64; 3]> = programs.par_iter().map(sizes).collect::<Result<_>>()?;

@@ -12,7 +12,7 @@ use super::{Bench, geometric_mean};
 /// Each size, and how often the operation is repeated on it.
 const SIZES: [(u64, u64); 2] = [(8, 256), (512, 8)];
 
-/// An operation, with its instructions and its speed-up at each size.
+/// An operation, with its cycles and its speed-up at each size.
 struct Timed {
     case: String,
     results: Vec<(u64, f64)>,
@@ -31,8 +31,8 @@ fn time(bench: &Bench, module: &str) -> Result<Vec<Timed>> {
                 .and_then(|pair| pair.checked(theirs.outputs()));
             let ours = ours
                 .with_context(|| format!("{module}:{case} failed at size {size}"))?
-                .instructions();
-            Ok((ours / n, ratio(theirs.instructions(), ours)))
+                .cycles();
+            Ok((ours / n, ratio(theirs.cycles(), ours)))
         };
         Ok(Timed {
             case: case.into(),
@@ -101,13 +101,13 @@ pub fn run(bench: &Bench) -> Result<usize> {
     print!(
         "{}",
         table::format(
-            "Instructions per operation",
-            &columns("Operation", "Times fewer"),
+            "Cycles per operation",
+            &columns("Operation", "Times faster"),
             &rows
         )
     );
     bench.show(
-        "The Stdlib: times fewer instructions than ocamlrun",
+        "The Stdlib: times faster than ocamlrun",
         &columns("Module", "Worst"),
         &summaries,
     );
