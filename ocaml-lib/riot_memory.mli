@@ -14,6 +14,7 @@ type t = {
   free : int;
   peak_heap : int;  (** The most that was live at a full collection. *)
   peak_stack : int;
+      (** The deepest that the stack has been at a collection. The simulated board sees every call. *)
   minor_collections : int;
   full_collections : int;
   longest_pause_us : int option;  (** [None] on the simulated board. *)

@@ -43,17 +43,9 @@ impl super::Collection<'_> {
     /// What marking has found below the address `end`, if all `survivors` will start at that address.
     #[inline(always)]
     pub(crate) fn live_bytes_below(&self, end: u32, survivors: u32) -> u32 {
-        // Counting the others is quicker: a minor collection has none, and most of a nursery is dead.
-        let (mut cell, last) = (self.bitmap.cell(end), self.bitmap.cell(self.top));
-        let (mut bytes, mut wanted) = (
-            self.top - survivors,
-            u32::MAX << super::bitmap::position(end),
-        );
-        while cell <= last && end != self.top {
-            bytes -= super::compact::live_bytes(self.runtime.load(cell) & wanted);
-            (cell, wanted) = (cell + 4, u32::MAX);
-        }
-        bytes
+        // Blocks keep their order, so these are the bytes that will lie below the first of the others.
+        let other = self.bitmap.next_set(end, self.top).min(self.top);
+        self.forward(other + 4) - 4 - survivors
     }
 }
 

@@ -13,7 +13,7 @@ use crate::memory::opaque;
 ///
 /// Cortex-M has no instruction that counts bits, so one copy of this serves all callers.
 #[inline(never)]
-pub(super) fn live_bytes(bits: u32) -> u32 {
+fn live_bytes(bits: u32) -> u32 {
     4 * bits.count_ones()
 }
 

@@ -95,7 +95,6 @@ impl Registers {
 /// Enters a function whose frame is ready, if the stack has room for it.
 #[inline(always)]
 pub(super) fn enter(callee: Registers, runtime: &mut Runtime) -> Registers {
-    runtime.note_frame(runtime.address(callee.frame));
     if runtime.address(callee.frame) <= runtime.room {
         return callee;
     }
@@ -158,7 +157,6 @@ pub(super) fn apply_in_place(
     room: Room,
 ) -> Registers {
     let (code, arity) = code(runtime, closure);
-    runtime.note_frame(runtime.address(callee.frame));
     if arity == count && (room == Room::Checked || runtime.address(callee.frame) <= runtime.room) {
         return Registers {
             pc: runtime.pointer::<u8>(code),

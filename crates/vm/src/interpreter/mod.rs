@@ -108,6 +108,12 @@ macro_rules! untrimmed {
             #[inline(never)]
             pub fn run_with(&mut self, mut before: impl FnMut(&mut Self, Registers) -> bool) -> i32 {
                 let vm = self;
+                #[cfg(feature = "host")]
+                let mut before = |vm: &mut Self, registers: Registers| {
+                    let base = vm.address(registers.frame);
+                    vm.note_frame(base);
+                    before(vm, registers)
+                };
                 crate::interpret!(vm, 0, { $(number::$name => $name,)* }, before before)
             }
         }

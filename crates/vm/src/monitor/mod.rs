@@ -37,7 +37,7 @@ pub(crate) struct Monitor {
     /// primitive, collects or fails. At other times the frame is 0.
     pc: u32,
     frame: u32,
-    /// The base of the highest frame so far.
+    /// The base of the highest frame that has been [noted](Runtime::note_frame).
     highest_frame: u32,
     observer: Option<&'static Observer>,
     /// Prints the report after the arena was full. A program that needs no collector has none.
@@ -100,18 +100,17 @@ impl Runtime {
         self.monitor.on_exhaustion = Exhaustion(None);
     }
 
-    /// A frame starts at `base`.
+    /// A frame starts at `base`. A device notes those that collect, and the host all.
     #[inline(always)]
     pub(crate) fn note_frame(&mut self, base: u32) {
-        if base > self.monitor.highest_frame {
-            self.monitor.highest_frame = base;
-        }
+        self.monitor.highest_frame = self.monitor.highest_frame.max(base);
     }
 
     /// The program stops for one collection or two.
     #[inline(always)]
     pub(crate) fn note_pause(&mut self) {
         self.monitor.old = self.old;
+        self.note_frame(self.monitor.frame);
         if let Some(stopwatch) = self.monitor.stopwatch {
             self.monitor.pause_start = stopwatch();
         }

@@ -38,9 +38,6 @@ impl Runtime {
     pub(crate) fn note_raise(&mut self, _exception: u32) {}
 
     #[inline(always)]
-    pub(crate) fn note_frame(&mut self, _base: u32) {}
-
-    #[inline(always)]
     pub(crate) fn note_pause(&mut self) {}
 
     #[inline(always)]

@@ -157,7 +157,6 @@ impl<B, C: Chunk> Machine<'_, B, C> {
     pub fn push(&mut self, slot: usize, descriptor: u32) {
         self.set(slot - 1, self.descriptor(descriptor));
         self.frame = self.frame.wrapping_add(slot);
-        self.vm.note_frame(self.memory.address(self.frame));
     }
 
     #[inline(always)]
