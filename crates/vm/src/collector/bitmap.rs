@@ -127,6 +127,16 @@ impl Bitmap {
         self.next_unlike(start, end, u32::MAX)
     }
 
+    /// Sets the bits of `start..=start + bytes`, where `bytes` is less than a [`CHUNK`].
+    #[inline(always)]
+    pub fn fill_short(self, start: u32, bytes: u32) {
+        let (cell, bits) = (self.cell(start), (2u32 << (bytes / 4)).wrapping_sub(1));
+        let [low, high] = [self.memory.load(cell), self.memory.load(cell + 4)];
+        let beyond = bits >> 1 >> (31 - position(start));
+        self.memory
+            .store_words(cell, [low | bits << position(start), high | beyond]);
+    }
+
     /// As [`Self::clear`], but keeps the bits from `end` on.
     #[inline(never)]
     pub fn clear_exactly(self, start: u32, end: u32) {

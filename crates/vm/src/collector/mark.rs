@@ -45,6 +45,9 @@ impl Collection<'_> {
         while !self.is_spent() {
             let start;
             if self.stack != self.stack_start() {
+                self.scan_postponed();
+            }
+            if self.stack != self.stack_start() {
                 self.stack -= 4;
                 start = self.runtime.load(self.stack);
                 if self.resume_large_block(start) {
@@ -147,7 +150,7 @@ impl Marker {
             }
             let points_to_next = memory.load(block + field_bytes) == next + 4;
             let leads_on = points_to_next && self.is_unscanned(next, &mut unscanned_end);
-            self.scan_fields(block, field_bytes - shared(4 * u32::from(leads_on)));
+            self.scan_fields(block, block, field_bytes - shared(4 * u32::from(leads_on)));
             if !leads_on && !self.awaits_sweep(next) {
                 return next;
             }
@@ -183,13 +186,13 @@ impl Marker {
         (self.finger..self.top).contains(&header) && self.bitmap.get(header)
     }
 
-    /// Marks what the first `bytes` of the fields of the block at `at` point to.
+    /// Marks what the first `bytes` of the fields of `block` point to.
     ///
     /// This is [`Self::mark`] within a run, where the finger lags and `at` shows how far the sweep is.
     #[inline(always)]
-    fn scan_fields(&mut self, at: u32, mut bytes: u32) {
+    pub(super) fn scan_fields(&mut self, at: u32, block: u32, mut bytes: u32) {
         while bytes != 0 {
-            let value = self.bitmap.memory.load(at + bytes);
+            let value = self.bitmap.memory.load(block + bytes);
             if value & 1 == 0 {
                 let header = value.wrapping_sub(4);
                 if header < self.top

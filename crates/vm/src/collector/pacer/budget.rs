@@ -1,5 +1,6 @@
 //! What the pacer adds to the marker: it counts its work, scans large blocks in pieces, and can stop.
 
+use super::super::bitmap::CHUNK;
 use super::super::roots::plain_bytes;
 use super::super::{Collection, Marker};
 use super::SCAN_FUEL;
@@ -82,6 +83,36 @@ impl Marker {
     #[inline(always)]
     pub(in crate::collector) fn spend_on_block(&mut self) {
         self.spend(48);
+    }
+
+    /// Scans the small, simple blocks on top of the mark stack. Copying leaves so many pointers to lower
+    /// addresses that most blocks come this way, and few of them start a run.
+    #[inline(never)]
+    pub(in crate::collector) fn scan_postponed(&mut self) {
+        let mut marker = *self;
+        let memory = marker.bitmap.memory;
+        marker.spend(64);
+        while marker.stack != marker.stack_start()
+            && let block = memory.load(marker.stack - 4)
+            && block & 1 == 0
+            && let header = Header(memory.load(block))
+            && let bytes @ ..CHUNK = opaque(4 * header.words())
+            && !marker.is_spent()
+        {
+            let is_plain = header.tag() < tag::SEGMENT;
+            if !is_plain && may_hold_values(header) {
+                break;
+            }
+            marker.stack -= 4;
+            marker.spend(88);
+            marker.bitmap.fill_short(block, bytes);
+            if is_plain {
+                marker.spend(6 * bytes);
+                marker.scan_fields(0, block, bytes);
+            }
+        }
+        (self.stack, self.dropped, self.budget.fuel) =
+            (marker.stack, marker.dropped, marker.budget.fuel);
     }
 
     /// If the `entry` from the mark stack is the rest of a large block, scans a piece of that.

@@ -28,6 +28,11 @@ impl Runtime {
     }
 
     #[inline(always)]
+    pub(super) fn is_marking(&self) -> bool {
+        self.pacer.marker.top != 0
+    }
+
+    #[inline(always)]
     pub(super) fn stop_cycle(&mut self) {
         (self.pacer.marker.top, self.pacer.marker.finger) = (0, 0);
     }
@@ -105,7 +110,7 @@ impl Collection<'_> {
         self.runtime
             .follow_exception(|block| marker.keeps(block).then_some(block));
         // The holes are unmarked too. The sweep finds them again, joined to their dead neighbours.
-        self.runtime.pacer.holes.clear();
+        self.runtime.clear_holes();
         (self.top, self.finger) = (0, self.runtime.old);
         // Enough to find some holes for the next pause.
         self.budget.fuel += 4000;

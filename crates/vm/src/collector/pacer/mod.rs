@@ -70,6 +70,8 @@ pub(crate) struct Pacer {
     cycle: Cycle,
     /// The bytes that have been copied in this pause.
     survivors: u32,
+    /// The fuel that copying has taken, until the marker's budget is charged with it.
+    copying: u32,
     /// The last block that was copied, is not plain and has yet to be scanned, or 0.
     pending: u32,
     /// A gap narrower than this calls for compaction.
@@ -98,6 +100,7 @@ impl Pacer {
             marker: Marker::new(Bitmap::at(memory, 0), 0..0, 0..0),
             cycle: Cycle::default(),
             survivors: 0,
+            copying: 0,
             pending: 0,
             least_gap: 0,
             long_pauses: 0,
@@ -143,6 +146,7 @@ impl Runtime {
         self.pacer.roots = self.stack_base - u32::from(self.preamble().root_bytes);
         (self.pacer.list_bytes, self.pacer.nursery) = (list_bytes(arena), policy::FIRST_NURSERY);
         self.collector = Self::pace;
+        self.clear_holes();
         self.cover_gap();
     }
 
@@ -326,7 +330,7 @@ impl Runtime {
             collection.advance_marking(frame);
         }
         self.pacer.marker = collection.marker;
-        self.pacer.marker.top == 0 && self.is_cycling() && self.sweep()
+        !self.is_marking() && self.is_cycling() && self.sweep()
     }
 
     #[inline(always)]
@@ -347,7 +351,7 @@ impl Runtime {
 
     #[inline(always)]
     fn forget_holes(&mut self) {
-        self.pacer.holes.clear();
+        self.clear_holes();
         self.pacer.reserve = 0;
         self.stop_cycle();
     }

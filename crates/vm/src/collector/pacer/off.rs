@@ -137,6 +137,9 @@ impl Marker {
     pub(super) fn spend_on_block(&mut self) {}
 
     #[inline(always)]
+    pub(super) fn scan_postponed(&mut self) {}
+
+    #[inline(always)]
     pub(super) fn resume_large_block(&mut self, _entry: u32) -> bool {
         false
     }

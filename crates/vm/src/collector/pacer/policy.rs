@@ -4,13 +4,13 @@ use super::{Fuel, PAUSE};
 use crate::Runtime;
 
 /// The largest nursery that is copied without marking it first.
-const SMALL_NURSERY: u32 = 2560;
+const SMALL_NURSERY: u32 = 3328;
 /// What the program may allocate before the next pause, if the gap allows and much of it dies, so that
 /// pauses keep apart.
 pub(super) const LEAST_NURSERY: u32 = 1024;
 /// Passing over the bitmap of a larger one would take too much of a pause.
-const LARGEST_NURSERY: u32 = 16 * SMALL_NURSERY;
-pub(super) const FIRST_NURSERY: u32 = 2 * SMALL_NURSERY;
+const LARGEST_NURSERY: u32 = 40 << 10;
+pub(super) const FIRST_NURSERY: u32 = 5 << 10;
 /// A program that is about to sleep empties a nursery of this size first.
 pub(super) const IDLE_NURSERY: u32 = 512;
 /// A larger block takes too long to copy, so it gets no reserve and stays where it is made.
