@@ -12,17 +12,23 @@ use ocaml_riot_image::layout::{function, return_point, stub};
 
 /// Returns `result` from the running function.
 #[inline(always)]
-pub(super) fn leave(registers: Registers, runtime: &Runtime, result: u32) -> Registers {
+pub(super) fn finish_call(registers: &mut Registers, runtime: &Runtime, result: u32) -> Way {
     let link = runtime.load(runtime.address(registers.frame).wrapping_sub(4));
-    let mut caller = Registers {
-        pc: runtime.pointer::<u8>(link),
-        ..registers
-    };
-    caller.frame = caller
-        .frame
-        .wrapping_sub(caller.byte(-(return_point::FRAME as isize)));
-    caller.set(caller.byte(-(return_point::RESULT as isize)), result);
-    caller
+    registers.pc = runtime.pointer::<u8>(link);
+    let (slots, way) = (
+        registers.byte(-(return_point::FRAME as isize)),
+        registers.fetch(),
+    );
+    registers.frame = registers.frame.wrapping_sub(slots);
+    registers.set(registers.byte(-(return_point::RESULT as isize)), result);
+    way
+}
+
+/// The same for a slow path, which takes and gives the registers by value.
+#[inline(always)]
+pub(super) fn leave(mut registers: Registers, runtime: &Runtime, result: u32) -> Registers {
+    finish_call(&mut registers, runtime, result);
+    registers
 }
 
 /// Reads the slots that `N` bytes from `offset` name.
@@ -115,17 +121,23 @@ fn grow_stack(callee: Registers, runtime: &mut Runtime) -> Registers {
 #[inline(always)]
 fn call<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) -> Way {
     let (pc, words) = (registers.callee(), arguments::<N>(*registers, 4));
+    let (way, room) = (Registers { pc, ..*registers }.fetch(), runtime.room);
     let callee = push_frame(*registers, runtime, (4 + N + return_point::BYTES) as isize);
     pass(callee, words);
-    registers.divert(enter(Registers { pc, ..callee }, runtime))
+    *registers = Registers { pc, ..callee };
+    if runtime.address(callee.frame) <= room {
+        return way;
+    }
+    registers.divert(grow_stack(*registers, runtime))
 }
 
 #[inline(always)]
 fn tail_call<const N: usize>(registers: &mut Registers) -> Way {
     let (pc, words) = (registers.callee(), arguments::<N>(*registers, 4));
-    pass(*registers, words);
     registers.pc = pc;
-    Way::Usual
+    let way = registers.fetch();
+    pass(*registers, words);
+    way
 }
 
 /// The code of a closure, and its arity.

@@ -3,8 +3,10 @@
 #![allow(non_snake_case)]
 
 use super::{Registers, Way, calls, unwind};
+use crate::memory::opaque;
 use crate::operations::{Context, apply};
 use crate::{Runtime, Value};
+use core::hint::select_unpredictable;
 use ocaml_riot_image::{Field, Opcode, for_each_instruction};
 
 macro_rules! input {
@@ -65,12 +67,17 @@ macro_rules! conclude {
         branch($registers, $end, !Value($result).as_bool())
     };
     (Return $registers:ident $runtime:ident $end:ident $result:ident) => {
-        $registers.divert(calls::leave(*$registers, $runtime, $result))
+        calls::finish_call($registers, $runtime, $result)
     };
 }
 
 #[inline(always)]
 pub(super) fn branch(registers: &mut Registers, target: isize, taken: bool) -> Way {
+    // These are the Cortex-M3 and its successors, which can choose without a jump of their own.
+    if cfg!(all(target_arch = "arm", target_has_atomic = "32")) {
+        let jump = opaque(registers.operand::<i16>(target) as u32) as isize;
+        return registers.skip(select_unpredictable(taken, jump, target + 2));
+    }
     if taken {
         registers.jump(target)
     } else {

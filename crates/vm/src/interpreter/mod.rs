@@ -51,20 +51,26 @@ macro_rules! interpret {
             #[allow(clippy::if_same_then_else)]
             match opcode as u32 {
                 $($number => {
-                    if handlers::$name(&mut registers, $vm) != Way::Diverted {
-                        $crate::fetch!(opcode, registers, $name, "on");
-                    } else {
-                        $crate::fetch!(opcode, registers, $name, "away");
+                    match handlers::$name(&mut registers, $vm) {
+                        Way::Fetched(next) => $crate::fetched!(opcode = next, $name, "early"),
+                        Way::Usual => $crate::fetched!(opcode = registers.opcode(), $name, "on"),
+                        Way::Diverted => $crate::fetched!(opcode = registers.opcode(), $name, "away"),
                     }
                 })*
                 $($native => {
                     registers = $chunks($vm, registers);
                     opcode = registers.opcode();
                 })?
-                $halt => match $vm.past_watermark(registers) {
-                    Some(caller) => (registers, opcode) = (caller, caller.opcode()),
-                    None => break $vm.status(),
-                },
+                $halt => {
+                    $crate::interpreter::native::rarely();
+                    match $vm.past_watermark(registers) {
+                        Some(caller) => registers = caller,
+                        None => break $vm.status(),
+                    }
+                    // If this were merged with the first fetch, LLVM might put the table of jumps last.
+                    // It can only lead forward, so most handlers would need a second jump.
+                    $crate::fetched!(opcode = registers.opcode(), Halt, "on")
+                }
                 // SAFETY: the verifier found every opcode in the image's numbering.
                 _ => unsafe { core::hint::unreachable_unchecked() },
             }
@@ -72,13 +78,13 @@ macro_rules! interpret {
     }};
 }
 
-/// Loads the next opcode, and passes it through a comment that is different at each use. That stops
+/// Sets the next opcode, and passes it through a comment that is different at each use. That stops
 /// LLVM from merging the ends of the handlers, so each steps to the opcode and loads it in one instruction.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! fetch {
-    ($opcode:ident, $registers:ident, $name:ident, $way:literal) => {
-        $opcode = $registers.opcode();
+macro_rules! fetched {
+    ($opcode:ident = $next:expr, $name:ident, $way:literal) => {{
+        $opcode = $next;
         // SAFETY: the assembly is a comment.
         #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
         unsafe {
@@ -88,7 +94,7 @@ macro_rules! fetch {
                 options(nomem, nostack, preserves_flags),
             );
         }
-    };
+    }};
 }
 
 macro_rules! untrimmed {

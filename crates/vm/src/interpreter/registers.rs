@@ -10,7 +10,7 @@ pub struct Registers {
     pub(crate) frame: *mut u32,
 }
 
-/// Which of its two ends a handler reached. The registers alone say where the program goes on.
+/// Which end a handler reached. The registers alone say where the program goes on.
 ///
 /// The interpreter has a separate fetch of the next opcode for each, so that the usual end
 /// need not share its machine code with a jump or a slow path.
@@ -20,6 +20,9 @@ pub enum Way {
     Diverted,
     /// It moved `pc` by itself, as a rule to the next instruction.
     Usual,
+    /// The same, and it has loaded the opcode there. A load that follows another takes one cycle less,
+    /// but LLVM cannot move this one past a store to the frame.
+    Fetched(usize),
 }
 
 impl Registers {
@@ -98,6 +101,11 @@ impl Registers {
         Way::Usual
     }
 
+    #[inline(always)]
+    pub(crate) fn fetch(self) -> Way {
+        Way::Fetched(self.opcode())
+    }
+
     /// Takes the registers that a slow path gave.
     #[inline(always)]
     pub(crate) fn divert(&mut self, to: Self) -> Way {
@@ -115,8 +123,11 @@ impl Registers {
     /// Writes a result to the slot that the byte at `offset` names, which ends the instruction.
     #[inline(always)]
     pub(crate) fn finish(&mut self, offset: isize, result: impl Output) -> Way {
-        result.write(*self, self.byte(offset));
-        self.skip(offset + 1)
+        let slot = self.byte(offset);
+        self.skip(offset + 1);
+        let way = self.fetch();
+        result.write(*self, slot);
+        way
     }
 }
 

@@ -103,9 +103,10 @@ impl Runtime {
         self.load(base - 4)
     }
 
+    /// Always `None`. If LLVM knew that, it might lay out the interpreter's loop badly.
     #[inline(always)]
-    pub fn past_watermark(&mut self, _: Registers) -> Option<Registers> {
-        None
+    pub fn past_watermark(&mut self, registers: Registers) -> Option<Registers> {
+        (crate::memory::opaque(0) != 0).then_some(registers)
     }
 
     #[inline(always)]
