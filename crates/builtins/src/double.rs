@@ -15,6 +15,16 @@ const SPECIAL: u32 = 0x7ff;
 pub const BIAS: u32 = 1023;
 
 #[inline(always)]
+fn upper(x: u64) -> u32 {
+    (x >> 32) as u32
+}
+
+#[inline(always)]
+fn join(upper: u32, lower: u32) -> u64 {
+    u64::from(upper) << 32 | u64::from(lower)
+}
+
+#[inline(always)]
 fn exponent(x: u64) -> u32 {
     (x >> 52) as u32 & SPECIAL
 }
@@ -91,12 +101,16 @@ fn halve(significand: u64, rest: u32) -> (u64, u32) {
     )
 }
 
+#[inline(always)]
+fn rounds_up(significand: u64, rest: u32) -> bool {
+    rest | (significand as u32 & 1) > 1 << 31
+}
+
 /// The nearest double, or of two the even one. The exponent is that of a normal number.
 #[inline(always)]
 pub fn round(sign: u64, exponent: u32, significand: u64, rest: u32) -> u64 {
-    let up = rest | (significand as u32 & 1) > 1 << 31;
     // The leading bit, and any carry, run on into the exponent.
-    (sign | u64::from(exponent - 1) << 52) + significand + u64::from(up)
+    (sign | u64::from(exponent - 1) << 52) + significand + u64::from(rounds_up(significand, rest))
 }
 
 /// Like [`round`], for any exponent.
@@ -114,87 +128,159 @@ fn pack(sign: u64, mut exponent: i32, mut significand: u64, mut rest: u32) -> u6
     round(sign, exponent as u32, significand, rest)
 }
 
+/// Keeps the branch that this is in a branch, at no cost. Otherwise LLVM computes both of its
+/// sides, and needs so many registers that saving them takes a fifth of an addition.
+#[inline(always)]
+fn branch() {
+    // SAFETY: the assembly is empty.
+    #[cfg(target_arch = "arm")]
+    unsafe {
+        core::arch::asm!("", options(nomem, nostack, preserves_flags))
+    };
+}
+
+/// The same for one that is seldom taken.
+#[cold]
+#[inline(always)]
+fn rarely() {
+    branch()
+}
+
+/// Hides a word from LLVM, at no cost, where it would rewrite an expression into a slower one.
+#[inline(always)]
+fn opaque(word: u32) -> u32 {
+    #[cfg(target_arch = "arm")]
+    let word = {
+        let mut word = word;
+        // SAFETY: the assembly is a comment.
+        unsafe {
+            core::arch::asm!("/* {0} */", inout(reg) word, options(pure, nomem, nostack, preserves_flags))
+        };
+        word
+    };
+    word
+}
+
+/// Whether two numbers differ in their sign or their exponent.
+#[inline(always)]
+fn tops_differ(a: u64, b: u64) -> bool {
+    opaque(upper(a) ^ upper(b)) >= upper(LEADING)
+}
+
+/// Whether it is infinite or a NaN.
+#[inline(always)]
+fn is_special(x: u64) -> bool {
+    opaque(upper(x) << 1) >= SPECIAL << 21
+}
+
 /// What to add in order to subtract `x`. A NaN keeps its sign.
 #[inline(always)]
 pub fn negate_number(x: u64) -> u64 {
-    if exponent(x) == SPECIAL && x << 12 != 0 {
-        x
-    } else {
-        x ^ SIGN
+    if is_special(x) {
+        rarely();
+        if opaque(upper(x) << 12) | x as u32 != 0 {
+            return x;
+        }
     }
+    x ^ SIGN
 }
 
+/// Works on the bits of the larger operand as they are. The result mostly has its exponent, and
+/// then needs only rounding.
 #[inline(always)]
-pub fn add(a: u64, b: u64) -> u64 {
-    let (large, small) = if a & !SIGN < b & !SIGN {
-        (b, a)
-    } else {
-        (a, b)
-    };
-    let (mut high, low) = (exponent(large), exponent(small));
-    let subtracts = (large ^ small) & SIGN != 0;
-    let mut sum = large & (LEADING - 1) | LEADING;
-    let mut addend = small & (LEADING - 1) | LEADING;
-    let (mut shift, mut rest) = (high - low, 0);
-    if high == SPECIAL {
-        return if is_nan(large) || large ^ small == SIGN {
-            nan(large, 0)
-        } else {
-            large
-        };
+pub fn add(mut large: u64, mut small: u64) -> u64 {
+    let magnitude = |x: u64| join(upper(x) << 1, x as u32);
+    if magnitude(large) < magnitude(small) {
+        branch();
+        (large, small) = (small, large);
     }
-    if low == 0 {
-        if high == 0 {
-            // Zeros and subnormal numbers have one scale, and their sums are exact.
-            return match (subtracts, large ^ small == SIGN) {
-                (false, _) => large + (addend - LEADING),
-                (true, false) => large - (addend - LEADING),
-                (true, true) => 0,
+    let subtracts = (opaque(upper(large) ^ upper(small)) as i32) < 0;
+    if is_special(large) {
+        rarely();
+        let is_invalid = is_nan(large) || subtracts && is_special(small);
+        return if is_invalid { nan(large, 0) } else { large };
+    }
+    let mut shift = opaque(exponent(large)) - exponent(small);
+    let mut addend = small & (LEADING - 1) | LEADING;
+    if exponent(small) == 0 {
+        rarely();
+        // Zeros and subnormal numbers have no leading bit, and the scale of exponent 1.
+        addend -= LEADING;
+        if shift == 0 {
+            return if subtracts {
+                unsigned_zero(large - addend)
+            } else {
+                large + addend
             };
         }
-        (shift, addend) = (shift - 1, addend - LEADING);
+        shift -= 1;
     }
 
-    if shift >= 32 {
+    let mut rest;
+    if shift < 32 {
+        rest = shifted_out(addend as u32, shift);
+        let lower = addend as u32 >> shift | shifted_out(upper(addend), shift);
+        addend = join(upper(addend) >> shift, lower);
+    } else {
+        rarely();
         if shift > 55 {
             return large;
         }
-        shift -= 32;
-        rest = addend as u32 >> shift | u32::from(shifted_out(addend as u32, shift) != 0);
-        addend >>= 32;
+        rest = (addend >> (shift - 32)) as u32
+            | u32::from(shifted_out(addend as u32, shift - 32) != 0);
+        addend = u64::from(upper(addend) >> (shift - 32));
     }
-    let (upper, lower) = ((addend >> 32) as u32, addend as u32);
-    rest |= shifted_out(lower, shift);
-    addend =
-        u64::from(upper >> shift) << 32 | u64::from(lower >> shift | shifted_out(upper, shift));
 
+    // The sign and the exponent. Less these, and with the leading bit, a sum is a significand.
+    let top = || large & !(LEADING - 1);
+    let mut sum;
     if subtracts {
-        sum = sum - addend - u64::from(rest != 0);
+        sum = large - addend - u64::from(opaque(u32::from(rest != 0)));
         rest = rest.wrapping_neg();
-        while sum < LEADING && high > 1 {
-            if sum | u64::from(rest) == 0 {
-                return 0;
+        if tops_differ(sum, large) {
+            branch();
+            let doubled = (sum + LEADING - top()) << 1 | u64::from(rest >> 31);
+            if exponent(top()) == 1 {
+                rarely();
+                return unsigned_zero(sum);
+            } else if doubled < LEADING {
+                return cancelled(top() - LEADING, doubled);
             }
-            (sum, rest, high) = (sum << 1 | u64::from(rest >> 31), rest << 1, high - 1);
-            // Only operands that nearly cancel lose many bits, and by now they have no rest.
-            while sum < LEADING >> 6 && high > 6 {
-                (sum, high) = (sum << 6, high - 6);
-            }
-        }
-        if high == 1 && sum == 0 {
-            return 0;
+            (sum, rest) = (top() + doubled - 2 * LEADING, rest << 1);
         }
     } else {
-        sum += addend;
-        if sum >= 2 * LEADING {
-            (sum, rest) = halve(sum, rest);
-            high += 1;
-            if high == SPECIAL {
-                return large & SIGN | INFINITY;
+        sum = large.wrapping_add(addend);
+        if tops_differ(sum, large) {
+            branch();
+            (sum, rest) = halve(sum.wrapping_sub(top()) + LEADING, rest);
+            sum += top();
+            if is_special(sum) {
+                rarely();
+                return sum & !(LEADING - 1);
             }
         }
     }
-    round(large & SIGN, high, sum, rest)
+    if rounds_up(sum, rest) {
+        branch();
+        sum += 1;
+    }
+    sum
+}
+
+/// A difference of zero is positive.
+#[inline(always)]
+fn unsigned_zero(difference: u64) -> u64 {
+    if difference == SIGN { 0 } else { difference }
+}
+
+/// The difference of operands that nearly cancel, which is exact. `significand` lacks its leading bit.
+#[inline(always)]
+fn cancelled(top: u64, significand: u64) -> u64 {
+    if significand == 0 {
+        return 0;
+    }
+    let shift = (significand.leading_zeros() - 11).min(exponent(top) - 1);
+    top - join((shift + 1) << 20, 0) + (significand << shift)
 }
 
 /// The bits that `word >> shift` loses, at the top of a word.
