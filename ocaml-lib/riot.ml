@@ -48,6 +48,10 @@ module Rng = Riot_rng
 module Rtc = Riot_rtc
 module Watchdog = Riot_watchdog
 
+(** {1 Numbers} *)
+
+module Float32 = Riot_float32
+
 (** {1 The network} *)
 
 module Ipv6 = Riot_ipv6

@@ -24,6 +24,7 @@ STARTED, STOPPED, UNCAUGHT = range(1, 4)
 CALLED, RAISED, CAUGHT, RESOLVED, OMITTED = range(5)
 
 CLOSURE, OBJECT, SEGMENT, FORWARD, ABSTRACT, STRING, FLOAT, FLOAT_ARRAY, CUSTOM = range(247, 256)
+SINGLE, SINGLES = 3, 4  # Kinds of custom block.
 KINDS = {
     CLOSURE: "closures",
     OBJECT: "objects",
@@ -283,6 +284,11 @@ class Vm:
         if tag == CUSTOM and (kind := self.word(value) >> 1) < 3:
             digits = self.bytes(value + 4, 8 if kind == 2 else 4)
             return str(int.from_bytes(digits, "little", signed=True)) + "lnL"[kind]
+        if tag == CUSTOM and kind in (SINGLE, SINGLES):
+            count = (self.word(value - 4) >> 10) - 1
+            singles = struct.iter_unpack("<f", self.bytes(value + 4, 4 * min(count, ITEMS)))
+            text = "; ".join([f"{x:.9g}" for (x,) in singles] + ["..."] * (count > ITEMS))
+            return text if kind == SINGLE else f"[|{text}|]"
         if tag in KINDS:
             return self.constructor(value) or f"<{KINDS[tag][:-1]}>"
         if depth == 0:

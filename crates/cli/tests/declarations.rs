@@ -50,7 +50,8 @@ fn externals() -> Vec<(String, Vec<String>)> {
             ));
         }
     }
-    externals.retain(|(name, _)| !name.starts_with('%'));
+    // These become operations, and have no row.
+    externals.retain(|(name, _)| !name.starts_with('%') && !name.starts_with("caml_float32_"));
     externals
 }
 
@@ -67,7 +68,7 @@ fn can_pass(ocaml: &str, usage: Use) -> bool {
         "bytes" => matches!(usage, Use::Read | Use::Write),
         _ => matches!(
             usage,
-            Use::Int | Use::Read | Use::Inspect | Use::Update | Use::Escape
+            Use::Int | Use::Single | Use::Read | Use::Inspect | Use::Update | Use::Escape
         ),
     }
 }
@@ -82,7 +83,10 @@ fn can_return(ocaml: &str, returns: Returns) -> bool {
         "int64" => returns == Returns::Int64,
         "string" | "bytes" => returns == Returns::String,
         "'a" => returns == Returns::Never,
-        _ => matches!(returns, Returns::Int | Returns::String | Returns::Any),
+        _ => matches!(
+            returns,
+            Returns::Int | Returns::Single | Returns::String | Returns::Any
+        ),
     }
 }
 

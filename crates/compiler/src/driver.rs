@@ -6,7 +6,7 @@ use crate::flow::{self, Flow};
 use crate::ir::{Program, Role};
 use crate::options::{Backtraces, Enabled, Options, Pass};
 use crate::passes::{
-    compact, finalisers, inline, placement, rewrite, signatures, simplify, specialise,
+    compact, finalisers, inline, placement, rewrite, signatures, simplify, singles, specialise,
 };
 use crate::{Error, emit, error, initialise, lift, monitor, read};
 use ocaml_riot_vm::service;
@@ -117,6 +117,9 @@ impl Optimiser<'_> {
         let moved = placement::to_move(program, &flow);
         if !moved.is_empty() {
             placement::move_to_heap(program, &moved, enabled);
+            flow = self.analyse(program);
+        }
+        if enabled.has(Pass::Singles) && singles::run(program, &flow, enabled) {
             flow = self.analyse(program);
         }
         placement::settle(program, &flow, enabled);

@@ -53,6 +53,8 @@ pub enum Pass {
     Scalars,
     /// Passes numbers and tuples through joins and loops without their boxes.
     Unbox,
+    /// Keeps `Float32` values in records, and passes them in calls, without their boxes.
+    Singles,
     /// Moves computations down to the paths that use them.
     Sink,
     /// Puts the data that is never written in flash.

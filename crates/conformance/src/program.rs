@@ -15,6 +15,22 @@ use testkit::toolchains::{Toolchain, Version};
 
 use crate::outcome::{Outcome, limited};
 
+/// The sources of `Riot.Float32`, and of the model that stands for it on the stock runtime.
+const FLOAT32: &[(&str, &str)] = &[
+    (
+        "riot_float32.mli",
+        include_str!("../../../ocaml-lib/riot_float32.mli"),
+    ),
+    (
+        "riot_float32.ml",
+        include_str!("../../../ocaml-lib/riot_float32.ml"),
+    ),
+];
+const FLOAT32_MODEL: &[(&str, &str)] = &[(
+    "riot_float32.ml",
+    include_str!("../../../tests/programs/float32_model.ml"),
+)];
+
 /// How much of `-g` a program gets.
 #[derive(Clone, Copy, Hash, PartialEq, Eq)]
 pub enum Debug {
@@ -111,6 +127,26 @@ impl Program {
 
     /// The path of its bytecode executable.
     pub fn bytecode(&self) -> Result<PathBuf> {
+        self.with_float32(FLOAT32).executable()
+    }
+
+    /// The program after the sources of `float32`, if it names `Riot.Float32`.
+    fn with_float32(&self, float32: &[(&str, &str)]) -> Self {
+        let names_it =
+            |(_, text): &(_, Vec<u8>)| String::from_utf8_lossy(text).contains("Riot.Float32");
+        let mut program = self.clone();
+        if self.sources.iter().any(names_it) {
+            let library = float32
+                .iter()
+                .chain(&[("riot.ml", "module Float32 = Riot_float32")]);
+            program
+                .sources
+                .splice(..0, library.map(|&(name, text)| (name.into(), text.into())));
+        }
+        program
+    }
+
+    fn executable(&self) -> Result<PathBuf> {
         let inputs = Self {
             stdin: Vec::new(),
             ..self.clone()
@@ -161,10 +197,11 @@ impl Program {
 
     /// What the stock i386 runtime makes of it in at most `seconds`.
     pub fn reference(&self, seconds: u32) -> Result<Outcome> {
-        let path = cached("reference", (self, seconds), |_, result| {
+        let program = self.with_float32(FLOAT32_MODEL);
+        let path = cached("reference", (&program, seconds), |_, result| {
             let outcome = stock_run(
                 &Toolchain::i386(self.version)?,
-                &self.bytecode()?,
+                &program.executable()?,
                 &self.stdin,
                 seconds,
             )?;

@@ -39,12 +39,16 @@ pub mod kind {
     pub const INT32: i32 = 0;
     pub const NATIVEINT: i32 = 1;
     pub const INT64: i32 = 2;
+    /// A `Float32.t`.
+    pub const SINGLE: i32 = 3;
+    /// Any number of them, a word each.
+    pub const SINGLES: i32 = 4;
     /// From this kind on, every field is a value, and the collector traces it.
-    pub const FIRST_TRACED: i32 = 3;
-    pub const BIGARRAY: i32 = 3;
-    pub const CHANNEL: i32 = 4;
-    pub const MUTEX: i32 = 5;
-    pub const CONDITION: i32 = 6;
+    pub const FIRST_TRACED: i32 = 5;
+    pub const BIGARRAY: i32 = 5;
+    pub const CHANNEL: i32 = 6;
+    pub const MUTEX: i32 = 7;
+    pub const CONDITION: i32 = 8;
 }
 
 /// The most fields that a block can have, as on 32-bit OCaml.

@@ -6,7 +6,7 @@
 pub enum Repr {
     /// An OCaml value, which the collector traces.
     Value,
-    /// 32 untagged bits.
+    /// 32 untagged bits: an `int32`, or a single, which is a `Float32.t`.
     Raw,
     /// An unboxed float or `int64`, in two slots.
     Pair,
@@ -106,6 +106,18 @@ macro_rules! for_each_operation {
             Pure float_le(Pair, Pair) -> Value;
             Pure float_of_int(Value) -> Pair;
             Pure int_of_float(Pair) -> Value;
+
+            Pure single_add(Raw, Raw) -> Raw;
+            Pure single_sub(Raw, Raw) -> Raw;
+            Pure single_mul(Raw, Raw) -> Raw;
+            Pure single_div(Raw, Raw) -> Raw;
+            Pure single_eq(Raw, Raw) -> Value;
+            Pure single_lt(Raw, Raw) -> Value;
+            Pure single_le(Raw, Raw) -> Value;
+            Pure single_of_int(Value) -> Raw;
+            Read single_field(Value, Value) -> Raw;
+            Check single_bound(Value, Value) -> Value;
+            Write set_single_field(Value, Value, Raw) -> Nothing;
 
             Load size(Value) -> Value;
             Load array_length(Value) -> Value;

@@ -256,6 +256,20 @@ macro_rules! for_each_instruction {
                 Run SetFloatField(a: Slot, i: Unsigned, v: Pair) = set_float_field(a, i, v);
                 Run SetFloatFieldAt(a: Slot, i: Slot, v: Pair) = set_float_field(a, i, v);
                 Run FloatSet(a: Slot, i: Slot, v: Pair) = set_float_field(a, float_bound(a, i), v);
+
+                Set SingleAdd(a: Slot, b: Slot) = single_add(a, b);
+                Set SingleSub(a: Slot, b: Slot) = single_sub(a, b);
+                Set SingleMul(a: Slot, b: Slot) = single_mul(a, b);
+                Set SingleDiv(a: Slot, b: Slot) = single_div(a, b);
+                Set SingleEq(a: Slot, b: Slot) = single_eq(a, b);
+                Set SingleLt(a: Slot, b: Slot) = single_lt(a, b);
+                Set SingleLe(a: Slot, b: Slot) = single_le(a, b);
+                Set SingleOfInt(a: Slot) = single_of_int(a);
+                Set SingleBound(a: Slot, i: Slot) = single_bound(a, i);
+                Set SingleField(a: Slot, i: Unsigned) = single_field(a, i);
+                Set SingleFieldAt(a: Slot, i: Slot) = single_field(a, i);
+                Run SetSingleField(a: Slot, i: Unsigned, v: Slot) = set_single_field(a, i, v);
+                Run SetSingleFieldAt(a: Slot, i: Slot, v: Slot) = set_single_field(a, i, v);
             }
         }
     };

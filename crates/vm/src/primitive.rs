@@ -14,6 +14,8 @@ pub enum Use {
     Unit,
     /// Passed unboxed, as `f64`.
     Float,
+    /// A `Float32.t`, passed unboxed, as `f32`.
+    Single,
     /// An `int32` or a `nativeint`, passed unboxed, as `i32`.
     Int32,
     /// Passed unboxed, as `i64`.
@@ -42,8 +44,9 @@ pub enum Returns {
     /// From `i32`, cut to 31 bits.
     Int,
     Bool,
-    /// From `f64`. The program boxes it if it must, as it does the next three.
+    /// From `f64`. The program boxes it if it must, as it does the next four.
     Float,
+    Single,
     Int32,
     Nativeint,
     Int64,
@@ -84,6 +87,16 @@ impl Primitive {
     /// Whether it is one of the application's own externals, which has no row of ours.
     pub fn is_foreign(&self) -> bool {
         self.path.is_empty()
+    }
+
+    /// Whether it only computes a number from numbers, and so needs no heap and cannot stop.
+    pub fn is_arithmetic(&self) -> bool {
+        use {Returns as R, Use as U};
+        let is_number =
+            |usage: &U| matches!(usage, U::Int | U::Float | U::Single | U::Int32 | U::Int64);
+        self.effect == Effect::Pure
+            && self.arguments.iter().all(is_number)
+            && !matches!(self.returns, R::Unit | R::String | R::Any | R::Never)
     }
 }
 
@@ -175,6 +188,7 @@ pub mod convert {
             Bool(from) -> bool { Read(from).as_bool() }
             Unit(_from) -> () {}
             Float(from) -> f64 { f64::from_bits(from.pair()) }
+            Single(from) -> f32 { f32::from_bits(from.word()) }
             Int32(from) -> i32 { from.word() as i32 }
             Int64(from) -> i64 { from.pair() as i64 }
             Read(from) -> Value { Value(from.word()) }
@@ -201,6 +215,7 @@ pub mod convert {
             Int(_runtime, number: i32) { Value::int(number).bits() }
             Bool(_runtime, truth: bool) { Value::bool(truth).bits() }
             Float(runtime, number: f64) { runtime.return_pair(number.to_bits()) }
+            Single(_runtime, number: f32) { number.to_bits() }
             Int32(_runtime, number: i32) { number as u32 }
             Int64(runtime, number: i64) { runtime.return_pair(number as u64) }
             Any(_runtime, value: Value) { value.bits() }

@@ -23,6 +23,7 @@ pub enum Role {
     Compare(Relation),
     CompareStrings(Relation),
     OrderFloats,
+    OrderSingles,
     /// For `int32` and `nativeint`.
     Order32,
     Order64,
@@ -32,6 +33,8 @@ pub enum Role {
     FormatInt,
     /// [`Self::FormatInt`] for `%d`.
     DecimalInt,
+    /// Rounds a float to a single, which the compiler does itself for a constant.
+    SingleOfFloat,
 
     // Those that move values between blocks, which flow analysis follows.
     MakeArray,
@@ -44,6 +47,8 @@ pub enum Role {
     FillArray,
     /// Gives a new flat array, or the empty one.
     MakeFloats,
+    /// Gives a new block of singles, as many as its first argument says.
+    MakeSingles,
     /// Gives a new block, of a tag and a size.
     MakeBlock,
     Duplicate,

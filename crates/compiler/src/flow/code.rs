@@ -238,6 +238,9 @@ impl Analysis<'_> {
                     from: args[2],
                 },
             ),
+            blank if instr.args[0] == Operand::Int(tag::CUSTOM.into()) => {
+                self.add_plain(to, Shape::Tag(tag::CUSTOM))
+            }
             _ if operation.class() == Class::Write => self.watch(args[0], Rule::Touch),
             _ if operation.class() == Class::Allocate => {
                 match Boxed::made_by(instr.op, &instr.args) {

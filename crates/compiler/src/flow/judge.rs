@@ -374,6 +374,7 @@ fn has_shape(run: &Onlooker, block: Value, site: &Site) -> bool {
     site.shape.tag().is_none_or(|tag| {
         tag == block.tag()
             && match site.shape {
+                Shape::Boxed(Boxed::Single) => has_kind(kind::SINGLE),
                 Shape::Boxed(Boxed::Int32) => has_kind(kind::INT32),
                 Shape::Boxed(Boxed::Nativeint) => has_kind(kind::NATIVEINT),
                 Shape::Boxed(Boxed::Int64) => has_kind(kind::INT64),

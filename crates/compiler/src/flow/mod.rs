@@ -21,12 +21,14 @@ mod ints;
 mod judge;
 mod layouts;
 mod lives;
+mod packing;
 mod primitives;
 mod solver;
 
 pub use facts::Kind;
 pub use heap::Write;
 pub use judge::{Claim, Judge};
+pub use packing::Packing;
 
 use crate::ir::*;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};

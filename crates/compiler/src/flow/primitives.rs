@@ -86,6 +86,7 @@ impl Analysis<'_> {
                 self.add_static(to, self.program.known.empty_array);
                 self.add_plain(to, Shape::Tag(tag::FLOAT_ARRAY));
             }
+            (Role::MakeSingles, _) => self.add_plain(to, Shape::Tag(tag::CUSTOM)),
             (Role::Duplicate, &[block]) => {
                 self.watch(block, Rule::Duplicate { to });
                 self.watch(

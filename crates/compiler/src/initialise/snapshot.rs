@@ -134,6 +134,8 @@ impl Reader<'_> {
                 Content::Words(tag, block.words().collect())
             }
             (tag::FLOAT, _) => boxed(Boxed::Float),
+            (tag::CUSTOM, Some(kind::SINGLE)) => boxed(Boxed::Single),
+            (tag::CUSTOM, Some(kind::SINGLES)) => Content::singles(block.words().skip(1)),
             (tag::CUSTOM, Some(kind::INT32)) => boxed(Boxed::Int32),
             (tag::CUSTOM, Some(kind::NATIVEINT)) => boxed(Boxed::Nativeint),
             (tag::CUSTOM, Some(kind::INT64)) => boxed(Boxed::Int64),

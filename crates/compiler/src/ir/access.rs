@@ -27,6 +27,15 @@ impl Access {
         })
     }
 
+    /// Gives such an instruction another index.
+    pub fn renumber(instr: &mut Instr, index: usize) {
+        match instr.op {
+            Op::Field(_) => instr.op = Op::Field(index as u32),
+            Op::InitField(_) => instr.op = Op::InitField(index as u32),
+            _ => instr.args[1] = Operand::Int(index as i32),
+        }
+    }
+
     pub fn fits(self, tag: u8, length: usize) -> bool {
         self.index < length && self.is_float == (tag == tag::FLOAT_ARRAY)
     }

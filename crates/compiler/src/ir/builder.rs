@@ -126,7 +126,7 @@ impl Function {
             .zip(primitive.arguments)
             .map(|(&arg, usage)| match usage {
                 Use::Float => self.emit(instrs, Operation::unbox_float, &[arg], at),
-                Use::Int32 => self.emit(instrs, Operation::unbox32, &[arg], at),
+                Use::Single | Use::Int32 => self.emit(instrs, Operation::unbox32, &[arg], at),
                 Use::Int64 => self.emit(instrs, Operation::unbox64, &[arg], at),
                 Use::Unit => UNIT,
                 _ => arg,
@@ -135,6 +135,7 @@ impl Function {
         let result = self.emit(instrs, Op::Primitive(id), &passed, at);
         let kind = match primitive.returns {
             Returns::Float => Boxed::Float,
+            Returns::Single => Boxed::Single,
             Returns::Int32 => Boxed::Int32,
             Returns::Nativeint => Boxed::Nativeint,
             Returns::Int64 => Boxed::Int64,

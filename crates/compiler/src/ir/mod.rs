@@ -200,6 +200,8 @@ pub fn commutes(operation: Operation) -> bool {
             | xor32
             | float_add
             | float_mul
+            | single_add
+            | single_mul
     )
 }
 
@@ -311,6 +313,7 @@ impl Block {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Boxed {
     Float,
+    Single,
     Int32,
     Nativeint,
     Int64,
@@ -320,7 +323,7 @@ impl Boxed {
     pub fn unbox(self) -> Operation {
         match self {
             Self::Float => Operation::unbox_float,
-            Self::Int32 | Self::Nativeint => Operation::unbox32,
+            Self::Single | Self::Int32 | Self::Nativeint => Operation::unbox32,
             Self::Int64 => Operation::unbox64,
         }
     }
@@ -330,6 +333,7 @@ impl Boxed {
         use ocaml_riot_image::block::kind;
         let (operation, kind) = match self {
             Self::Float => (Operation::box_float, None),
+            Self::Single => (Operation::box32, Some(kind::SINGLE)),
             Self::Int32 => (Operation::box32, Some(kind::INT32)),
             Self::Nativeint => (Operation::box32, Some(kind::NATIVEINT)),
             Self::Int64 => (Operation::box64, None),
@@ -343,7 +347,13 @@ impl Boxed {
     /// What an instruction boxes, if it does.
     pub fn made_by(op: Op, args: &[Operand]) -> Option<(Self, Operand)> {
         let number = *args.last()?;
-        let kinds = [Self::Float, Self::Int32, Self::Nativeint, Self::Int64];
+        let kinds = [
+            Self::Float,
+            Self::Single,
+            Self::Int32,
+            Self::Nativeint,
+            Self::Int64,
+        ];
         matches!(
             op,
             Op::Basic(Operation::box_float | Operation::box32 | Operation::box64)

@@ -11,7 +11,7 @@ pub enum Content {
     Fields(u8, Vec<Operand>),
     String(Vec<u8>),
     Boxed(Boxed, u64),
-    /// A float array or an abstract block.
+    /// A float array, an abstract block, or a block of singles with its kind.
     Words(u8, Vec<u32>),
 }
 
@@ -23,6 +23,15 @@ impl Content {
                 .into_iter()
                 .flat_map(|bits| [bits as u32, (bits >> 32) as u32])
                 .collect(),
+        )
+    }
+
+    /// A flat block of the singles with these bits.
+    pub fn singles(singles: impl IntoIterator<Item = u32>) -> Self {
+        let kind = ocaml_riot_vm::Value::int(ocaml_riot_image::block::kind::SINGLES);
+        Self::Words(
+            tag::CUSTOM,
+            [kind.bits()].into_iter().chain(singles).collect(),
         )
     }
 

@@ -17,6 +17,7 @@ impl Body<'_, '_> {
         if let Some(short) = name.strip_prefix("caml_") {
             let lowered = [
                 Self::float,
+                Self::single,
                 Self::boxed_int,
                 Self::array,
                 Self::string,
@@ -134,6 +135,55 @@ impl Body<'_, '_> {
             _ => return None,
         };
         self.unboxed(operation, Boxed::Float, Boxed::Float, args)
+    }
+
+    /// `Riot.Float32`.
+    fn single(&mut self, name: &str, args: &[Operand]) -> Option<Operand> {
+        const SIGN: u32 = 1 << 31;
+        let (single, int32) = (Some(Boxed::Single), Some(Boxed::Int32));
+        let verb = name.strip_prefix("float32_")?;
+        let operation = match (verb, args) {
+            ("gt", &[a, b]) => return self.single("float32_lt", &[b, a]),
+            ("ge", &[a, b]) => return self.single("float32_le", &[b, a]),
+            ("ne", _) => {
+                let equal = self.single("float32_eq", args)?;
+                return Some(self.builder.push(not, &[equal]));
+            }
+            ("neg" | "abs", &[x]) => {
+                let (operation, mask) = if verb == "neg" {
+                    (xor32, SIGN)
+                } else {
+                    (and32, !SIGN)
+                };
+                let bits = self.builder.push(unbox32, &[x]);
+                let bits = self.builder.push(operation, &[bits, Operand::Raw(mask)]);
+                return Some(self.builder.boxed(Boxed::Single, bits));
+            }
+            ("of_bits", _) => return self.convert(int32, &[], single, args),
+            ("length", [_]) => {
+                let words = self.builder.push(size, args);
+                return Some(self.builder.push(add, &[words, Operand::Int(-1)]));
+            }
+            ("get" | "set" | "unsafe_get" | "unsafe_set", _) => {
+                let bound = (!verb.starts_with("unsafe")).then_some((single_bound, None));
+                let access = if verb.ends_with("get") {
+                    single_field
+                } else {
+                    set_single_field
+                };
+                return self.access(bound, access, Boxed::Single, args);
+            }
+            ("add", _) => single_add,
+            ("sub", _) => single_sub,
+            ("mul", _) => single_mul,
+            ("div", _) => single_div,
+            ("eq", _) => single_eq,
+            ("lt", _) => single_lt,
+            ("le", _) => single_le,
+            ("of_int", _) => single_of_int,
+            _ => return None,
+        };
+        self.unboxed(operation, Boxed::Single, Boxed::Single, args)
     }
 
     /// Converts a box through the given operations. `None` stands for an int.

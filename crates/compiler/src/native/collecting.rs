@@ -133,6 +133,25 @@ impl Writer<'_, '_> {
             .into_iter()
             .map(|arg| (arg, self.read_words(arg)))
             .collect();
+        let words: Vec<_> = passed.iter().flat_map(|(_, words)| words.clone()).collect();
+        let prepare = format!("let mut words = [{}];", words.join(", "));
+        let call = |vm: &str| {
+            format!(
+                "{}::<Board>({vm}, unsafe {{ arguments(&mut words) }})",
+                primitive.path
+            )
+        };
+        let returned = if self.body.locals.frame.words(instr.result) == 2 {
+            "m.returned_pair(word)"
+        } else {
+            "word"
+        };
+        if primitive.is_arithmetic() {
+            let (call, result) = (call("m.vm"), self.body.locals.define(instr.result));
+            return self.line(format!(
+                "{prepare}\nlet word = {call}.unwrap_or(0);\n{result} = {returned};"
+            ));
+        }
         let mut pause = self.pause(&self.live_before(index, instr));
         let mut slots = Vec::new();
         for (arg, words) in &passed {
@@ -167,17 +186,10 @@ impl Writer<'_, '_> {
         if primitive.is_foreign() {
             return self.line(slowly("interpret"));
         }
-        let words: Vec<_> = passed.into_iter().flat_map(|(_, words)| words).collect();
-        let returned = if self.body.locals.frame.words(instr.result) == 2 {
-            "m.returned_pair(word)"
-        } else {
-            "word"
-        };
         self.line(format!(
-            "let mut words = [{}];\nif let Some(vm) = m.lend({descriptor}) && let Ok(word) = {}::<Board>(vm, unsafe {{ arguments(&mut words) }}) {{\n\
+            "{prepare}\nif let Some(vm) = m.lend({descriptor}) && let Ok(word) = {} {{\n\
              m.returned();\n{result} = {returned};\n}} else {{\n{}}}",
-            words.join(", "),
-            primitive.path,
+            call("vm"),
             slowly("stopped"),
         ));
     }

@@ -101,6 +101,17 @@ impl<'a> Algebra<'a> {
         (!self.program.reshapes_blocks).then_some(length as i32)
     }
 
+    /// The number of elements in a block of singles.
+    fn count_singles(&self, operand: Operand) -> Option<i32> {
+        match (self.basis(operand), self.content(operand)) {
+            (Some((op, &[Int(count), _])), _) if self.program.has_role(op, Role::MakeSingles) => {
+                Some(count)
+            }
+            (_, Some(Content::Words(tag::CUSTOM, words))) => Some(words.len() as i32 - 1),
+            _ => None,
+        }
+    }
+
     /// The largest value of an int that cannot be negative.
     fn maximum(&self, operand: Operand) -> Option<i32> {
         match (operand, self.basis(operand)) {
@@ -128,6 +139,9 @@ impl<'a> Algebra<'a> {
                         | float_eq
                         | float_lt
                         | float_le
+                        | single_eq
+                        | single_lt
+                        | single_le
                 ),
                 _
             ))
@@ -172,6 +186,9 @@ impl<'a> Algebra<'a> {
                     .apply_known(self.function, &mut self.instrs, target, instr);
                 Some(Simpler::Instr(last.op, last.args))
             }
+            op if self.program.has_role(op, Role::SingleOfFloat) => value(Operand::Raw(
+                (f64::from_bits(args[0].bits()?) as f32).to_bits(),
+            )),
             op if self.program.has_role(op, Role::FlattenArray) => {
                 let (Op::Block(0), items) = self.definition(args[0])? else {
                     return None;
@@ -290,6 +307,14 @@ impl<'a> Algebra<'a> {
         let is_string = || matches!(self.content(args[0]), Some(Content::String(_)));
         match operation {
             block_tag | any_tag => value(Int(self.tag(args[0])?.into())),
+            size if self.count_singles(args[0]).is_some() => {
+                value(Operand::wrapping(self.count_singles(args[0])? + 1))
+            }
+            single_bound if self.maximum(args[1])? < self.count_singles(args[0])? => value(args[1]),
+            single_field => match self.constant_content(args[0])? {
+                Content::Words(_, words) => value(Operand::Raw(*words.get(1 + args[1].index()?)?)),
+                _ => None,
+            },
             size | array_length
                 if !is_string()
                     && (operation == array_length
@@ -345,7 +370,7 @@ impl<'a> Algebra<'a> {
                     value(self.program.constant(Content::Boxed(kind, bits)))
                 }
                 _ if !may_share => None,
-                // `unbox32` does not say which of two kinds it read.
+                // `unbox32` does not say which kind it read.
                 _ => value(
                     self.made_by(kind.unbox(), number)
                         .filter(|_| operation != box32)?[0],

@@ -20,18 +20,14 @@ pub fn run(program: &mut Program, flow: &Flow) {
                     instr.args = select(&instr.args, kept).collect();
                 }
             }
-            (op, Some(access)) => {
+            (_, Some(access)) => {
                 let Some(index) = layouts
                     .of(nodes[0])
                     .and_then(|kept| kept.binary_search(&access.index).ok())
                 else {
                     return;
                 };
-                match op {
-                    Op::Field(_) => instr.op = Op::Field(index as u32),
-                    Op::InitField(_) => instr.op = Op::InitField(index as u32),
-                    _ => instr.args[1] = Operand::Int(index as i32),
-                }
+                Access::renumber(instr, index);
             }
             _ => {}
         }

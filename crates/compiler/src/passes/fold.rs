@@ -230,7 +230,7 @@ impl Folder<'_> {
                 }
                 self.remember((field.into(), [block, index][..].into(), epoch), value);
             }
-            (Op::Basic(set8 | set16 | set32 | set64 | set_float_field), _) => {
+            (Op::Basic(set8 | set16 | set32 | set64 | set_float_field | set_single_field), _) => {
                 self.epochs.bytes = self.new_epoch()
             }
             (Op::Block(tag), fields) if fields.len() <= 8 => {

@@ -11,6 +11,7 @@ pub mod rewrite;
 mod scalars;
 pub mod signatures;
 pub mod simplify;
+pub mod singles;
 mod sink;
 mod size;
 pub mod specialise;

@@ -85,7 +85,9 @@ impl Limits {
         let way: Vec<_> = upward.take_while(|&label| label != home).collect();
         let (mut best, mut effects) = (home, self.effects.of(instr.result));
         // Unboxing leaves a box at the head of a loop, which is meant to be made after it.
-        let is_box = Boxed::made_by(instr.op, &instr.args).is_some();
+        let kind = Boxed::made_by(instr.op, &instr.args).map(|(kind, _)| kind);
+        // A single has no box until something needs one, as `Riot.Float32` says.
+        let (is_box, is_single) = (kind.is_some(), kind == Some(Boxed::Single));
         for &label in way.iter().rev() {
             if graph.is_loop_header(label)
                 || freedom == Freedom::Branch && graph.only_predecessor(label).is_none()
@@ -94,7 +96,7 @@ impl Limits {
             {
                 break;
             }
-            if is_box && self.loops[label].len() < self.loops[best].len() {
+            if is_single || is_box && self.loops[label].len() < self.loops[best].len() {
                 effects = self.effects.at_start(label);
             }
             if freedom != Freedom::Block

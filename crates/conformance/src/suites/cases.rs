@@ -35,6 +35,8 @@ pub struct Case {
     pub ours: bool,
     /// Whether it is so short that Miri runs it to its end.
     pub brief: bool,
+    /// Whether its outcome depends on the optimiser, so that no pass may be off.
+    pub optimised: bool,
 }
 
 impl Case {
@@ -51,6 +53,7 @@ impl Case {
             sweep: true,
             ours: false,
             brief: false,
+            optimised: false,
         };
         let source = fs::read_to_string(path)?;
         let settings = source
@@ -69,6 +72,7 @@ impl Case {
                 None if word == "no-stress" => case.stress = false,
                 None if word == "no-sweep" => case.sweep = false,
                 None if word == "brief" => case.brief = true,
+                None if word == "optimised" => case.optimised = true,
                 None if word == "ours" => case.ours = true,
                 _ => bail!("{}: unknown setting `{word}`", path.display()),
             }
@@ -235,6 +239,12 @@ pub fn add(suite: &mut Suite) -> Result<()> {
             native::add(suite, &case.name, &Cpu::ALL, case.stress, move |way| {
                 way.run(&own.program, own.memory)?.check(&own.expected)
             });
+        }
+        if case.optimised {
+            suite.add(case.name.clone(), Length::Quick, move || {
+                simulator.check(&case.program, &case.expected)
+            });
+            continue;
         }
         suite.add_for_passes(&case.name.clone(), simulator, move |simulator| {
             simulator

@@ -17,7 +17,7 @@ use crate::outcome::Outcome;
 use crate::program::Program;
 
 /// Between them, these meet every kind of descriptor on every CPU.
-const QUICK: [&str; 16] = [
+const QUICK: [&str; 17] = [
     "native/all/cortex-m4/cases/4.13/weak_ephemerons_and_finalisers",
     "native/all/cortex-m4/backtrace/raise",
     "native/all-stress/cortex-m4/backtrace/check",
@@ -28,6 +28,7 @@ const QUICK: [&str; 16] = [
     "native/all/riscv32/cases/5.4/ocaml5_nested_handlers_syntax",
     "native/all-stress/cortex-m4/cases/4.13/flat_floats_in_generic_code",
     "native/all-stress/cortex-m4/cases/4.13/handler_reads_updated_refs",
+    "native/half-stress/cortex-m4/cases/4.13/float32_in_fields_and_calls",
     "native/half/cortex-m4/cases/4.13/uncaught_exception_with_payload",
     "native/half-stress/cortex-m4/cases/4.13/partial_and_over_application",
     "native/half-stress/cortex-m4/cases/5.4/ocaml5_deep_handler_scheduler",

@@ -50,7 +50,7 @@ pub fn unbox_float(memory: Memory, boxed: u32) -> u64 {
     memory.pair(Value(boxed), 0)
 }
 
-/// The content of an `int32` or a `nativeint`.
+/// The content of an `int32`, a `nativeint` or a boxed single.
 #[inline(always)]
 pub fn unbox32(memory: Memory, boxed: u32) -> u32 {
     memory.int32(Value(boxed)) as u32
@@ -108,6 +108,12 @@ pub fn float_field(memory: Memory, block: u32, index: u32) -> u64 {
     memory.pair(Value(element(block, index, 3)), 0)
 }
 
+/// An element of a block of singles, which come after its kind.
+#[inline(always)]
+pub fn single_field(memory: Memory, block: u32, index: u32) -> u32 {
+    memory.word(Value(element(block, index, 2)), 1)
+}
+
 #[inline(always)]
 pub fn get8(memory: Memory, string: u32, index: u32) -> u32 {
     retag(
@@ -146,6 +152,11 @@ pub fn float_bound(memory: Memory, array: u32, index: u32) -> Result<u32, Fault>
     within(index, memory.header(Value(array)).fields() / 2)
 }
 
+#[inline(always)]
+pub fn single_bound(memory: Memory, array: u32, index: u32) -> Result<u32, Fault> {
+    within(index, memory.header(Value(array)).fields().wrapping_sub(1))
+}
+
 /// Checks an index into an array that may hold floats.
 #[inline(always)]
 pub fn any_bound(memory: Memory, array: u32, index: u32) -> Result<u32, Fault> {
@@ -182,6 +193,11 @@ pub fn store_field(runtime: &mut Runtime, block: u32, index: u32, value: u32) {
 #[inline(always)]
 pub fn set_float_field(runtime: &mut Runtime, block: u32, index: u32, bits: u64) {
     runtime.set_pair(Value(element(block, index, 3)), 0, bits);
+}
+
+#[inline(always)]
+pub fn set_single_field(runtime: &mut Runtime, block: u32, index: u32, bits: u32) {
+    runtime.set_word(Value(element(block, index, 2)), 1, bits);
 }
 
 /// Sets an element of an array that may hold floats.

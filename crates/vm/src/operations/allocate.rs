@@ -79,11 +79,12 @@ pub fn block4(
 }
 
 /// A block of `words` that are yet to be set. Those that the collector would trace hold unit.
+/// A custom block is to get a kind that is not traced, before anything else is allocated.
 #[inline(always)]
 pub fn blank(heap: &mut impl Heap, tag: u32, words: u32) -> Result<u32, Fault> {
     let (tag, words) = (untag(tag) as u8, untag(words) & crate::block::MAX_WORDS);
     let block = reserve(heap, tag, words)?;
-    if tag != tag::FLOAT_ARRAY {
+    if tag < tag::FLOAT_ARRAY {
         (0..words).for_each(|index| heap.memory().init_field(block, opaque(index), Value::UNIT));
     }
     Ok(block.0)
@@ -94,7 +95,7 @@ pub fn box_float(heap: &mut impl Heap, bits: u64) -> Result<u32, Fault> {
     block(heap, tag::FLOAT, [bits as u32, (bits >> 32) as u32])
 }
 
-/// An `int32` or a `nativeint`, as `kind` says.
+/// An `int32`, a `nativeint` or a single, as `kind` says.
 #[inline(always)]
 pub fn box32(heap: &mut impl Heap, kind: u32, bits: u32) -> Result<u32, Fault> {
     block(heap, tag::CUSTOM, [kind, bits])

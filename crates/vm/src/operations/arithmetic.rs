@@ -21,6 +21,28 @@ fn float(bits: u64) -> f64 {
     f64::from_bits(bits)
 }
 
+/// What `as i32` makes of a float. In software, that cast compares three times before it converts.
+#[inline(never)]
+fn whole_part(bits: u64) -> i32 {
+    const ONE: u32 = 1023;
+    let (exponent, is_negative) = ((bits >> 52) as u32 & 0x7ff, (bits as i64) < 0);
+    let magnitude = match exponent.wrapping_sub(ONE) {
+        power @ ..31 => ((bits >> 21) as u32 | 1 << 31) >> (31 - power),
+        _ if exponent < ONE || bits << 1 > 0x7ff << 53 => 0,
+        _ => i32::MAX as u32 + u32::from(is_negative),
+    } as i32;
+    if is_negative {
+        magnitude.wrapping_neg()
+    } else {
+        magnitude
+    }
+}
+
+#[inline(always)]
+fn single(bits: u32) -> f32 {
+    f32::from_bits(bits)
+}
+
 #[inline(always)]
 fn divisor(int: u32) -> Result<i32, Fault> {
     match untag(int) as i32 {
@@ -101,5 +123,31 @@ inlined! {
     float_lt(a: u64, b: u64) -> u32 = truth(float(a) < float(b));
     float_le(a: u64, b: u64) -> u32 = truth(float(a) <= float(b));
     float_of_int(int: u32) -> u64 = f64::from(untag(int) as i32).to_bits();
-    int_of_float(a: u64) -> u32 = retag(float(a) as i32 as u32);
+    int_of_float(a: u64) -> u32 = retag(whole_part(a) as u32);
+
+    single_add(a: u32, b: u32) -> u32 = (single(a) + single(b)).to_bits();
+    single_sub(a: u32, b: u32) -> u32 = (single(a) - single(b)).to_bits();
+    single_mul(a: u32, b: u32) -> u32 = (single(a) * single(b)).to_bits();
+    single_div(a: u32, b: u32) -> u32 = (single(a) / single(b)).to_bits();
+    single_eq(a: u32, b: u32) -> u32 = truth(single(a) == single(b));
+    single_lt(a: u32, b: u32) -> u32 = truth(single(a) < single(b));
+    single_le(a: u32, b: u32) -> u32 = truth(single(a) <= single(b));
+    single_of_int(int: u32) -> u32 = (untag(int) as i32 as f32).to_bits();
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn takes_the_whole_part_as_a_cast_does() {
+        for top in (0..1 << 12).step_by(if cfg!(miri) { 63 } else { 1 }) {
+            for fraction in [0, 1, 1 << 21, 1 << 22, 0x5_a5a5_1234_5678, (1 << 52) - 1] {
+                let bits = top << 52 | fraction;
+                assert_eq!(
+                    super::whole_part(bits),
+                    f64::from_bits(bits) as i32,
+                    "{bits:#x}"
+                );
+            }
+        }
+    }
 }

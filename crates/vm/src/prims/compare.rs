@@ -3,7 +3,7 @@
 //! The fields still to be compared are a range in registers. Entering a block saves the rest of
 //! that range in scratch space, unless it is empty, so a list needs no space at all.
 
-use super::{bigarrays, strings};
+use super::{bigarrays, singles, strings};
 use crate::block::{kind, tag};
 use crate::{Header, Memory, Result, Runtime, System, Value};
 
@@ -190,6 +190,7 @@ fn order_of_custom(memory: Memory, a: Value, b: Value, total: bool) -> i32 {
         kind if kind != memory.int(b, 0) => kind - memory.int(b, 0),
         kind::INT32 | kind::NATIVEINT => memory.int32(a).cmp(&memory.int32(b)) as i32,
         kind::INT64 => memory.int64(a).cmp(&memory.int64(b)) as i32,
+        kind::SINGLE | kind::SINGLES => singles::order(memory, a, b, total),
         kind::BIGARRAY => bigarrays::order(memory, a, b, total),
         // The collector keeps blocks in order, so this stays true.
         _ => a.0.cmp(&b.0) as i32,

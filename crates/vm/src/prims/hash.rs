@@ -2,8 +2,8 @@
 //!
 //! The queue holds blocks, not their fields, so a flat key or a list needs no scratch space.
 
-use super::bigarrays;
 use super::compare::INFINITY;
+use super::{bigarrays, singles};
 use crate::block::{kind, tag};
 use crate::{Memory, Result, Runtime, System, Value};
 
@@ -178,6 +178,7 @@ fn opaque(memory: Memory, mut hasher: Hasher, block: Value, leaves: i32) -> (Has
                 let number = memory.int64(block);
                 (number ^ number >> 32) as u32
             }
+            kind::SINGLE | kind::SINGLES => singles::hash(memory, block),
             kind::BIGARRAY => bigarrays::hash(memory, block),
             _ => 0,
         },

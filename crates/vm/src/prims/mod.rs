@@ -26,6 +26,7 @@ pub mod objects;
 pub mod parsing;
 pub mod reserve;
 pub mod shared_input;
+pub mod singles;
 pub(crate) mod streams;
 pub mod strings;
 mod support;
@@ -38,6 +39,6 @@ use crate::monitor::{primitives as monitor, printexc};
 crate::families! {
     for System;
     arrays, backtraces, bigarrays, channels, compare, continuations, digests, domains, files,
-    floats, gc, hash, integers, lexing, marshal, monitor, objects, parsing, printexc, reserve, strings,
-    sys, weak,
+    floats, gc, hash, integers, lexing, marshal, monitor, objects, parsing, printexc, reserve, singles,
+    strings, sys, weak,
 }

@@ -27,6 +27,7 @@ fn encode(content: &Content) -> (Header, Vec<u32>) {
             );
         }
         Content::Boxed(Boxed::Float, bits) => vec![bits as u32, (bits >> 32) as u32],
+        Content::Boxed(Boxed::Single, bits) => vec![int(kind::SINGLE), bits as u32],
         Content::Boxed(Boxed::Int32, bits) => vec![int(kind::INT32), bits as u32],
         Content::Boxed(Boxed::Nativeint, bits) => vec![int(kind::NATIVEINT), bits as u32],
         Content::Boxed(Boxed::Int64, bits) => boxed_int::wide(bits).into(),

@@ -278,7 +278,7 @@ impl Rewriter<'_> {
                 if args[0].is_constant()
                     || match self.flow.kind(nodes[0]) {
                         Some(Kind::Int) => true,
-                        Some(Kind::Boxed(Boxed::Float)) => {
+                        Some(Kind::Boxed(Boxed::Float | Boxed::Single)) => {
                             !self.flow.is_watched(nodes[0], self.program)
                         }
                         _ => false,

@@ -143,12 +143,14 @@ impl Rewriter<'_> {
             Kind::Boxed(boxed) if relation == Order => {
                 let role = match boxed {
                     Boxed::Float => Role::OrderFloats,
+                    Boxed::Single => Role::OrderSingles,
                     Boxed::Int32 | Boxed::Nativeint => Role::Order32,
                     Boxed::Int64 => Role::Order64,
                 };
                 return self.primitive(role, &[a, b]);
             }
             Kind::Boxed(Boxed::Float) => (float_eq, float_lt, Some(unbox_float)),
+            Kind::Boxed(Boxed::Single) => (single_eq, single_lt, Some(unbox32)),
             Kind::Boxed(Boxed::Int64) => (eq64, lt64, Some(unbox64)),
             Kind::Boxed(Boxed::Int32 | Boxed::Nativeint) => (eq32, lt32, Some(unbox32)),
         };
@@ -160,6 +162,8 @@ impl Rewriter<'_> {
             // With nan, "at most" is not the opposite of "greater".
             LessOrEqual if less == float_lt => (float_le, [a, b], false),
             GreaterOrEqual if less == float_lt => (float_le, [b, a], false),
+            LessOrEqual if less == single_lt => (single_le, [a, b], false),
+            GreaterOrEqual if less == single_lt => (single_le, [b, a], false),
             LessOrEqual => (less, [b, a], true),
             _ => (less, [a, b], true),
         };

@@ -4,6 +4,7 @@ use super::format::{HEADER_BYTES, MAGIC, code, name};
 use super::walk::Walk;
 use crate::block::{kind, tag};
 use crate::prims::bigarrays::{Bigarray, Element};
+use crate::prims::singles;
 use crate::{Header, Memory, Result, Runtime, Value};
 use core::ops::Range;
 
@@ -49,7 +50,7 @@ struct Encoder {
     saved64: u32,
 }
 
-/// More than a bigarray writes besides its elements.
+/// More than a bigarray or a block of singles writes besides its elements.
 const DESCRIPTION_BYTES: u32 = 204;
 /// More than any other item writes besides its contents, with the word that a write may run over.
 const ITEM_BYTES: u32 = 16;
@@ -218,12 +219,31 @@ impl Encoder {
                 self.identifier(code::CUSTOM_FIXED, name::INT64, 8, 8);
                 self.number((runtime.int64(block) >> 32) as u32, 4);
             }
+            kind::SINGLE | kind::SINGLES => return self.singles(runtime, block),
             kind::BIGARRAY => return self.bigarray(runtime, Bigarray::of(runtime.memory, block)),
             _ => {
                 return Err(runtime.invalid_argument("output_value: abstract value (Custom)"));
             }
         }
         self.number(runtime.word(block, 1), 4);
+        Ok(())
+    }
+
+    fn singles(&mut self, runtime: &mut Runtime, block: Value) -> Result<()> {
+        let count = singles::count(self.memory, block);
+        let bytes = 4 + 4 * count;
+        self.make_room(runtime, DESCRIPTION_BYTES + bytes)?;
+        if runtime.int(block, 0) == kind::SINGLE {
+            self.identifier(code::CUSTOM_FIXED, name::SINGLE, 4, 4);
+        } else {
+            self.identifier(code::CUSTOM_SIZED, name::SINGLES, bytes, bytes);
+            for word in [bytes, 0, bytes, count] {
+                self.number(word, 4);
+            }
+        }
+        for index in 1..count + 1 {
+            self.number(singles::canonical(runtime.word(block, index)), 4);
+        }
         Ok(())
     }
 

@@ -45,4 +45,8 @@ pub mod name {
     pub const INT64: &[u8] = b"_j\0";
     pub const NATIVEINT: &[u8] = b"_n\0";
     pub const BIGARRAY: &[u8] = b"_bigarr02\0";
+    /// Ours, whose names end in the version of their format. A single is its four bytes.
+    pub const SINGLE: &[u8] = b"riot.f32.1\0";
+    /// Four bytes that count the singles, and then those.
+    pub const SINGLES: &[u8] = b"riot.f32s.1\0";
 }

@@ -95,7 +95,14 @@ impl<'a> Input<'a> {
     }
 
     fn custom(&mut self, runtime: &mut Runtime, code: u8) -> Decoded<Value> {
-        let names = [name::INT32, name::INT64, name::NATIVEINT, name::BIGARRAY];
+        let names = [
+            name::INT32,
+            name::INT64,
+            name::NATIVEINT,
+            name::BIGARRAY,
+            name::SINGLE,
+            name::SINGLES,
+        ];
         let known = names.into_iter().find(|name| self.0.starts_with(name));
         let name = known.ok_or(Failure::Flawed("unknown custom block identifier"))?;
         // The sizes that follow a name are those of the stock runtime's block.
@@ -110,6 +117,15 @@ impl<'a> Input<'a> {
             name::INT64 => {
                 let bits = u64::from(self.number(4)?) << 32 | u64::from(self.number(4)?);
                 return Ok(runtime.box_int64(bits as i64)?);
+            }
+            name::SINGLE => kind::SINGLE,
+            name::SINGLES => {
+                let count = self.number(4)?;
+                let bytes = self.take(count.saturating_mul(4))?;
+                let array = runtime.alloc(tag::CUSTOM, 1 + count)?;
+                runtime.init_field(array, 0, Value::int(kind::SINGLES));
+                fill(runtime, array.address_of(1), bytes, 4);
+                return Ok(array);
             }
             _ => return self.bigarray(runtime),
         };
