@@ -4,7 +4,7 @@
 //! and `a0`, `a1` and so on carry arguments and results. The only text that comes from the
 //! program is numbers.
 
-use super::chunk::{Chunk, Tail};
+use super::chunk::{Chunk, Tail, carrier};
 use super::collecting::{allocation, is_quiet};
 use super::frame::Vars;
 use super::graph::{self, Node, Piece, Role};
@@ -84,13 +84,7 @@ impl Writer<'_, '_> {
         } = self.piece;
         let frame = self.body.locals.frame;
         if self.piece.is_entry() {
-            let mut words = (0..).map(|word| {
-                if word < CARRIED {
-                    format!("a{word}")
-                } else {
-                    format!("m.get({word})")
-                }
-            });
+            let mut words = (0..).map(carrier);
             for &param in &block.params {
                 let words: Vec<_> = words.by_ref().take(frame.words(param)).collect();
                 let name = self.body.locals.define(param);
@@ -205,8 +199,8 @@ impl Writer<'_, '_> {
         self.body.carried = words.len().min(CARRIED);
         let Op::Call(callee) = instr.op else {
             self.descriptors().apply();
-            let apply = self.chunk.go(Tail::Apply(words.len() - 1));
-            return self.line(apply + ";");
+            let apply = self.chunk.apply(words.len() - 1);
+            return self.line(apply);
         };
         let frame = self
             .chunk
@@ -301,13 +295,12 @@ impl Writer<'_, '_> {
                 "m.pop_trap({});",
                 trap(frame.graph.handler[self.piece.label]).1
             )),
-            Exit::Return | Exit::Raise(_) => {
-                let tail = if end.exit == Exit::Return {
-                    self.chunk.return_from(self.piece.function)
-                } else {
-                    Tail::Raise
-                };
-                let leave = self.chunk.go(tail);
+            Exit::Return => {
+                let leave = self.chunk.return_from(self.piece.function);
+                self.line(format!("a0 = {args};\n{leave}"));
+            }
+            Exit::Raise(_) => {
+                let leave = self.chunk.go(Tail::Raise);
                 self.line(format!("a0 = {args};\n{leave};"));
             }
             Exit::Unreachable => {

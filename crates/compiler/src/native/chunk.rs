@@ -20,12 +20,10 @@ pub const PAGE: usize = 256;
 /// A way out of a function. A count says how many carriers are set, or how many arguments there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tail {
-    /// To a caller that is known to be in this chunk.
+    /// To a caller outside the chunk.
     Return,
-    ReturnAnywhere,
+    /// A closure that lies outside the chunk, takes another number of arguments or lacks stack.
     Apply(usize),
-    /// Goes on at `state`.
-    Dispatch(usize),
     /// Calls `target` by way of the VM: it lies outside the chunk, or the stack must grow.
     Call(usize),
     /// Runs the effect instruction that is the function `target`.
@@ -38,6 +36,15 @@ pub enum Tail {
     Halt,
 }
 
+/// The expression for the word of this index among a call's arguments.
+pub fn carrier(index: usize) -> String {
+    if index < CARRIED {
+        format!("a{index}")
+    } else {
+        format!("m.get({index})")
+    }
+}
+
 impl Tail {
     pub fn label(self) -> String {
         format!("'to_{self:?}")
@@ -46,14 +53,8 @@ impl Tail {
             .to_lowercase()
     }
 
-    /// The tail's statements. With `owns_closures`, the code of every closure is known to be in this chunk.
-    pub fn code(self, owns_closures: bool) -> String {
-        let dispatch = |count: usize| {
-            let unused: String = (count..CARRIED)
-                .map(|index| format!("a{index} = any(); "))
-                .collect();
-            unused + "continue 'dispatch;"
-        };
+    /// The tail's statements.
+    pub fn code(self) -> String {
         let store = |count: usize| -> String {
             (0..count.min(CARRIED))
                 .map(|index| format!("m.set({index}, a{index}); "))
@@ -61,24 +62,11 @@ impl Tail {
         };
         let enter = |registers: &str| format!("at = {registers}; continue 'enter;");
         match self {
-            Self::Return => format!("state = m.state(m.link()); {}", dispatch(1)),
-            Self::ReturnAnywhere => format!(
-                "if m.owns(m.link()) {{ {} }}\nreturn m.leave(a0);",
-                Self::Return.code(owns_closures)
-            ),
-            Self::Apply(count) => format!(
-                "let closure = {};\nif let Some(code) = m.code(closure, {count}) {owns} {{ state = m.state(code); {} }}\nrarely(); {}{}",
-                if count < CARRIED {
-                    format!("a{count}")
-                } else {
-                    format!("m.get({count})")
-                },
-                dispatch(count + 1),
-                store(count + 1),
-                enter(&format!("m.apply(closure, {count})")),
-                owns = if owns_closures { "" } else { "&& m.owns(code)" },
-            ),
-            Self::Dispatch(count) => dispatch(count),
+            Self::Return => "rarely(); return m.leave(a0);".into(),
+            Self::Apply(count) => {
+                let apply = enter(&format!("m.apply({}, {count})", carrier(count)));
+                format!("rarely(); {}{apply}", store(count + 1))
+            }
             Self::Call(count) => store(count) + &enter("m.call(target)"),
             Self::Effect(opcode, count) => {
                 store(count) + &enter(&format!("m.effect(target, handlers::{opcode:?})"))
@@ -107,6 +95,10 @@ pub struct Chunk<'a> {
     descriptors: BTreeMap<FunctionId, Descriptors>,
     /// The tails that have been asked for.
     pub tails: BTreeSet<Tail>,
+    /// Whether the code of every closure is known to be in this chunk.
+    owns_closures: bool,
+    /// How many jumps to the dispatcher have been written.
+    dispatches: usize,
 }
 
 /// The functions that something other than this chunk's native code may call, and those that they end in.
@@ -146,6 +138,7 @@ impl<'a> Chunk<'a> {
         nodes: &Nodes,
         first_page: usize,
     ) -> Self {
+        let is_own = |id| frames.get(id).is_some_and(|frame| frame.is_native[ENTRY]);
         Self {
             whole,
             frames,
@@ -156,6 +149,8 @@ impl<'a> Chunk<'a> {
             is_wide: nodes.state_count() > PAGE,
             descriptors: BTreeMap::new(),
             tails: BTreeSet::new(),
+            owns_closures: whole.reach.in_closures.iter().all(is_own),
+            dispatches: 0,
         }
     }
 
@@ -252,12 +247,43 @@ impl<'a> Chunk<'a> {
         format!("break {}", tail.label())
     }
 
-    /// The tail by which the function `id` returns.
-    pub fn return_from(&self, id: FunctionId) -> Tail {
-        if self.exposed.contains(&id) {
-            Tail::ReturnAnywhere
-        } else {
-            Tail::Return
+    /// The statements that go on at `state`, with the first `carried` carriers set. Each place has its
+    /// own, since a tail would cost one more jump.
+    pub fn dispatch(&mut self, state: &str, carried: usize) -> String {
+        self.dispatches += 1;
+        let unused: String = (carried..CARRIED)
+            .map(|index| format!("a{index} = any(); "))
+            .collect();
+        format!(
+            "{unused}state = apart::<{}>({state}); continue 'dispatch;",
+            self.dispatches
+        )
+    }
+
+    /// The statements by which the function `id` returns `a0`.
+    pub fn return_from(&mut self, id: FunctionId) -> String {
+        let within = self.dispatch("m.state(m.link())", 1);
+        if !self.exposed.contains(&id) {
+            return within;
         }
+        format!(
+            "if m.owns(m.link()) {{ {within} }}\n{};",
+            self.go(Tail::Return)
+        )
+    }
+
+    /// The statements that apply the closure which follows `count` arguments.
+    pub fn apply(&mut self, count: usize) -> String {
+        let owns = if self.owns_closures {
+            ""
+        } else {
+            "&& m.owns(code)"
+        };
+        format!(
+            "if let Some(code) = m.code({}, {count}) {owns} {{ {} }}\n{};",
+            carrier(count),
+            self.dispatch("m.state(code)", count + 1),
+            self.go(Tail::Apply(count))
+        )
     }
 }

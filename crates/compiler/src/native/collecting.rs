@@ -98,7 +98,7 @@ impl Writer<'_, '_> {
         let at = self.chunk.place(instr.at);
         let descriptor = self.descriptors().pause(&mask, at);
         format!(
-            "if !m.take({bytes}) {{\n{before}or_leave!('enter, at = m.collect({descriptor}, {bytes}));\n{after}}}"
+            "if !m.take({bytes}) {{\n{before}or_leave!('enter, at = m.collect({descriptor}, {bytes}));\n{after}}}\nm.find_taken();"
         )
     }
 

@@ -4,7 +4,7 @@
 //! within its dominator, that they break out of. A loop's header starts a `loop`.
 
 use super::body;
-use super::chunk::{Chunk, Tail};
+use super::chunk::Chunk;
 use super::graph::{Edge, Nodes, Role};
 use super::locals::Locals;
 use super::writer::{Body, Choice};
@@ -210,11 +210,8 @@ impl<'a> Writer<'a, '_> {
             .iter()
             .position(|&root| root == next)
             .expect("the edge leads to a root");
-        self.text += &format!(
-            "state = {};\n{};\n",
-            self.chunk.case(root),
-            self.chunk.go(Tail::Dispatch(body.carried))
-        );
+        let state = self.chunk.case(root).to_string();
+        self.text += &self.chunk.dispatch(&state, body.carried);
     }
 
     fn jump(&mut self, from: usize, to: usize) {

@@ -50,8 +50,6 @@ pub fn chunk<'a>(
             );
         }
     }
-    let is_own = |id| frames.get(id).is_some_and(|frame| frame.is_native[ENTRY]);
-    let owns_closures = whole.reach.in_closures.iter().all(is_own);
     let nodes_text = structure::write(&mut chunk, &nodes);
     text += "'enter: loop {\nlet Some(first) = m.enter(at) else { return at };\nstate = first;\n";
     text.extend((0..CARRIED).map(|index| format!("let mut a{index} = m.get({index});\n")));
@@ -62,7 +60,7 @@ pub fn chunk<'a>(
         chunk
             .tails
             .iter()
-            .map(|tail| format!("}}\n{}\n", tail.code(owns_closures))),
+            .map(|tail| format!("}}\n{}\n", tail.code())),
     );
     Translated {
         text: text + "}\n}\n",

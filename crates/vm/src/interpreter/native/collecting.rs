@@ -6,6 +6,7 @@
 use super::{Chunk, Machine, pair};
 use crate::interpreter::offsets::primitive;
 use crate::interpreter::{Registers, control, unwind};
+use crate::memory::opaque;
 use crate::operations::Heap;
 use crate::{Header, Memory, Runtime, Value, Vm};
 use ocaml_riot_image::{Opcode, layout::Preamble};
@@ -87,14 +88,21 @@ impl<B, C: Chunk> Machine<'_, B, C> {
         self.go_on(after)
     }
 
+    /// Finds the bytes that have been taken, once they are known to fit.
+    #[inline(always)]
+    pub fn find_taken(&mut self) {
+        let fixed = C::MARGIN.filter(|_| !super::HAS_SHORT_PAUSES);
+        self.fresh = opaque(self.room.wrapping_add(fixed.unwrap_or(self.vm.margin)));
+        // SAFETY: the heap grows by whole words. This spares a new block the barrier's test for an int.
+        unsafe { core::hint::assert_unchecked(self.fresh.is_multiple_of(4)) };
+    }
+
     /// The heap for one block, `offset` bytes into what was last taken.
     #[inline(always)]
     pub fn taken(&self, offset: u32) -> Taken {
-        let fixed = C::MARGIN.filter(|_| !super::HAS_SHORT_PAUSES);
-        let margin = fixed.unwrap_or(self.vm.margin);
         Taken {
             memory: self.memory,
-            start: self.room.wrapping_add(margin.wrapping_add(offset)),
+            start: self.fresh.wrapping_add(offset),
         }
     }
 }

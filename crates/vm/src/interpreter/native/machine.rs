@@ -13,6 +13,8 @@ pub struct Machine<'vm, B, C> {
     pub(super) frame: *mut u32,
     /// A copy of the VM's `room`. The original is out of date while native code runs.
     pub(super) room: u32,
+    /// Where the bytes start that were last [taken](Self::take).
+    pub(super) fresh: u32,
     /// The address of the chunk's descriptors.
     descriptors: u32,
     /// Under stress, the heap pointer when freed words were last poisoned.
@@ -30,6 +32,7 @@ impl<'vm, B, C: Chunk> Machine<'vm, B, C> {
             memory: vm.memory,
             frame: at.frame,
             room: vm.room,
+            fresh: 0,
             descriptors: vm.image.wrapping_add(C::START),
             poisoned: vm.heap_pointer(),
             deferred: false,

@@ -77,6 +77,22 @@ pub fn any() -> u32 {
     0
 }
 
+/// Passes `state` through a comment that differs for each `PLACE`. Otherwise LLVM would merge the
+/// ends of the paths to the dispatcher, and each would take a second jump.
+#[inline(always)]
+pub fn apart<const PLACE: usize>(state: u32) -> u32 {
+    #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
+    let state = {
+        let mut state = state;
+        // SAFETY: the assembly is a comment.
+        unsafe {
+            core::arch::asm!("/* {0} {1} */", inout(reg) state, const PLACE, options(nomem, nostack, preserves_flags))
+        };
+        state
+    };
+    state
+}
+
 /// Stands where a `match` has no case: the program's typing rules out other constructors, and the
 /// compiler numbered the states.
 pub use core::hint::unreachable_unchecked as impossible;
