@@ -6,6 +6,8 @@ use crate::Riot;
 use ocaml_riot_vm::{Stream, System};
 
 impl System for Riot {
+    const HAS_OBSERVER: bool = cfg!(all(riot_has = "shell", riot_has = "ztimer_usec"));
+
     fn write(&mut self, _: Stream, bytes: &[u8]) {
         print(bytes);
     }

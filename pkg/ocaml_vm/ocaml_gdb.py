@@ -3,6 +3,7 @@
 The firmware's ELF file says what the VM keeps where (crates/compiler/src/monitor/source.rs) and
 which line each position comes from (crates/image/src/source_map.rs). The VM does the stopping, and
 calls `ocaml_vm_event` (crates/vm/src/monitor/debugger.rs), so one hardware breakpoint serves all.
+A second one, at the gate, first moves the program to the interpreter that can stop.
 """
 
 from __future__ import annotations
@@ -20,7 +21,8 @@ from pathlib import Path
 import gdb
 
 FREE, BREAKPOINTS, STEP = range(3)
-STARTED, STOPPED, UNCAUGHT = range(1, 4)
+STOPPED, UNCAUGHT = range(1, 3)
+HALT = 0
 CALLED, RAISED, CAUGHT, RESOLVED, OMITTED = range(5)
 
 CLOSURE, OBJECT, SEGMENT, FORWARD, ABSTRACT, STRING, FLOAT, FLOAT_ARRAY, CUSTOM = range(247, 256)
@@ -67,6 +69,10 @@ class Firmware:
         rows = (line.split() for line in found["layout"].decode().splitlines())
         self.layout = {name: int(number) for name, number in rows}
         self.functions = {start for (start,) in struct.iter_unpack("<I", found["functions"])}
+        self.gates = {
+            int.from_bytes(address, "little"): register.decode().lstrip("%")
+            for address, register in re.findall(rb"(?s)(.{4})(.*?)\0", found.get("gates", b""))
+        }
         self.table = found["sites"]
         numbers = self.numbers(int.from_bytes(self.table[4:8], "little"))
         self.starts, self.locations = [0], [0]
@@ -305,14 +311,35 @@ class NotRunning(gdb.GdbError):
     pass
 
 
+class Gate(gdb.Breakpoint):
+    """Where the quick interpreter has an opcode in `register`. A false `Halt` makes it hand over."""
+
+    def __init__(self, address: int, register: str) -> None:
+        super().__init__(f"*{address:#x}", internal=True)
+        self.register = register
+        self.enabled = False
+
+    def stop(self) -> bool:
+        vm = Vm()
+        if vm["mode"] != STEP:
+            stops().arm(vm)
+        evaluate(f"${self.register} = {HALT}")
+        return False
+
+
 class Stops(gdb.Breakpoint):
-    """The one breakpoint, and what the user wants to stop at."""
+    """The breakpoint for the VM's events, and what the user wants to stop at."""
 
     def __init__(self) -> None:
         super().__init__("*ocaml_vm_event", internal=True)
         self.silent = True
         self.positions: dict[str, dict[int, Location]] = {}
         self.catches = False
+        self.gates = [Gate(*gate) for gate in firmware().gates.items()]
+
+    def open_gates(self, are_open: bool) -> None:
+        for gate in self.gates:
+            gate.enabled = are_open
 
     def all_positions(self) -> dict[int, Location]:
         return dict(pair for some in self.positions.values() for pair in some.items())
@@ -341,6 +368,7 @@ def stops() -> Stops:
 
 def rearm() -> None:
     """A program that has yet to start gets its breakpoints when it does."""
+    stops().open_gates(bool(stops().positions))
     try:
         stops().arm(Vm())
     except NotRunning:
@@ -353,9 +381,10 @@ def settled() -> Vm:
     if not vm["frame"]:
         if not vm.layout["polls"]:
             raise gdb.GdbError("To stop between primitives, build with OCAML_BACKTRACE = names.")
-        stops()
+        stops().open_gates(True)
         vm.store("mode", [STEP])
         gdb.execute("continue", to_string=True)
+        rearm()
     return Vm()
 
 
@@ -436,7 +465,7 @@ def heap(_: str) -> None:
     taken, stack = sum(sizes.values()), vm["frame"] + vm["least_margin"] - bottom
     peak_stack = max(stack, vm["highest_frame"] + vm["least_margin"] - bottom)
     print(f"OCaml memory: {end - bottom} bytes")
-    print(f"  heap: {taken} (peak {vm['peak_heap']})")
+    print(f"  heap: {taken}" + f" (peak {vm['peak_heap']})" * bool(vm["peak_heap"]))
     print(f"  stack: {stack} (peak {peak_stack})")
     print(f"  free: {max(0, end - bottom - taken - stack)}")
     print(f"  collections: {vm['minor_collections']} minor, {vm['full_collections']} full")

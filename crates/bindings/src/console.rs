@@ -38,6 +38,6 @@ pub const SERVICE: Service = Service::named("console")
 
 ocaml_riot_vm::primitives! {
     for Console, needs SERVICE;
-    take(Escape, Escape) -> Int, World = "riot_console_take";
+    take(Escape, Escape) -> Int, World = "riot_console_take" as Needs(SharedInput);
     swap_ending(Int) -> Int, World = "riot_console_swap_ending";
 }

@@ -192,6 +192,17 @@ fn a_device_without_names_logs_what_symbolize_can_read() {
 fn a_device_with_names_prints_them_and_answers_gdb() {
     let firmware = Firmware::build("crash.ml", Backtraces::Names, 4096);
     assert_eq!(firmware.run().errors, CRASH);
+    // The program is in the interpreter that never stops, as when GDB attaches to a board.
+    let late = firmware.debug(&[
+        "stepi 700",
+        "ocaml backtrace",
+        "ocaml break scale",
+        "continue",
+    ]);
+    assert_in_order(
+        &late,
+        &["Crash at crash.ml:", "OCaml breakpoint, Crash.scale"],
+    );
     let said = firmware.debug(&[
         "ocaml heap",
         "ocaml break nowhere",
@@ -353,6 +364,37 @@ fn a_runaway_recursion_keeps_its_callers_and_exit_handlers_keep_the_trace() {
         ],
     );
     assert!(errors.lines().count() < 14, "{errors}");
+}
+
+#[test]
+fn only_an_exception_that_will_be_dropped_goes_unrecorded() {
+    let source = |ending: &str| {
+        format!(
+            "let zero = read_int () exception Late of int
+            let rec origin n = if n = 0 then raise (Late n) else 1 + origin (n - 1)
+            let rec other n = if n = 0 then raise Exit else 1 + other (n - 1)
+            let rec passing n = if n = 0 then origin 1 else try passing (n - 1) with Exit -> 0
+            let () = print_int (try passing (zero + 2) with Late _ -> 1)
+            let () = print_int ({ending})"
+        )
+    };
+    for ending in [
+        "passing (zero + 2)",
+        "try passing zero with Late 1 -> 0",
+        "try passing zero with Late n when other 0 > n -> 0 | Exit -> 1",
+        "try passing zero with Late _ as late -> print_int 0; raise late",
+        "Fun.protect ~finally:print_newline (fun () -> 1 + passing zero)",
+    ] {
+        // Without the analysis every raise is recorded.
+        let [errors, all] =
+            ["run", "run --disable analysis"].map(|run| run_source(run, &source(ending)).errors);
+        assert!(errors.contains("Raised at Main.o"), "{ending}: {errors}");
+        assert_eq!(errors, all, "{ending}");
+    }
+    // So a dropped one does not take the place of the one that is being handled.
+    let ending = "try passing zero with late -> print_int (try other 2 with Exit -> 0); raise late";
+    let errors = run_source("run", &source(ending)).errors;
+    assert_in_order(&errors, &["Raised at Main.origin", "Re-raised at Main"]);
 }
 
 #[test]

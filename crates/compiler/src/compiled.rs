@@ -16,6 +16,8 @@ pub struct Compiled {
     /// Of the trimmed image.
     pub(crate) layout: emit::Layout,
     pub(crate) backtraces: Backtraces,
+    /// See [`Part::IntegerFlags`](ocaml_riot_vm::Part).
+    pub(crate) has_integer_flags: bool,
     /// See [`Self::source_map`].
     pub(crate) source_map: Vec<u8>,
     /// The string that holds the device's part of the source map.

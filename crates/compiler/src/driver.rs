@@ -8,7 +8,7 @@ use crate::options::{Backtraces, Enabled, Options, Pass};
 use crate::passes::{
     compact, finalisers, inline, placement, rewrite, signatures, simplify, singles, specialise,
 };
-use crate::{Error, emit, error, initialise, lift, monitor, read};
+use crate::{Error, emit, error, initialise, lift, monitor, parts, read};
 use ocaml_riot_vm::service;
 use std::sync::Arc;
 
@@ -48,18 +48,21 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         }
     }
 
-    optimiser.run(&mut program, flow)?;
+    let mut flow = Some(optimiser.run(&mut program, flow)?);
     error::check_refusals(&program)?;
     if !optimiser.enabled.has(Pass::Analysis) {
         // The optimised program has served only to find errors.
         program = lift::program(&executable, options, sees)?;
+        flow = None;
         program.prune();
         program.disarm_refusals();
         finalisers::add_polls(&mut program);
     }
     drop(executable);
 
-    let table = monitor::instrument(&mut program, sees.backtraces);
+    let has_integer_flags = parts::has_integer_flags(&program, flow.as_deref());
+    let table = monitor::instrument(&mut program, flow.as_deref(), sees.backtraces);
+    drop(flow);
     let code = emit::Code::of(&mut program)?;
     let source_map = monitor::fill_table(&mut program, &code, table, sees.backtraces)?;
     let (full, _) = code.image(&program, emit::Vocabulary::Full)?;
@@ -71,6 +74,7 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         trimmed,
         layout,
         backtraces: sees.backtraces,
+        has_integer_flags,
         source_map,
         table,
         native: None,
@@ -86,7 +90,8 @@ struct Optimiser<'options> {
 
 impl Optimiser<'_> {
     /// Optimises a program that has been analysed, leaving only the functions that it can reach.
-    fn run(&mut self, program: &mut Program, first: Arc<Flow>) -> Result<(), Error> {
+    /// Gives the analysis of the result.
+    fn run(&mut self, program: &mut Program, first: Arc<Flow>) -> Result<Arc<Flow>, Error> {
         let enabled = self.enabled;
         self.rewrite(program, first, false);
         finalisers::add_polls(program);
@@ -123,7 +128,7 @@ impl Optimiser<'_> {
             flow = self.analyse(program);
         }
         placement::settle(program, &flow, enabled);
-        Ok(())
+        Ok(flow)
     }
 
     fn analyse(&mut self, program: &Program) -> Arc<Flow> {

@@ -19,6 +19,7 @@ pub mod map;
 mod monitor;
 pub mod native;
 mod options;
+mod parts;
 mod passes;
 pub mod read;
 mod source;

@@ -5,7 +5,7 @@
 
 use crate::{Compiled, Error, Options};
 use ocaml_riot_image::layout::{Preamble, has_short_pauses};
-use ocaml_riot_image::{Form, Image, Opcode, Region};
+use ocaml_riot_image::{Image, Opcode, Region};
 use ocaml_riot_vm::Primitive;
 use std::fmt::Write;
 
@@ -44,6 +44,13 @@ fn primitive_table<'a>(primitives: impl Iterator<Item = &'a Primitive>) -> Strin
     )
 }
 
+/// The constant that tells the VM which of its [parts](ocaml_riot_vm::part) to keep.
+fn part_set(parts: u32) -> String {
+    format!(
+        "\n#[unsafe(no_mangle)]\nstatic OCAML_PARTS: u32 = ocaml_riot_vm::part::on_board::<Board>({parts:#x});\n"
+    )
+}
+
 /// The image as assembler directives, in which the linker resolves the addresses.
 fn directives(image: &Image) -> String {
     let (mut text, mut start) = (String::new(), 0);
@@ -74,34 +81,6 @@ fn directives(image: &Image) -> String {
 }
 
 impl Compiled {
-    /// Whether the program can allocate anything but the exception that ends it.
-    fn makes_garbage(&self) -> bool {
-        use ocaml_riot_vm::{Returns, Role, Use};
-        let allocates = |primitive: &Primitive| {
-            matches!(primitive.returns, Returns::String | Returns::Any)
-                || primitive
-                    .arguments
-                    .iter()
-                    .any(|usage| matches!(usage, Use::Update | Use::Escape | Use::Overwrite))
-                || primitive.roles.contains(&Role::Collect)
-        };
-        let is_harmless = |opcode: Opcode| match opcode.computes() {
-            Some((form, _)) => form != Form::New,
-            None => !matches!(
-                opcode,
-                Opcode::MakeBlock | Opcode::ApplyInPlace | Opcode::Native
-            ),
-        };
-        // The entry function's handler ends the program.
-        let catches = self.code.functions[1..]
-            .iter()
-            .flat_map(|function| &function.lines)
-            .any(|line| line.opcode == Opcode::PushTrap);
-        catches
-            || self.primitives().any(allocates)
-            || !self.trimmed.numbering.0.iter().copied().all(is_harmless)
-    }
-
     /// The features that the VM must be built with, for this program in an arena of `memory` bytes.
     pub fn vm_features(&self, memory: u32) -> Vec<&'static str> {
         let is_paced =
@@ -148,16 +127,13 @@ impl Compiled {
             }
             _ => Default::default(),
         };
-        let trimming = if self.makes_garbage() {
-            ""
-        } else {
-            "vm.drop_collector();\n    "
-        };
-        let [monitor_items, monitor_entry, monitor_hook] = self.monitor_source();
+        let handlers = format!("vm, 0, {{\n{arms}    }}{native_arm}");
+        let [monitor_items, monitor_entry, monitor_hook] = self.monitor_source(&handlers);
+        let parts = part_set(self.parts(arena));
         Ok(format!(
             r#"// Written by ocaml-riot, for a VM with these features: {features}
 
-{primitives}
+{primitives}{parts}
 /// The statics and the arena, which need no clearing at start-up.
 #[cfg(target_pointer_width = "32")]
 #[cfg_attr(target_os = "none", unsafe(link_section = ".noinit"))]
@@ -201,8 +177,7 @@ unsafe fn place() -> ocaml_riot_vm::Placement {{
 #[cfg_attr(feature = "interpreter-in-ram", unsafe(link_section = ".ramfunc"))]
 #[inline(never)]
 fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
-    {monitor_entry}ocaml_riot_vm::interpret!(vm, 0, {{
-{arms}    }}{native_arm}{monitor_hook})
+    {monitor_entry}ocaml_riot_vm::interpret!({handlers}{monitor_hook})
 }}
 {monitor_items}{native}
 /// Runs the program from its start, and gives its exit status.
@@ -212,7 +187,7 @@ fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
 pub unsafe fn run(board: Board) -> i32 {{
     // SAFETY: the compiler verified the image and wrote this table for it, and the caller has its RAM alone.
     let vm = &mut unsafe {{ ocaml_riot_vm::Vm::new(place(), PRIMITIVES.as_ptr(), board) }};
-    {trimming}interpret(vm)
+    interpret(vm)
 }}
 "#
         ))
@@ -223,10 +198,11 @@ pub unsafe fn run(board: Board) -> i32 {{
 /// any [`Compiled::image`] that is linked for those addresses, on a 32-bit target.
 pub fn untrimmed_source(options: &Options) -> String {
     let primitives = primitive_table(options.primitives().collect::<Vec<_>>().iter());
+    let parts = part_set(u32::MAX);
     format!(
         r#"// Written by ocaml-riot.
 
-{primitives}
+{primitives}{parts}
 /// Runs an image, and gives its exit status.
 ///
 /// # Safety

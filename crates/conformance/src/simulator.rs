@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use ocaml_riot_compiler::Pass;
+use ocaml_riot_vm::monitor::text::COMPACT;
 
 use crate::outcome::{Outcome, limited};
 use crate::program::{Program, file_system};
@@ -55,13 +56,19 @@ impl Simulator {
         command
             .arg("run")
             .arg(executable)
-            .arg("--backtrace=none")
+            .arg("--backtrace=positions")
             .arg(format!("--check-facts={CHECKED_VALUES}"))
             .arg(format!("--memory={}", self.memory));
         command.args(self.stress.then_some("--gc-stress"));
         command.args(self.without.map(|pass| format!("--disable={pass}")));
         let files = file_system()?;
-        Outcome::of(command.arg("--files").arg(files.path()), stdin)
+        let mut outcome = Outcome::of(command.arg("--files").arg(files.path()), stdin)?;
+        // The stock runtime prints no backtrace, nor the summary that may follow one.
+        let mut parts = outcome.stderr.windows(COMPACT.len());
+        if let Some(start) = parts.rposition(|part| part == COMPACT.as_bytes()) {
+            outcome.stderr.truncate(start);
+        }
+        Ok(outcome)
     }
 
     /// Runs `program` and compares. A failure says how to repeat it.

@@ -1,6 +1,6 @@
 //! Instructions to bytes and back.
 
-use crate::layout::{fiber, return_point, stub};
+use crate::layout::{fiber, key, return_point, stub};
 use crate::{Field, Opcode};
 use alloc::vec::Vec;
 use core::fmt;
@@ -95,7 +95,14 @@ impl Numbering {
         write(
             &[],
             Opcode::PushTrap,
-            &[fiber::TRAP, fiber::OUTCOME, handler].map(|number| number as i32),
+            &[
+                fiber::TRAP,
+                fiber::OUTCOME,
+                handler,
+                key::UNTRACED.into(),
+                0,
+            ]
+            .map(|number| number as i32),
         )?;
         write(
             &return_point(fiber::PARENT, fiber::OUTCOME),

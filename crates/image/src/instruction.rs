@@ -206,6 +206,7 @@ impl Opcode {
                 | SwitchTag
                 | Switch
                 | Raise
+                | RaiseWord
                 | TailCall0
                 | TailCall1
                 | TailCall2

@@ -90,6 +90,22 @@ pub mod return_point {
     pub const BYTES: usize = 4;
 }
 
+/// Each raise has a *key*, one of these bits. A `PushTrap` has two sets of keys: the exceptions that
+/// its handler *drops*, and those that it *passes* on untouched. One that will be dropped needs no backtrace.
+pub mod key {
+    /// `raise_notrace`, and every raise of a program without backtraces. All handlers drop it.
+    pub const UNTRACED: u16 = 1;
+    /// What the VM or a primitive raises.
+    pub const FAILURE: u16 = 2;
+    /// A handler raises its exception again, so the backtrace goes on.
+    pub const AGAIN: u16 = 4;
+    /// Any other raise whose constructor has no key.
+    pub const OTHER: u16 = 8;
+    /// The bits that the compiler gives to constructors.
+    pub const CONSTRUCTORS: core::ops::Range<u32> = 4..15;
+    pub const ALL: u16 = (1 << CONSTRUCTORS.end) - 1;
+}
+
 /// The stubs are short pieces of code that belong to no function. These are their offsets from
 /// [`Preamble::stubs`]. An image ends the stubs after the last that it needs.
 pub mod stub {

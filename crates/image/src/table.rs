@@ -54,9 +54,10 @@ macro_rules! for_each_instruction {
                 Primitive(Index, Result, Mask, Slots);
                 PrimitivePair(Index, PairResult, Mask, Slots);
                 MakeBlock(Unsigned, Result, Mask, Slots);
-                PushTrap(PairResult, Result, Target);
+                PushTrap(PairResult, Result, Target, Half, Half);
                 PopTrap(Pair);
-                Raise(Slot);
+                Raise(Half, Slot);
+                RaiseWord(Half, Word);
                 Perform(Word);
                 Reperform(Word);
                 Resume(Word);

@@ -110,7 +110,7 @@ fn a_call_leaves_live_slots_alone() {
 
 #[test]
 fn traps_nest() {
-    let push: Line = (PushTrap, &[2, 0, 9]);
+    let push: Line = (PushTrap, &[2, 0, 13, 1, 0]);
     assert_eq!(
         broken_rule(&[push, (PopTrap, &[2]), (ReturnByte, &[1]), STOP]),
         None

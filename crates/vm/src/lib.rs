@@ -11,6 +11,7 @@ mod memory;
 #[cfg_attr(not(feature = "monitor"), path = "monitor/off.rs")]
 pub mod monitor;
 pub mod operations;
+pub mod part;
 pub mod primitive;
 pub mod prims;
 mod role;
@@ -24,6 +25,7 @@ pub use memory::Memory;
 pub use ocaml_riot_image::MIN_ARENA_BYTES;
 pub use ocaml_riot_image::block::{self, Header, kind, tag};
 pub use ocaml_riot_image::layout::Predefined;
+pub use part::Part;
 pub use primitive::{Arguments, Effect, Entry, Primitive, Returns, Use};
 pub use role::{Relation, Role};
 pub use runtime::{LocalRoots, Placement, Result, Runtime, Stop, Vm};

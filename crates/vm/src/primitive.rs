@@ -167,6 +167,12 @@ impl Runtime {
     }
 }
 
+/// What a row may put in the brackets after a role.
+#[doc(hidden)]
+pub mod detail {
+    pub use crate::{Part::*, Relation::*};
+}
+
 /// The conversions that [`primitives!`](crate::primitives) puts around a function, named after
 /// the variants of [`Use`] and [`Returns`].
 #[doc(hidden)]
@@ -279,7 +285,7 @@ macro_rules! primitives {
             arguments: &[$($crate::Use::$use),*],
             returns: $crate::Returns::$returns,
             effect: $crate::Effect::$effect,
-            roles: &[$($($crate::Role::$role $(($crate::Relation::$relation))?),+)?],
+            roles: &[$($($crate::Role::$role $(($crate::primitive::detail::$relation))?),+)?],
             needs: $crate::primitives!(@service COMMON_SERVICE $(, $service)?),
         }),*];
 

@@ -87,6 +87,14 @@ pub enum Role {
     /// Takes the place of the primitive of the same name in a program that asks for backtraces.
     ReadBacktraces,
 
+    // Those that decide what a firmware holds.
+    /// A firmware that has the primitive must have this part too.
+    Needs(crate::Part),
+    /// It raises no exception, unless a primitive without this role has been called first.
+    RaiseNothing,
+    /// Its first argument is C's format for an integer.
+    TakeIntegerFormat,
+
     // The collector and finalisers.
     Collect,
     CollectFully,
@@ -110,8 +118,6 @@ pub enum Role {
 
     // The monitor.
     StartMonitor,
-    NoteRaise,
-    NoteReraise,
     NoteCrash,
     DescribeException,
     PrintPositions,

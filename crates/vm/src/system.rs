@@ -11,6 +11,9 @@ pub enum Stream {
 
 /// The standard streams, the clock and entropy. Only the methods that a program reaches are linked.
 pub trait System {
+    /// Whether the method `observer` may give one.
+    const HAS_OBSERVER: bool = false;
+
     /// Writes all of `bytes`. The VM buffers nothing; a board that does shows the bytes at the
     /// latest when the program flushes, sleeps, reads or ends.
     fn write(&mut self, stream: Stream, bytes: &[u8]);

@@ -129,7 +129,9 @@ fn translate(line: &[u8], tables: &[Vec<u8>]) -> Result<Vec<u8>> {
         entries.pop();
     }
     let mut frames = Vec::new();
-    write_backtrace(source_map, &entries, &mut |bytes| frames.extend(bytes));
+    write_backtrace(source_map, &entries, &mut |bytes: &[u8]| {
+        frames.extend(bytes)
+    });
     if !is_whole {
         frames.extend(b"(the rest of this backtrace is missing from the log)\n");
     }

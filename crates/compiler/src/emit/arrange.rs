@@ -58,9 +58,12 @@ impl Run {
 
     /// Whether it ends by raising or halting, and so is taken to run seldom.
     fn is_cold(&self) -> bool {
-        self.lines
-            .last()
-            .is_some_and(|last| matches!(last.opcode, Opcode::Raise | Opcode::Halt))
+        self.lines.last().is_some_and(|last| {
+            matches!(
+                last.opcode,
+                Opcode::Raise | Opcode::RaiseWord | Opcode::Halt
+            )
+        })
     }
 
     /// Goes on with a copy of `target` instead of a jump to it, if that has at most `most` short

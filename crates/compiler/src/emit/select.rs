@@ -127,10 +127,15 @@ impl<'a> Selector<'a> {
             }
             Exit::Try => {
                 sequence.targets.swap(0, 1);
-                self.push(Opcode::PushTrap, &[], trap, at);
+                self.push(Opcode::PushTrap, &self.block.end.keys(), trap, at);
             }
             Exit::EndTry => self.push(Opcode::PopTrap, trap.map(Operand::Var).as_slice(), None, at),
-            Exit::Raise(_) => self.push(Opcode::Raise, args, None, at),
+            Exit::Raise(_) => {
+                let opcode = args[0]
+                    .object()
+                    .map_or(Opcode::Raise, |_| Opcode::RaiseWord);
+                self.push(opcode, &[self.block.end.keys()[0], args[0]], None, at)
+            }
             Exit::Unreachable => self.push(Opcode::Halt, &[], None, at),
         }
     }

@@ -12,6 +12,14 @@ pub enum Kind {
     Boxed(Boxed),
 }
 
+/// Where a block comes from. Blocks of different origins are never the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Static(ObjectId),
+    /// The number of a site, which may make many blocks.
+    Site(u32),
+}
+
 impl Flow {
     fn sites(&self, node: Node) -> Option<impl Iterator<Item = &Site> + Clone> {
         let set = &self.sets[node];
@@ -78,6 +86,25 @@ impl Flow {
             } if sites.len() == 1 => self.sites[sites[0]].object.map(Operand::Object),
             _ => None,
         }
+    }
+
+    /// The origin of all the node's values, if they have one, and this tag.
+    pub fn origin(&self, node: Node, tag: u8) -> Option<Origin> {
+        let set = &self.sets[node];
+        let (false, Ints::NONE, &[id]) = (set.unknown, set.ints, &set.sites[..]) else {
+            return None;
+        };
+        let site = &self.sites[id];
+        (site.shape == Shape::Tag(tag))
+            .then(|| site.object.map_or(Origin::Site(id.0), Origin::Static))
+    }
+
+    /// The node's values, if they are all static objects.
+    pub fn objects(&self, node: Node) -> Option<Vec<ObjectId>> {
+        let sites = self
+            .sites(node)
+            .filter(|_| self.sets[node].ints == Ints::NONE)?;
+        sites.map(|site| site.object).collect()
     }
 
     pub fn kind(&self, node: Node) -> Option<Kind> {

@@ -25,7 +25,7 @@ mod packing;
 mod primitives;
 mod solver;
 
-pub use facts::Kind;
+pub use facts::{Kind, Origin};
 pub use heap::Write;
 pub use judge::{Claim, Judge};
 pub use packing::Packing;

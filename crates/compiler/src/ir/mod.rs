@@ -37,6 +37,7 @@ pub use stretches::Stretches;
 use crate::read::RaiseKind;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use ocaml_riot_image::block::tag;
+use ocaml_riot_image::layout::key;
 pub use ocaml_riot_image::{Class, Opcode, Operation, Repr};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -250,6 +251,17 @@ impl End {
 
     pub fn jump(target: Label, args: &[Operand], at: Place) -> Self {
         Self::new(Exit::Jump, args, &[target], at)
+    }
+
+    /// The [key] of a `Raise`, or those that the handler of a `Try` drops and passes on.
+    /// After the optimiser, a program with backtraces gets them as the last operands.
+    pub fn keys(&self) -> [Operand; 2] {
+        let skipped = usize::from(self.exit != Exit::Try);
+        let given = |index: usize| self.args.get(skipped + index).copied();
+        [
+            given(0).unwrap_or(Operand::Raw(key::UNTRACED.into())),
+            given(1).unwrap_or(Operand::Raw(0)),
+        ]
     }
 }
 

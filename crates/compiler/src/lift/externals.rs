@@ -53,7 +53,7 @@ impl Body<'_, '_> {
                 return self.store(set_field, &[cell, UNIT, args[0]]);
             }
             [Role::Reshape] => program.reshapes_blocks = true,
-            [Role::CountLive] => {
+            [Role::CountLive, ..] => {
                 let collect = program.builtin(Role::CollectFully);
                 self.builder.primitive(program, collect, args);
             }

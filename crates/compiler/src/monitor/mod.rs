@@ -1,36 +1,30 @@
-//! What a program needs for backtraces: calls of the VM's monitor, and the source map.
+//! What a program needs for backtraces: [`keys`] for its raises and handlers, and the source map.
 //!
 //! Both come after the optimiser, which therefore makes the same code with and without them.
 
+mod keys;
 mod source;
 mod table;
 
+use crate::flow::Flow;
 use crate::ir::*;
 use crate::options::Backtraces;
-use crate::read::RaiseKind;
 use crate::{Compiled, Error, emit};
 use ocaml_riot_image::source_map::{HEADER_BYTES, SourceMap};
 use ocaml_riot_vm::service;
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
 
-/// Has each `raise` recorded, and gives the string that is to hold the table.
-pub fn instrument(program: &mut Program, backtraces: Backtraces) -> Option<Operand> {
+/// Has each `raise` recorded that may need to be, and gives the string that is to hold the table.
+pub fn instrument(
+    program: &mut Program,
+    flow: Option<&Flow>,
+    backtraces: Backtraces,
+) -> Option<Operand> {
     backtraces.postmortem()?;
-    let [start, raising, reraising] = [Role::StartMonitor, Role::NoteRaise, Role::NoteReraise]
-        .map(|role| Op::Primitive(program.builtin(role)));
-    for function in program.functions.values_mut() {
-        for label in function.blocks.keys() {
-            let End { exit, args, at, .. } = function.blocks[label].end.clone();
-            let op = match exit {
-                Exit::Raise(RaiseKind::Regular) => raising,
-                Exit::Raise(RaiseKind::Reraise) => reraising,
-                _ => continue,
-            };
-            let call = function.instr(Repr::Value, op, &args, at);
-            function.blocks[label].instrs.push(call);
-        }
-    }
+    // A program that reads backtraces may do so in any handler.
+    keys::add(program, flow.filter(|_| backtraces != Backtraces::Readable));
+    let start = Op::Primitive(program.builtin(Role::StartMonitor));
     let table = program.constant(Content::String(Vec::new()));
     let entry = &mut program.functions[program.entry];
     let call = entry.instr(Repr::Value, start, &[table], Place::default());
@@ -90,7 +84,6 @@ fn can_be_in_backtrace(opcode: Opcode) -> bool {
                 | Step
                 | StepHalf
                 | PopTrap
-                | Raise
         ),
     }
 }

@@ -22,8 +22,8 @@ fn directives(directive: &str, numbers: &[impl ToString]) -> String {
 }
 
 impl Compiled {
-    /// Items, a statement to precede the interpreter's loop, and the end of that macro's arguments.
-    pub(crate) fn monitor_source(&self) -> [String; 3] {
+    /// Items, a statement to precede the interpreter's loop, and what follows `handlers` in that macro's arguments.
+    pub(crate) fn monitor_source(&self, handlers: &str) -> [String; 3] {
         if !self.needs_monitor() {
             return Default::default();
         }
@@ -59,11 +59,19 @@ core::arch::global_asm!(
 "##
             );
         }
-        let hook = if polls {
-            ", before ocaml_riot_vm::monitor::debugger::poll"
-        } else {
-            ""
-        };
+        let mut hook = "";
+        if polls {
+            hook = ", watched by interpret_for_debugger";
+            items += &format!(
+                "
+#[cold]
+#[inline(never)]
+fn interpret_for_debugger(vm: &mut ocaml_riot_vm::Vm<Board>, at: ocaml_riot_vm::interpreter::Registers) -> i32 {{
+    ocaml_riot_vm::interpret!({handlers}, before ocaml_riot_vm::monitor::debugger::poll, from at)
+}}
+"
+            );
+        }
         [
             items,
             "let _shown = OCAML_VM.show(vm);\n    ".into(),

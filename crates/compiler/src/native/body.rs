@@ -288,7 +288,7 @@ impl Writer<'_, '_> {
                     start: 0,
                     ..self.piece
                 });
-                let descriptor = self.descriptors().trap(slot, state, end.at);
+                let descriptor = self.descriptors().trap(slot, end.keys(), state, end.at);
                 self.line(format!("m.push_trap({slot}, {descriptor});"));
             }
             Exit::EndTry => self.line(format!(
@@ -300,8 +300,15 @@ impl Writer<'_, '_> {
                 self.line(format!("a0 = {args};\n{leave}"));
             }
             Exit::Raise(_) => {
+                let (exception, key) = (self.read(end.args[0]), self.read(end.keys()[0]));
+                let descriptor = match self.chunk.whole.positions {
+                    true => self.descriptors().pause(&[], end.at),
+                    false => "0".into(),
+                };
                 let leave = self.chunk.go(Tail::Raise);
-                self.line(format!("a0 = {args};\n{leave};"));
+                self.line(format!(
+                    "(a0, a1, target) = ({exception}, {key}, {descriptor});\n{leave};"
+                ));
             }
             Exit::Unreachable => {
                 let halt = self.chunk.go(Tail::Halt);

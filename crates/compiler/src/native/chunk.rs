@@ -30,6 +30,7 @@ pub enum Tail {
     Effect(Opcode, usize),
     /// Has the interpreter go on at `target`.
     Interpret,
+    /// Raises `a0` with the key `a1`, at the descriptor `target`.
     Raise,
     OutOfBounds,
     DivisionByZero,
@@ -54,7 +55,7 @@ impl Tail {
     }
 
     /// The tail's statements.
-    pub fn code(self) -> String {
+    pub fn code(self, chunk: &mut Chunk) -> String {
         let store = |count: usize| -> String {
             (0..count.min(CARRIED))
                 .map(|index| format!("m.set({index}, a{index}); "))
@@ -72,7 +73,11 @@ impl Tail {
                 store(count) + &enter(&format!("m.effect(target, handlers::{opcode:?})"))
             }
             Self::Interpret => "rarely(); return m.release(target);".into(),
-            Self::Raise => "rarely(); ".to_owned() + &enter("m.raise(a0)"),
+            Self::Raise => format!(
+                "if let Some(handler) = m.catch(a1) {{ {} }}\nrarely(); {}",
+                chunk.dispatch("m.state(handler)", 1),
+                enter("m.raise(target, a0, a1)"),
+            ),
             Self::OutOfBounds | Self::DivisionByZero => {
                 enter(&format!("m.fail(0, Fault::{self:?})"))
             }

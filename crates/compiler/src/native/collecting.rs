@@ -186,9 +186,10 @@ impl Writer<'_, '_> {
         if primitive.is_foreign() {
             return self.line(slowly("interpret"));
         }
+        let may_wait = primitive.effect == ocaml_riot_vm::Effect::World;
         self.line(format!(
-            "{prepare}\nif let Some(vm) = m.lend({descriptor}) && let Ok(word) = {} {{\n\
-             m.returned();\n{result} = {returned};\n}} else {{\n{}}}",
+            "{prepare}\nif let Some(vm) = m.lend({descriptor}, {may_wait}) && let Ok(word) = {} {{\n\
+             m.returned({may_wait});\n{result} = {returned};\n}} else {{\n{}}}",
             call("vm"),
             slowly("stopped"),
         ));

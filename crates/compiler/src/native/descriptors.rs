@@ -97,12 +97,17 @@ impl Descriptors {
     }
 
     /// A handler, which gets its exception in the trap's first slot.
-    pub fn trap(&mut self, slot: usize, state: usize, at: Place) -> String {
+    pub fn trap(&mut self, slot: usize, keys: [Operand; 2], state: usize, at: Place) -> String {
         self.reach(slot + CARRIED);
+        let [drops, passes] = keys.map(|keys| number(keys.bits().unwrap_or(0) as usize));
         let handler = Argument::Target(LineIndex(self.assembled.lines.len() + 1));
         self.add(
             &[
-                Line::new(Opcode::PushTrap, [number(slot), number(slot), handler], at),
+                Line::new(
+                    Opcode::PushTrap,
+                    [number(slot), number(slot), handler, drops, passes],
+                    at,
+                ),
                 way_in(slot, state, at),
             ],
             0,

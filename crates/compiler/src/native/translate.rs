@@ -56,12 +56,9 @@ pub fn chunk<'a>(
     text += "'dispatch: loop {\nm.pin();\n";
     text.extend(chunk.tails.iter().rev().map(|tail| tail.label() + ": {\n"));
     text += &nodes_text;
-    text.extend(
-        chunk
-            .tails
-            .iter()
-            .map(|tail| format!("}}\n{}\n", tail.code())),
-    );
+    for tail in chunk.tails.clone() {
+        text += &format!("}}\n{}\n", tail.code(&mut chunk));
+    }
     Translated {
         text: text + "}\n}\n",
         functions: chunk.into_descriptors(),

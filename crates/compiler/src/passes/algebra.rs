@@ -267,6 +267,13 @@ impl<'a> Algebra<'a> {
             {
                 instr(and, &[a, Int(divisor - 1)])
             }
+            // A power of two has an exact reciprocal, so both round the same number.
+            (float_div, &[a, Operand::Pair(bits)])
+                if bits << 12 == 0 && (1..2046).contains(&(bits >> 52 & 0x7ff)) =>
+            {
+                let reciprocal = f64::from_bits(bits).recip();
+                instr(float_mul, &[a, Operand::Pair(reciprocal.to_bits())])
+            }
             (not, &[a]) => value(inner(not, a)?[0]),
             (is_int, &[a]) => self.block(a).map(|_| Simpler::Value(UNIT)),
             (eq, &[a, b]) if a == b => value(Int(1)),

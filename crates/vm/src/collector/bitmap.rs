@@ -70,7 +70,7 @@ impl Bitmap {
     pub fn clear(self, start: u32, end: u32) {
         let (mut cell, last) = (self.cell(start), self.cell(end));
         let zero = opaque(0);
-        while cell + 12 <= last {
+        while crate::Part::Shortcuts.is_linked() && cell + 12 <= last {
             // Spelled out, since `[zero; 4]` becomes a loop when optimising for size.
             self.memory.store_words(cell, [zero, zero, zero, zero]);
             cell = opaque(cell) + 16;

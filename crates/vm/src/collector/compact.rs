@@ -53,7 +53,11 @@ impl Collection<'_> {
         }
         let cell = self.bitmap.cell(header);
         let above = self.runtime.load(cell) >> position(header);
-        self.runtime.load(cell - self.table_distance()) - 4 * above.count_ones() + 4
+        let bytes = match self.takes_shortcuts() {
+            true => 4 * above.count_ones(),
+            false => live_bytes(above),
+        };
+        self.runtime.load(cell - self.table_distance()) - bytes + 4
     }
 
     pub(super) fn update_field(&mut self, address: u32) {
@@ -67,7 +71,9 @@ impl Collection<'_> {
         let (mut start, mut end, mut shift) = (self.settled, self.top, 0);
         loop {
             self.update_run(start, end, shift);
-            if shift != 0 {
+            if !self.takes_shortcuts() {
+                self.runtime.copy_words(start, start + shift, end - start);
+            } else if shift != 0 {
                 self.runtime.move_up(start, end, shift);
             }
             end = self.bitmap.run_start(self.low, start, false);
@@ -86,7 +92,7 @@ impl Collection<'_> {
         let (first, span) = (opaque(start + 4), end - start);
         let mut at = start;
         while at != end {
-            let Some(bytes) = plain_bytes(memory, at) else {
+            let Some(bytes) = plain_bytes(memory, at).filter(|_| self.takes_shortcuts()) else {
                 at = self.visit_block(at, Self::update_field);
                 continue;
             };

@@ -65,7 +65,10 @@ impl Collection<'_> {
                     continue;
                 }
             }
-            let mut end = self.scan_plain_run(start);
+            let mut end = match self.takes_shortcuts() {
+                true => self.scan_plain_run(start),
+                false => start,
+            };
             if end == start {
                 end = self.scan_lone_block(start);
             } else {

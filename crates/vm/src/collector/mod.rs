@@ -19,7 +19,7 @@ mod mark;
 pub(crate) mod pacer;
 mod roots;
 
-use crate::{Arguments, Memory, Runtime, Value};
+use crate::{Arguments, Memory, Part, Runtime, Value};
 use bitmap::Bitmap;
 use core::ops::{Deref, DerefMut};
 use mark::Marker;
@@ -83,7 +83,9 @@ pub(crate) fn lay_out(memory: Memory, start: u32, bytes: u32, spared: u32) -> (u
     let table_bytes = ((bytes - spared) / 136 + 2) * 4;
     let heap_end = start + bytes - spared - 2 * table_bytes;
     let bitmap = (heap_end + table_bytes + spared).wrapping_sub(start >> 7 << 2);
-    Bitmap::at(memory, bitmap).clear(start, heap_end);
+    if Part::Collector.is_linked() {
+        Bitmap::at(memory, bitmap).clear(start, heap_end);
+    }
     (heap_end, bitmap)
 }
 
@@ -96,14 +98,7 @@ impl Runtime {
     /// Collects until `bytes` are free above `frame`, and tells whether they are.
     #[inline(always)]
     pub(crate) fn find_room(&mut self, frame: Frame, bytes: u32, full: bool) -> bool {
-        (self.collector)(self, frame, bytes, full)
-    }
-
-    /// Leaves the collector out of a firmware whose program makes no garbage.
-    #[inline(always)]
-    pub fn drop_collector(&mut self) {
-        self.collector = |_, _, _, _| false;
-        self.note_no_collector();
+        Part::Collector.is_linked() && (self.collector)(self, frame, bytes, full)
     }
 
     /// A minor collection comes first, unless the last one kept nearly as much as a full one does.
@@ -134,7 +129,9 @@ impl Runtime {
 
     #[inline(always)]
     fn start_pause(&mut self) {
-        self.statistics.allocated_bytes = self.allocated_bytes();
+        if Part::Statistics.is_linked() {
+            self.statistics.allocated_bytes = self.allocated_bytes();
+        }
         self.note_pause();
     }
 
@@ -215,9 +212,20 @@ impl Runtime {
 }
 
 impl Collection<'_> {
+    /// See [`Part::Shortcuts`]. The host decides as a firmware's build does, so that its tests meet both ways.
+    #[inline(always)]
+    fn takes_shortcuts(&self) -> bool {
+        match cfg!(feature = "host") {
+            true => self.runtime.capacity_bytes() > crate::part::TINY_ARENA_BYTES,
+            false => Part::Shortcuts.is_linked(),
+        }
+    }
+
     #[inline(always)]
     fn call_hook(&mut self, phase: Phase) {
-        if let Some(hook) = self.runtime.weak_hook {
+        if Part::Weak.is_linked()
+            && let Some(hook) = self.runtime.weak_hook
+        {
             hook(self, phase);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Collection;
 use crate::interpreter::offsets::primitive;
-use crate::{Arguments, Memory, Value};
+use crate::{Arguments, Memory, Part, Value};
 use ocaml_riot_image::block::{Header, kind, tag};
 use ocaml_riot_image::layout::{mask, return_point};
 
@@ -55,7 +55,9 @@ impl Collection<'_> {
         }
 
         self.visit_remembered(visit);
-        self.visit_local_roots(frame, visit);
+        if Part::Externals.is_linked() {
+            self.visit_local_roots(frame, visit);
+        }
     }
 
     /// Visits the fields in `at..end` that the bitmap remembers.
@@ -102,7 +104,7 @@ impl Collection<'_> {
         match header.tag() {
             tag::ABSTRACT..tag::CUSTOM => {}
             tag::CUSTOM if Value(memory.load(at)).as_int() < kind::FIRST_TRACED => {}
-            tag::SEGMENT => {
+            tag::SEGMENT if Part::Fibers.is_linked() => {
                 let top = Frame::caller(memory, end - crate::interpreter::SEGMENT_TRAILER_BYTES);
                 self.visit_frames(top, at, visit);
             }
@@ -131,7 +133,7 @@ impl Collection<'_> {
         loop {
             let (mut bits, mut group) = (frame.mask, frame.base);
             let mut entry = 0;
-            if bits & mask::MORE != 0 {
+            if Part::LargeFrames.is_linked() && bits & mask::MORE != 0 {
                 entry = self.runtime.preamble().masks + 2 * u32::from(bits & !mask::MORE);
                 bits = memory.load_unaligned(entry);
             }
@@ -144,7 +146,7 @@ impl Collection<'_> {
                     live >>= 1;
                     slot += 4;
                 }
-                if bits & mask::MORE == 0 {
+                if !Part::LargeFrames.is_linked() || bits & mask::MORE == 0 {
                     break;
                 }
                 group += 4 * mask::SLOTS as u32;

@@ -7,7 +7,7 @@
 //! itself partial, and its first arguments.
 
 use super::{Registers, Way, unwind};
-use crate::{Header, Runtime, Value, tag};
+use crate::{Header, Part, Runtime, Value, tag};
 use ocaml_riot_image::layout::{function, return_point, stub};
 
 /// Returns `result` from the running function.
@@ -211,6 +211,7 @@ fn tail_apply<const N: usize>(registers: &mut Registers, runtime: &mut Runtime) 
 fn apply_otherwise(frame: *mut u32, runtime: &mut Runtime, count: usize) -> Registers {
     let base = runtime.address(frame);
     let words = |count: usize| 4 * count as u32;
+    let has_partials = Part::PartialApplications.is_linked();
     loop {
         let outer = Registers {
             pc: core::ptr::null(),
@@ -218,7 +219,7 @@ fn apply_otherwise(frame: *mut u32, runtime: &mut Runtime, count: usize) -> Regi
         }
         .get(count);
         let (mut closure, mut held) = (outer, 0);
-        if code(runtime, outer).1 == 0 {
+        if has_partials && code(runtime, outer).1 == 0 {
             closure = runtime.load(outer + 4);
             held = (runtime.header(Value(outer)).fields() as usize).wrapping_sub(2);
         }
@@ -244,7 +245,7 @@ fn apply_otherwise(frame: *mut u32, runtime: &mut Runtime, count: usize) -> Regi
             return after;
         }
 
-        if total < arity {
+        if has_partials && total < arity {
             runtime.room -= needed;
             let partial = runtime.heap_pointer() + 4;
             runtime.store(partial - 4, Header::new(tag::CLOSURE, total as u32 + 2).0);

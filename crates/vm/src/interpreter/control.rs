@@ -2,7 +2,7 @@
 
 #![allow(non_snake_case)]
 
-use super::offsets::{make_block, primitive, push_trap};
+use super::offsets::{make_block, primitive, push_trap, raise};
 use super::registers::Output;
 use super::{Registers, Way, unwind};
 use crate::collector::Frame;
@@ -143,7 +143,14 @@ pub fn PopTrap(registers: &mut Registers, runtime: &mut Runtime) -> Way {
 
 #[inline(always)]
 pub fn Raise(registers: &mut Registers, runtime: &mut Runtime) -> Way {
-    registers.divert(unwind::raise(runtime, registers.slot(1)))
+    let exception = registers.slot(raise::EXCEPTION);
+    registers.divert(unwind::raise_here(*registers, runtime, exception))
+}
+
+#[inline(always)]
+pub fn RaiseWord(registers: &mut Registers, runtime: &mut Runtime) -> Way {
+    let exception = registers.operand(raise::EXCEPTION);
+    registers.divert(unwind::raise_here(*registers, runtime, exception))
 }
 
 #[inline(always)]

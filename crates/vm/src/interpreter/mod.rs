@@ -37,17 +37,21 @@ pub mod handlers {
 
 /// Runs a [`Vm`] to its exit status, with the handlers of the listed opcodes.
 ///
-/// The image must use no other opcodes, and these under the numbers given.
+/// The image must use no other opcodes, and these under the numbers given. It goes on `from` some registers, if
+/// those are given. If GDB asks at the [`gate!`](crate::gate), the function named after `watched by` takes over.
 #[macro_export]
 macro_rules! interpret {
-    ($vm:ident, $halt:pat, { $($number:pat => $name:ident,)* } $(, native $native:pat => $chunks:expr)? $(, before $before:expr)?) => {{
+    ($vm:ident, $halt:pat, { $($number:pat => $name:ident,)* } $(, native $native:pat => $chunks:expr)? $(, before $before:expr)?
+     $(, from $from:expr)? $(, watched by $watcher:expr)?) => {{
         use $crate::interpreter::{Registers, Way, handlers};
-        let mut registers = Registers::start($vm);
+        let mut registers = [$($from,)? Registers::start($vm)][0];
         let mut opcode = registers.opcode();
         loop {
             $(if !$before($vm, registers) {
                 break $vm.status();
             })?
+            $(let _ = $watcher;
+            $crate::gate!(opcode);)?
             #[allow(clippy::if_same_then_else)]
             match opcode as u32 {
                 $($number => {
@@ -65,6 +69,7 @@ macro_rules! interpret {
                     $crate::interpreter::native::rarely();
                     match $vm.past_watermark(registers) {
                         Some(caller) => registers = caller,
+                        $(None if !matches!(registers.opcode(), $halt) => break $watcher($vm, registers),)?
                         None => break $vm.status(),
                     }
                     // If this were merged with the first fetch, LLVM might put the table of jumps last.

@@ -21,7 +21,12 @@ pub mod make_block {
 }
 
 pub mod push_trap {
-    offsets!(PushTrap: TRAP, EXCEPTION, HANDLER, END);
+    offsets!(PushTrap: TRAP, EXCEPTION, HANDLER, DROPS, PASSES, END);
+}
+
+/// `RaiseWord` is laid out in the same way.
+pub mod raise {
+    offsets!(Raise: KEY, EXCEPTION);
 }
 
 /// `Perform`, `Reperform` and `Resume` have only the `CELL`.

@@ -1,14 +1,15 @@
 //! Exceptions, and the other ways in which an instruction does not simply finish.
 //!
 //! A trap is two slots: the distance to the trap before it, and the address of the
-//! `PushTrap` that made it, whose operands lead to the frame and the handler.
+//! `PushTrap` that made it, whose operands lead to the frame and the handler. They also say
+//! for which [keys](key) no backtrace is needed.
 
 use super::Registers;
-use super::offsets::push_trap;
+use super::offsets::{push_trap, raise};
 use crate::collector::Frame;
 use crate::operations::Fault;
-use crate::{Predefined, Runtime};
-use ocaml_riot_image::layout::stub;
+use crate::{Part, Predefined, Runtime};
+use ocaml_riot_image::layout::{key, stub};
 
 /// Makes the two slots at `trap` the innermost trap.
 #[inline(always)]
@@ -23,20 +24,72 @@ pub(super) fn unlink_trap(runtime: &mut Runtime, trap: u32) {
     runtime.trap = trap.wrapping_sub(runtime.load(trap));
 }
 
-/// Goes to the innermost handler. The entry function has one around all that can raise.
-#[inline(never)]
+/// The `PushTrap` that made `trap`, with the trap's slots as its frame.
+#[inline(always)]
+pub(super) fn maker(runtime: &Runtime, trap: u32) -> Registers {
+    Registers::at(runtime.memory, runtime.load(trap.wrapping_add(4)), trap)
+}
+
+/// Whether the handler of the `PushTrap` at `maker` is sure to need no backtrace for `key`.
+#[inline(always)]
+fn drops(maker: Registers, key: u16) -> bool {
+    !cfg!(feature = "monitor") || maker.operand::<u16>(push_trap::DROPS) & key != 0
+}
+
+/// Whether a raise with `key` has nothing to do but to go to the innermost handler, which `maker` set up.
+#[inline(always)]
+pub(super) fn is_plain(runtime: &Runtime, maker: Registers, key: u16) -> bool {
+    Part::Handlers.is_linked()
+        && drops(maker, key)
+        && !runtime.is_below_watermark(runtime.address(maker.frame))
+}
+
+/// Goes to the handler of the trap that `maker` set up.
+#[inline(always)]
+fn catch(runtime: &mut Runtime, mut maker: Registers, exception: u32) -> Registers {
+    unlink_trap(runtime, runtime.address(maker.frame));
+    maker.frame = maker.frame.wrapping_sub(maker.byte(push_trap::TRAP));
+    maker.set(maker.byte(push_trap::EXCEPTION), exception);
+    maker.jump(push_trap::HANDLER);
+    maker
+}
+
+/// Runs the `Raise` or the `RaiseWord` at `registers`.
+#[inline(always)]
+pub(super) fn raise_here(registers: Registers, runtime: &mut Runtime, exception: u32) -> Registers {
+    let (maker, key) = (maker(runtime, runtime.trap), registers.operand(raise::KEY));
+    if is_plain(runtime, maker, key) {
+        return catch(runtime, maker, exception);
+    }
+    runtime.stand_at(registers);
+    raise_with_key(runtime, exception, key)
+}
+
+/// Raises on the VM's own account, from where the monitor stands.
+#[inline(always)]
 pub(super) fn raise(runtime: &mut Runtime, exception: u32) -> Registers {
-    runtime.note_raise(exception);
-    let trap = runtime.trap;
-    unlink_trap(runtime, trap);
-    let mut registers = Registers::at(runtime.memory, runtime.load(trap.wrapping_add(4)), trap);
-    registers.frame = registers
-        .frame
-        .wrapping_sub(registers.byte(push_trap::TRAP));
-    runtime.note_unwinding(runtime.address(registers.frame));
-    registers.set(registers.byte(push_trap::EXCEPTION), exception);
-    registers.jump(push_trap::HANDLER);
-    registers
+    raise_with_key(runtime, exception, key::FAILURE)
+}
+
+/// Goes to the handler that is to have the exception, and records its way from where the monitor stands
+/// unless it will be dropped. The entry function has a handler around all that can raise.
+#[cold]
+#[inline(never)]
+pub(super) fn raise_with_key(runtime: &mut Runtime, exception: u32, key: u16) -> Registers {
+    let mut trap = runtime.trap;
+    while !drops(maker(runtime, trap), key) {
+        let passes: u16 = maker(runtime, trap).operand(push_trap::PASSES);
+        if !Part::Handlers.is_linked() || passes & key == 0 {
+            trap = runtime.trap;
+            runtime.record(exception, key);
+            break;
+        }
+        trap = trap.wrapping_sub(runtime.load(trap));
+    }
+    runtime.move_on();
+    let handler = catch(runtime, maker(runtime, trap), exception);
+    runtime.note_unwinding(runtime.address(handler.frame));
+    handler
 }
 
 #[inline(always)]
@@ -55,17 +108,20 @@ pub(super) fn fail(
     fault: Fault,
     mask: isize,
 ) -> Registers {
-    runtime.stand_at(registers);
     match fault {
-        Fault::OutOfBounds => out_of_bounds(runtime),
-        Fault::DivisionByZero => raise(runtime, runtime.predefined(Predefined::DivisionByZero).0),
+        Fault::OutOfBounds => out_of_bounds(registers, runtime),
+        Fault::DivisionByZero => {
+            runtime.stand_at(registers);
+            raise(runtime, runtime.predefined(Predefined::DivisionByZero).0)
+        }
         Fault::Full(bytes) => retry(registers, runtime, registers.operand(mask), bytes),
     }
 }
 
 #[cold]
 #[inline(never)]
-fn out_of_bounds(runtime: &mut Runtime) -> Registers {
+fn out_of_bounds(registers: Registers, runtime: &mut Runtime) -> Registers {
+    runtime.stand_at(registers);
     raise(runtime, runtime.preamble().out_of_bounds)
 }
 
@@ -88,7 +144,7 @@ pub(super) fn retry(
 }
 
 /// Stack and heap have met. Raises `Stack_overflow` or `Out_of_memory`, by which is the larger.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn exhausted(runtime: &mut Runtime, frame: u32, wanted: u32) -> Registers {
     #[cfg(feature = "host")]
     {

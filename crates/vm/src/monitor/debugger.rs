@@ -3,6 +3,9 @@
 //! The image is in flash and the VM's registers are in the machine's, so GDB can neither plant a
 //! breakpoint in OCaml code nor tell where it is. Instead it writes its wishes to [`State`], and
 //! the VM calls one function, [`ocaml_vm_event`], with its position in memory.
+//!
+//! Looking at those wishes before each instruction takes time, so a firmware with names has the
+//! interpreter twice. It starts in the one that does not look, whose [`gate!`](crate::gate) leads to the other.
 
 use super::{Monitor, trace::Trace};
 use crate::Runtime;
@@ -23,12 +26,11 @@ pub(super) struct State {
 
 #[derive(Clone, Copy)]
 pub(super) enum Event {
-    Started = 1,
-    Stopped,
+    Stopped = 1,
     Uncaught,
 }
 
-/// Where GDB has its one hardware breakpoint.
+/// Where GDB has a hardware breakpoint.
 #[unsafe(no_mangle)]
 #[inline(never)]
 extern "C" fn ocaml_vm_event(runtime: *mut Runtime) {
@@ -65,6 +67,23 @@ pub fn poll(runtime: &mut Runtime, registers: Registers) -> bool {
         runtime.stop_if_wanted(registers);
     }
     true
+}
+
+/// Lists this place in the ELF file, with the register that holds the `opcode` about to run. GDB stops here
+/// once and makes that `Halt`, which the interpreter notices. It takes no machine instruction.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! gate {
+    ($opcode:ident) => {
+        // SAFETY: the assembly adds nothing to the code.
+        unsafe {
+            core::arch::asm!(
+                "2: .pushsection .ocaml_gates, \"\"; .4byte 2b; .asciz \"{0}\"; .popsection",
+                inout(reg) $opcode,
+                options(nomem, nostack, preserves_flags),
+            );
+        }
+    };
 }
 
 macro_rules! layout {

@@ -15,21 +15,9 @@ pub use report::{KINDS, Report};
 
 use crate::collector::Collection;
 use crate::interpreter::Registers;
-use crate::{Arguments, Runtime, System, Vm};
+use crate::{Arguments, Part, Runtime, System, Vm};
 use core::sync::atomic::Ordering;
 use portable_atomic::AtomicPtr;
-use text::Output;
-
-type Summary = fn(&Runtime, Option<[u32; 2]>, Output);
-
-struct Exhaustion(Option<Summary>);
-
-impl Default for Exhaustion {
-    #[inline(always)]
-    fn default() -> Self {
-        Self(Some(Runtime::write_report))
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Monitor {
@@ -40,8 +28,6 @@ pub(crate) struct Monitor {
     /// The base of the highest frame that has been [noted](Runtime::note_frame).
     highest_frame: u32,
     observer: Option<&'static Observer>,
-    /// Prints the report after the arena was full. A program that needs no collector has none.
-    on_exhaustion: Exhaustion,
     debugger: debugger::State,
     /// The address of the string that holds the program's `SourceMap`.
     source_map: u32,
@@ -95,11 +81,6 @@ impl Runtime {
         self.serve_request(call);
     }
 
-    #[inline(always)]
-    pub(crate) fn note_no_collector(&mut self) {
-        self.monitor.on_exhaustion = Exhaustion(None);
-    }
-
     /// A frame starts at `base`. A device notes those that collect, and the host all.
     #[inline(always)]
     pub(crate) fn note_frame(&mut self, base: u32) {
@@ -109,23 +90,27 @@ impl Runtime {
     /// The program stops for one collection or two.
     #[inline(always)]
     pub(crate) fn note_pause(&mut self) {
-        self.monitor.old = self.old;
         self.note_frame(self.monitor.frame);
-        if let Some(stopwatch) = self.monitor.stopwatch {
-            self.monitor.pause_start = stopwatch();
+        if Part::Statistics.is_linked() {
+            self.monitor.old = self.old;
+            if let Some(stopwatch) = self.monitor.stopwatch {
+                self.monitor.pause_start = stopwatch();
+            }
         }
     }
 
     /// A collection has ended.
     #[inline(always)]
     pub(crate) fn note_collection(&mut self, full: bool) {
-        self.monitor.old = self.old;
-        if full {
-            self.monitor.peak_heap = self.monitor.peak_heap.max(self.heap_bytes());
-        }
-        if let Some(stopwatch) = self.monitor.stopwatch {
-            let pause = stopwatch().wrapping_sub(self.monitor.pause_start);
-            self.monitor.longest_pause = self.monitor.longest_pause.max(pause);
+        if Part::Statistics.is_linked() {
+            if full {
+                self.monitor.peak_heap = self.monitor.peak_heap.max(self.heap_bytes());
+            }
+            self.monitor.old = self.old;
+            if let Some(stopwatch) = self.monitor.stopwatch {
+                let pause = stopwatch().wrapping_sub(self.monitor.pause_start);
+                self.monitor.longest_pause = self.monitor.longest_pause.max(pause);
+            }
         }
         self.tell_observer();
         #[cfg(feature = "host")]
@@ -136,7 +121,9 @@ impl Runtime {
     #[cfg(feature = "short-pauses")]
     #[inline(always)]
     pub(crate) fn note_promotion(&mut self, bytes: u32) {
-        self.monitor.promoted_bytes += u64::from(bytes);
+        if Part::Statistics.is_linked() {
+            self.monitor.promoted_bytes += u64::from(bytes);
+        }
     }
 
     /// The pacer has moved or freed blocks. `moved` says where one is now, if it lives.
@@ -144,7 +131,7 @@ impl Runtime {
     #[inline(always)]
     pub(crate) fn follow_exception(&mut self, moved: impl FnOnce(u32) -> Option<u32>) {
         let exception = &mut self.monitor.trace.exception;
-        if *exception != 0 {
+        if Part::Handlers.is_linked() && *exception != 0 {
             *exception = moved(*exception).unwrap_or(0);
         }
     }
@@ -167,17 +154,18 @@ impl Collection<'_> {
     /// It is known where the `survivors` will start, and none has moved yet.
     #[inline(always)]
     pub(crate) fn note_survivors(&mut self, survivors: u32) {
-        let monitor = &self.runtime.monitor;
-        let (exception, promoted) = (
-            monitor.trace.exception,
-            self.live_bytes_below(monitor.old, survivors),
-        );
-        self.runtime.monitor.promoted_bytes += u64::from(promoted);
-        // The backtrace does not keep its exception alive.
-        self.runtime.monitor.trace.exception = match self.is_live(crate::Value(exception)) {
-            true => self.new_address(crate::Value(exception)).0,
-            false => 0,
-        };
+        if Part::Statistics.is_linked() {
+            let promoted = self.live_bytes_below(self.runtime.monitor.old, survivors);
+            self.runtime.monitor.promoted_bytes += u64::from(promoted);
+        }
+        if Part::Handlers.is_linked() {
+            // The backtrace does not keep its exception alive.
+            let exception = crate::Value(self.runtime.monitor.trace.exception);
+            self.runtime.monitor.trace.exception = match self.is_live(exception) {
+                true => self.new_address(exception).0,
+                false => 0,
+            };
+        }
         #[cfg(feature = "host")]
         self.move_labels();
     }
@@ -202,7 +190,10 @@ impl Running {
                 self.0.0.store(core::ptr::null_mut(), Ordering::Release);
             }
         }
-        vm.monitor.observer = vm.board.observer();
+        if Part::Statistics.is_linked() {
+            (vm.monitor.observer, vm.monitor.stopwatch) =
+                (vm.board.observer(), vm.board.stopwatch());
+        }
         vm.tell_observer();
         self.0.store(&mut **vm, Ordering::Release);
         Shown(self)

@@ -4,7 +4,7 @@
 //! and the program's thread hands it copies of the figures.
 
 use super::Report;
-use crate::{Arguments, Runtime};
+use crate::{Arguments, Part, Runtime};
 use portable_atomic::{AtomicBool, Ordering};
 
 /// Why the program hands over a [`Report`].
@@ -51,8 +51,14 @@ impl Observer {
 
 impl Runtime {
     #[inline(always)]
+    fn observer(&self) -> Option<&'static Observer> {
+        self.monitor.observer.filter(|_| Part::Observer.is_linked())
+    }
+
+    #[inline(always)]
     fn asking_observer(&self) -> Option<&'static Observer> {
-        (self.monitor.observer).filter(|observer| observer.is_asking.load(Ordering::Relaxed))
+        self.observer()
+            .filter(|observer| observer.is_asking.load(Ordering::Relaxed))
     }
 
     #[inline(always)]
@@ -72,7 +78,7 @@ impl Runtime {
     /// calls this before it sleeps.
     #[inline(always)]
     pub fn tell_observer(&self) {
-        if let Some(observer) = self.monitor.observer {
+        if let Some(observer) = self.observer() {
             (observer.tell_in_passing)(self, observer);
         }
     }

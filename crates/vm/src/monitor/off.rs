@@ -35,16 +35,13 @@ impl Runtime {
     pub fn tell_observer(&self) {}
 
     #[inline(always)]
-    pub(crate) fn note_raise(&mut self, _exception: u32) {}
+    pub(crate) fn record(&mut self, _exception: u32, _key: u16) {}
 
     #[inline(always)]
     pub(crate) fn note_pause(&mut self) {}
 
     #[inline(always)]
     pub(crate) fn note_collection(&mut self, _full: bool) {}
-
-    #[inline(always)]
-    pub(crate) fn note_no_collector(&mut self) {}
 
     #[cfg(feature = "short-pauses")]
     #[inline(always)]

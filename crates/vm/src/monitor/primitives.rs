@@ -2,36 +2,27 @@
 
 use super::debugger::Event;
 use super::{KINDS, text};
-use crate::{Predefined, Result, Runtime, Stream, System, Value, Vm, service};
-use ocaml_riot_image::source_map::Kind;
+use crate::prims::sys::{describe_exception, report};
+use crate::{Part, Predefined, Result, Runtime, Stream, System, Value, Vm, service};
 
 /// The first thing that a monitored program does.
-fn start<B: System>(vm: &mut Vm<B>, source_map: Value) {
-    vm.monitor.source_map = source_map.0;
-    vm.monitor.stopwatch = vm.board.stopwatch().or(vm.monitor.stopwatch);
-    vm.tell_debugger(Event::Started);
-}
-
-fn raising(runtime: &mut Runtime, exception: Value) {
-    runtime.record(exception.0, Kind::Raised, false);
-}
-
-fn reraising(runtime: &mut Runtime, exception: Value) {
-    runtime.record(exception.0, Kind::Raised, true);
+fn start(runtime: &mut Runtime, source_map: Value) {
+    runtime.monitor.source_map = source_map.0;
 }
 
 /// Comes before the exit handlers run for an uncaught exception.
 fn crash(runtime: &mut Runtime, exception: Value) {
     let trace = &mut runtime.monitor.trace;
-    if trace.exception != exception.0 {
-        trace.restart(exception.0);
+    // Without handlers there has been no other exception, and the collector does not follow this one.
+    if Part::Handlers.is_linked() && trace.exception != exception.0 {
+        trace.length = 0;
     }
-    trace.is_final = true;
+    (trace.exception, trace.is_final) = (exception.0, true);
     runtime.tell_debugger(Event::Uncaught);
 }
 
 fn describe<B: System>(vm: &mut Vm<B>, exception: Value) {
-    crate::prims::sys::describe_exception(vm, exception);
+    describe_exception(vm, exception);
 }
 
 /// Follows the line that names an uncaught exception.
@@ -39,8 +30,9 @@ fn describe<B: System>(vm: &mut Vm<B>, exception: Value) {
 fn postmortem<B: System>(vm: &mut Vm<B>, has_names: bool) {
     let Vm { runtime, board, .. } = vm;
     let (source_map, trace) = (runtime.source_map(), &runtime.monitor.trace);
-    let c_stack = board.c_stack();
-    let out = &mut |bytes: &[u8]| board.write(Stream::Error, bytes);
+    let is_thorough = Part::Statistics.is_linked();
+    let c_stack = is_thorough.then(|| board.c_stack()).flatten();
+    let out = &mut |bytes: &[u8]| report(board, bytes);
     if !has_names {
         text::write_compact(source_map, trace.entries(), out);
     } else if !trace.is_visible {
@@ -49,10 +41,13 @@ fn postmortem<B: System>(vm: &mut Vm<B>, has_names: bool) {
     }
     // Nothing has been collected since, so this shows what filled the arena.
     let lacks = |exception| trace.exception == runtime.predefined(exception).0;
-    if let Some(summary) = runtime.monitor.on_exhaustion.0
+    if Part::Collector.is_linked()
         && (lacks(Predefined::OutOfMemory) || lacks(Predefined::StackOverflow))
     {
-        summary(runtime, c_stack, out);
+        match is_thorough {
+            true => runtime.report().write(c_stack, out),
+            false => runtime.counters().write_briefly(out),
+        }
     }
 }
 
@@ -66,9 +61,9 @@ fn postmortem_names<B: System>(vm: &mut Vm<B>, (): ()) {
 
 fn print_report<B: System>(vm: &mut Vm<B>, (): ()) {
     let Vm { runtime, board, .. } = vm;
-    runtime.write_report(board.c_stack(), &mut |bytes| {
-        board.write(Stream::Output, bytes)
-    });
+    let c_stack = board.c_stack();
+    let out = &mut |bytes: &[u8]| board.write(Stream::Output, bytes);
+    runtime.report().write(c_stack, out);
     board.flush();
 }
 
@@ -102,14 +97,12 @@ fn figures<B: System>(vm: &mut Vm<B>, (): ()) -> Result<Value> {
 
 crate::primitives! {
     for System, needs service::MONITOR;
-    start(Read) -> Unit, World = "ocaml_riot_monitor" as StartMonitor;
-    raising(Read) -> Unit, World = "ocaml_riot_raising" as NoteRaise;
-    reraising(Read) -> Unit, World = "ocaml_riot_reraising" as NoteReraise;
-    crash(Inspect) -> Unit, World = "ocaml_riot_crash" as NoteCrash;
-    describe(Inspect) -> Unit, World = "ocaml_riot_describe" as DescribeException;
-    postmortem_positions(Unit) -> Unit, World = "ocaml_riot_postmortem_positions" as PrintPositions;
-    postmortem_names(Unit) -> Unit, World = "ocaml_riot_postmortem_names" as PrintNames;
+    start(Read) -> Unit, World = "ocaml_riot_monitor" as StartMonitor and RaiseNothing;
+    crash(Inspect) -> Unit, World = "ocaml_riot_crash" as NoteCrash and RaiseNothing;
+    describe(Inspect) -> Unit, World = "ocaml_riot_describe" as DescribeException and RaiseNothing;
+    postmortem_positions(Unit) -> Unit, World = "ocaml_riot_postmortem_positions" as PrintPositions and RaiseNothing;
+    postmortem_names(Unit) -> Unit, World = "ocaml_riot_postmortem_names" as PrintNames and RaiseNothing and Needs(Statistics);
     kind(Int) -> String, World = "ocaml_riot_memory_kind", needs service::MEMORY;
-    print_report(Unit) -> Unit, World = "ocaml_riot_memory_print", needs service::MEMORY;
-    figures(Unit) -> Any, World = "ocaml_riot_memory_figures", needs service::MEMORY;
+    print_report(Unit) -> Unit, World = "ocaml_riot_memory_print" as Needs(Statistics), needs service::MEMORY;
+    figures(Unit) -> Any, World = "ocaml_riot_memory_figures" as Needs(Statistics), needs service::MEMORY;
 }

@@ -138,7 +138,7 @@ fn convert(runtime: &mut Runtime, backtrace: Value) -> Result<Value> {
 
 crate::primitives! {
     for System, needs service::MONITOR;
-    set_status(Bool) -> Unit, World = "caml_record_backtrace" as AskForBacktraces;
+    set_status(Bool) -> Unit, World = "caml_record_backtrace" as AskForBacktraces and Needs(Printexc);
     call_stack(Int) -> Any, World = "caml_get_current_callstack" as AskForBacktraces;
     status(Unit) -> Bool, World = "caml_backtrace_status" as ReadBacktraces;
     of_exception(Unit) -> Any, World = "caml_get_exception_raw_backtrace" as ReadBacktraces;

@@ -1,7 +1,7 @@
 //! The summary of a program's memory, and its text.
 
 use super::text::{Output, write};
-use crate::{Runtime, tag};
+use crate::{Part, Runtime, tag};
 
 /// The kinds of block that a [`Report`] counts.
 pub const KINDS: [&str; 8] = [
@@ -41,8 +41,19 @@ pub struct Report {
 }
 
 impl Report {
+    /// What a firmware without names prints when its arena is full.
+    #[inline(always)]
+    pub(super) fn write_briefly(&self, out: &mut impl Output) {
+        let figures = [self.capacity, self.heap, self.stack, self.peak_stack];
+        write(
+            out,
+            "OCaml memory: % bytes\n  heap: %\n  stack: % (peak %)\n",
+            &figures,
+        );
+    }
+
     /// `c_stack` is what [`System::c_stack`](crate::System::c_stack) gives.
-    pub fn write(&self, c_stack: Option<[u32; 2]>, out: Output) {
+    pub fn write(&self, c_stack: Option<[u32; 2]>, out: &mut impl Output) {
         write(
             out,
             "OCaml memory: % bytes\n  heap: % (peak %)\n  stack: % (peak %)\n  free: %\n  collections: % minor, % full\n",
@@ -82,8 +93,7 @@ impl Runtime {
     pub(super) fn counters(&self) -> Report {
         let monitor = &self.monitor;
         // The running frame always has room for the largest.
-        let stack_to =
-            |base: u32| base.saturating_sub(self.stack_base) + self.preamble().frame_bytes;
+        let stack_to = |base: u32| base - self.stack_base + self.preamble().frame_bytes;
         let (capacity, heap, stack) = (
             self.capacity_bytes(),
             self.heap_bytes(),
@@ -98,17 +108,13 @@ impl Runtime {
             peak_stack: stack_to(monitor.highest_frame.max(self.floor)).min(capacity),
             minor_collections: self.statistics.minor_collections,
             full_collections: self.statistics.full_collections,
-            longest_pause: monitor.stopwatch.map(|_| monitor.longest_pause),
+            longest_pause: (Part::Statistics.is_linked() && monitor.stopwatch.is_some())
+                .then_some(monitor.longest_pause),
             long_pauses: self.is_paced().then(|| self.long_pauses()),
             kinds: Default::default(),
         }
     }
 
-    pub(super) fn write_report(&self, c_stack: Option<[u32; 2]>, out: Output) {
-        self.report().write(c_stack, out);
-    }
-
-    #[inline(never)]
     pub(crate) fn report(&self) -> Report {
         let mut report = self.counters();
         for (_, header) in self.blocks(self.heap_pointer(), self.heap_end) {

@@ -8,41 +8,50 @@ use ocaml_riot_image::source_map::{Entry, Frame, Kind, SourceMap};
 pub const COMPACT: &str = "OCaml backtrace ";
 
 /// Where text goes. This keeps `core::fmt` out of firmware.
-pub type Output<'a> = &'a mut dyn FnMut(&[u8]);
+pub trait Output: FnMut(&[u8]) {}
 
-/// Writes `number` in a base from 10 to 16.
+impl<F: FnMut(&[u8])> Output for F {}
+
+/// Writes `template` up to its first `%` or `#`, and for that `number` in decimal or in hexadecimal. Gives the rest.
 #[inline(never)]
-pub fn write_number(out: Output, mut number: u32, base: u32) {
-    let mut digits = [0; 10];
-    let mut count = 0;
-    for place in digits.iter_mut().rev() {
-        let digit = number.checked_rem(base).unwrap_or(0) as u8;
-        *place = digit + if digit < 10 { b'0' } else { b'a' - 10 };
-        (number, count) = (number.checked_div(base).unwrap_or(0), count + 1);
-        if number == 0 {
-            break;
+fn write_part<'a>(out: &mut impl Output, mut template: &'a [u8], number: u32) -> &'a [u8] {
+    while let Some(byte) = template.split_off_first() {
+        let base = match byte {
+            b'%' => 10,
+            b'#' => 16,
+            _ => {
+                out(core::slice::from_ref(byte));
+                continue;
+            }
+        };
+        let mut unit = 1;
+        while number
+            .checked_div(unit)
+            .is_some_and(|digits| digits >= base)
+        {
+            unit *= base;
         }
+        while let Some(digits) = number.checked_div(unit) {
+            let digit = (digits % base) as u8;
+            out(&[digit + if digit < 10 { b'0' } else { b'a' - 10 }]);
+            unit /= base;
+        }
+        break;
     }
-    out(digits.get(digits.len() - count..).unwrap_or_default());
+    template
 }
 
 /// Writes `template` with one of `numbers` for each `%`.
-#[inline(never)]
-pub fn write(out: Output, template: &str, numbers: &[u32]) {
-    let mut numbers = numbers.iter();
-    for byte in template.as_bytes() {
-        match (byte, numbers.as_slice()) {
-            (b'%', &[number, ..]) => {
-                numbers.next();
-                write_number(out, number, 10)
-            }
-            _ => out(core::slice::from_ref(byte)),
-        }
-    }
+#[inline]
+pub fn write(out: &mut impl Output, template: &str, numbers: &[u32]) {
+    let rest = numbers.iter().fold(template.as_bytes(), |rest, &number| {
+        write_part(out, rest, number)
+    });
+    out(rest);
 }
 
 /// Writes a backtrace in the stock runtime's words.
-pub fn write_backtrace(map: SourceMap, entries: &[Entry], out: Output) {
+pub fn write_backtrace(map: SourceMap, entries: &[Entry], out: &mut impl Output) {
     let mut is_first = true;
     for part in entries.split_inclusive(|entry| entry.is(Kind::Omitted)) {
         map.frames(part, &mut |frame| {
@@ -55,7 +64,7 @@ pub fn write_backtrace(map: SourceMap, entries: &[Entry], out: Output) {
 }
 
 /// Writes one line of a backtrace.
-fn write_frame(map: SourceMap, frame: Frame, is_first: bool, out: Output) {
+fn write_frame(map: SourceMap, frame: Frame, is_first: bool, out: &mut impl Output) {
     let location = map.location(frame.location);
     out(match (frame.is_raise, is_first) {
         (true, true) => b"Raised at ",
@@ -81,13 +90,12 @@ fn write_frame(map: SourceMap, frame: Frame, is_first: bool, out: Output) {
 
 /// Writes a backtrace as one line of numbers, which `ocaml-riot symbolize` turns into words.
 /// Of the map, this needs only the id.
-pub fn write_compact(map: SourceMap, entries: &[Entry], out: Output) {
+pub fn write_compact(map: SourceMap, entries: &[Entry], out: &mut impl Output) {
     out(COMPACT.as_bytes());
-    write_number(out, map.id(), 16);
+    write_part(out, b"#", map.id());
     out(b":");
     for entry in entries {
-        out(b" ");
-        write_number(out, entry.0, 16);
+        write_part(out, b" #", entry.0);
     }
     out(b".\n");
 }

@@ -1,10 +1,11 @@
 //! Recording the way of an exception: at each raise, the frames that it leaves.
 //!
-//! A `raise` in the program is preceded by a primitive that records it, so `raise_notrace` costs
-//! nothing. What the VM raises itself is recorded from where the monitor says that it stands.
+//! The VM records from where the monitor says that it stands, and only an exception that may be
+//! raised again or end the program: see [`key`].
 
 use crate::collector::Frame;
-use crate::{Runtime, Value};
+use crate::{Part, Runtime, Value};
+use ocaml_riot_image::layout::key;
 use ocaml_riot_image::source_map::{Entry, Kind, SourceMap};
 
 /// The most entries. The last place is for the count of those left out.
@@ -39,29 +40,32 @@ impl Trace {
         (self.exception, self.length) = (exception, 0);
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn push(&mut self, entry: Entry) {
+        let length = self.length;
         // Of a recursion, the first and the last call stay. `Printexc` gets them all, as it expects.
-        if let Some([.., first, middle, last]) = self.entries.get_mut(..self.length)
-            && !self.is_visible
-            && [*first, *last] == [entry; 2]
-            && (*middle == entry || middle.is(Kind::Omitted))
+        if (3..CAPACITY).contains(&length)
+            && !(Part::Printexc.is_linked() && self.is_visible)
+            && self.entries[length - 1] == entry
+            && self.entries[length - 3] == entry
         {
-            *middle = Entry::new(
-                Kind::Omitted,
-                1 + if *middle == entry { 1 } else { middle.number() },
-            );
-            return;
+            let middle = &mut self.entries[length - 2];
+            if *middle == entry {
+                *middle = Entry::new(Kind::Omitted, 1);
+            }
+            if middle.is(Kind::Omitted) {
+                middle.0 += Entry::new(Kind::Called, 1).0;
+                return;
+            }
         }
-        if let Some(place) = self.entries[..CAPACITY - 1].get_mut(self.length) {
-            *place = entry;
+        if length < CAPACITY - 1 {
+            self.entries[length] = entry;
         } else if entry.is(Kind::Caught) {
             return;
         } else {
-            self.entries[CAPACITY - 1] =
-                Entry::new(Kind::Omitted, (self.length + 2 - CAPACITY) as u32);
+            self.entries[CAPACITY - 1] = Entry::new(Kind::Omitted, (length + 2 - CAPACITY) as u32);
         }
-        self.length += 1;
+        self.length = length + 1;
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -92,33 +96,33 @@ impl Runtime {
         )
     }
 
-    /// An exception is about to go to the innermost handler.
+    /// Records a raise with `key`, from where the monitor stands to the innermost handler.
     #[inline(always)]
-    pub(crate) fn note_raise(&mut self, exception: u32) {
-        if self.monitor.frame != 0 {
-            self.record(exception, Kind::Called, false);
-        }
-    }
-
-    /// Records from where the monitor stands to the innermost handler.
-    #[inline(never)]
-    pub(super) fn record(&mut self, exception: u32, mut kind: Kind, again: bool) {
-        let mut base = core::mem::take(&mut self.monitor.frame);
-        if self.monitor.trace.is_final {
+    pub(crate) fn record(&mut self, exception: u32, key: u16) {
+        let (mut base, trace) = (self.monitor.frame, &mut self.monitor.trace);
+        if trace.is_final {
             return;
         }
-        if !again || self.monitor.trace.exception != exception {
-            self.monitor.trace.restart(exception);
+        if !Part::Handlers.is_linked() || key != key::AGAIN || trace.exception != exception {
+            trace.restart(exception);
         }
-        let mut position = self.position(self.monitor.pc);
+        let mut kind = match key {
+            key::FAILURE => Kind::Called,
+            _ => Kind::Raised,
+        };
+        let mut address = self.monitor.pc;
         loop {
-            self.monitor.trace.push(Entry::new(kind, position));
-            if base <= self.trap {
-                break;
+            self.monitor
+                .trace
+                .push(Entry::new(kind, self.position(address)));
+            if kind == Kind::Caught {
+                return;
             }
-            ((position, base), kind) = (self.caller(base), Kind::Called);
+            (address, kind) = (self.load(self.trap + 4), Kind::Caught);
+            if base > self.trap {
+                (address, kind) = (self.link(base) - 1, Kind::Called);
+                base = Frame::caller(self.memory, base).base;
+            }
         }
-        let handler = self.position(self.load(self.trap + 4));
-        self.monitor.trace.push(Entry::new(Kind::Caught, handler));
     }
 }

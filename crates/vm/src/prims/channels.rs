@@ -5,7 +5,7 @@ use super::streams::{
     CLOSED, EXCEPTION_WORDS, FIRST_FILE, STANDARD_INPUT, Transfer, UNBUFFERED, field,
 };
 use crate::block::{kind, tag};
-use crate::{Memory, Predefined, Result, Runtime, System, Value, Vm, service};
+use crate::{Memory, Part, Predefined, Result, Runtime, System, Value, Vm, service};
 
 /// A longer line or read costs more calls, but no more memory.
 const BUFFER_BYTES: u32 = 63;
@@ -196,7 +196,8 @@ fn read<B: System>(vm: &mut Vm<B>, channel: Value, to: u32, len: u32) -> Result<
     if len == 0 {
         return Ok(0);
     }
-    if let Some(take_held) = vm.streams.take_held
+    if Part::SharedInput.is_linked()
+        && let Some(take_held) = vm.streams.take_held
         && let Some(byte) = take_held(vm, channel)
     {
         vm.store_unaligned(to, byte);
@@ -286,13 +287,13 @@ crate::primitives! {
     open_output(Int) -> Any, Pure = "caml_ml_open_descriptor_out";
     open_input(Int) -> Any, Pure = "caml_ml_open_descriptor_in" as OpenInput;
     buffer_size(Unit) -> Int, Pure = "caml_sys_io_buffer_size";
-    output(Inspect, Read, Int, Int) -> Unit, World = "caml_ml_output" | "caml_ml_output_bytes";
+    output(Inspect, Read, Int, Int) -> Unit, World = "caml_ml_output" | "caml_ml_output_bytes" as RaiseNothing;
     output_bigarray(Inspect, Inspect, Int, Int) -> Unit, World = "caml_ml_output_bigarray";
-    output_byte(Inspect, Int) -> Unit, World = "caml_ml_output_char";
-    output_int(Inspect, Int) -> Unit, World = "caml_ml_output_int";
-    flush(Inspect) -> Unit, World = "caml_ml_flush";
-    close(Update) -> Unit, World = "caml_ml_close_channel";
-    set_buffered(Update, Bool) -> Unit, World = "caml_ml_set_buffered";
+    output_byte(Inspect, Int) -> Unit, World = "caml_ml_output_char" as RaiseNothing;
+    output_int(Inspect, Int) -> Unit, World = "caml_ml_output_int" as RaiseNothing;
+    flush(Inspect) -> Unit, World = "caml_ml_flush" as RaiseNothing;
+    close(Update) -> Unit, World = "caml_ml_close_channel" as Needs(Routes);
+    set_buffered(Update, Bool) -> Unit, World = "caml_ml_set_buffered" as Needs(Routes);
     is_buffered(Inspect) -> Bool, World = "caml_ml_is_buffered";
     set_name(Unit, Unit) -> Unit, Pure = "caml_ml_set_channel_name";
     set_binary(Inspect, Bool) -> Unit, World = "caml_ml_set_binary_mode";

@@ -5,7 +5,7 @@
 
 use super::{bigarrays, singles, strings};
 use crate::block::{kind, tag};
-use crate::{Header, Memory, Result, Runtime, System, Value};
+use crate::{Header, Memory, Part, Result, Runtime, System, Value};
 
 /// What a comparison gives when it meets a NaN and is not total. Other orders are above this.
 pub(super) const UNORDERED: i32 = i32::MIN;
@@ -107,7 +107,10 @@ fn visit(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Result<Step>
         if a_header == b_header && tag <= tag::FORCING {
             return Ok(Step::Descend(a_header.fields()));
         }
-        if a_header == b_header && is_same_number(memory, a, b, a_header) {
+        if Part::Numbers.is_linked()
+            && a_header == b_header
+            && is_same_number(memory, a, b, a_header)
+        {
             return Ok(Step::Decided(0));
         }
         if tag == b_header.tag() && tag != tag::FORWARD {
@@ -158,7 +161,7 @@ fn order_of_opaque(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Re
     let memory = runtime.memory;
     let message = match memory.tag(a) {
         tag::OBJECT => return Ok(memory.int(a, 1) - memory.int(b, 1)),
-        tag::FLOAT | tag::FLOAT_ARRAY => {
+        tag::FLOAT | tag::FLOAT_ARRAY if Part::Numbers.is_linked() => {
             let words = memory.header(a).fields();
             if words != memory.header(b).fields() {
                 return Ok(words as i32 - memory.header(b).fields() as i32);
@@ -188,10 +191,11 @@ fn order_of_opaque(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Re
 fn order_of_custom(memory: Memory, a: Value, b: Value, total: bool) -> i32 {
     match memory.int(a, 0) {
         kind if kind != memory.int(b, 0) => kind - memory.int(b, 0),
+        _ if !Part::Numbers.is_linked() => a.0.cmp(&b.0) as i32,
         kind::INT32 | kind::NATIVEINT => memory.int32(a).cmp(&memory.int32(b)) as i32,
         kind::INT64 => memory.int64(a).cmp(&memory.int64(b)) as i32,
         kind::SINGLE | kind::SINGLES => singles::order(memory, a, b, total),
-        kind::BIGARRAY => bigarrays::order(memory, a, b, total),
+        kind::BIGARRAY if Part::Bigarrays.is_linked() => bigarrays::order(memory, a, b, total),
         // The collector keeps blocks in order, so this stays true.
         _ => a.0.cmp(&b.0) as i32,
     }

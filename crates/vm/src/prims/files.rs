@@ -177,7 +177,7 @@ fn length<B: System>(vm: &mut Vm<B>, channel: Value) -> Result<i32> {
 
 crate::primitives! {
     for System, needs service::FILES;
-    open(Read, Inspect, Unit) -> Int, World = "caml_sys_open";
+    open(Read, Inspect, Unit) -> Int, World = "caml_sys_open" as Needs(Routes);
     close(Int) -> Unit, World = "caml_sys_close";
     exists(Read) -> Bool, World = "caml_sys_file_exists";
     is_directory(Read) -> Bool, World = "caml_sys_is_directory";

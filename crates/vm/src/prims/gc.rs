@@ -96,12 +96,12 @@ crate::primitives! {
     minor(Unit) -> Unit, World = "caml_gc_minor" as Collect;
     full(Unit) -> Unit, World
         = "caml_gc_major" | "caml_gc_full_major" | "caml_gc_compaction" | "caml_gc_major_slice" as Collect and CollectFully;
-    allocated_words(Unit) -> Float, World = "caml_gc_minor_words" as ObserveLifetimes;
+    allocated_words(Unit) -> Float, World = "caml_gc_minor_words" as ObserveLifetimes and Needs(Statistics);
     long_pauses(Unit) -> Int, World = "ocaml_riot_memory_long_pauses";
     free_words(Unit) -> Int, World = "caml_get_minor_free";
-    counters(Unit) -> Any, World = "caml_gc_counters", needs service::MONITOR;
-    statistics(Unit) -> Any, World = "caml_gc_stat" as CountLive, needs service::MONITOR;
-    quick_statistics(Unit) -> Any, World = "caml_gc_quick_stat", needs service::MONITOR;
+    counters(Unit) -> Any, World = "caml_gc_counters" as Needs(Statistics), needs service::MONITOR;
+    statistics(Unit) -> Any, World = "caml_gc_stat" as CountLive and Needs(Statistics), needs service::MONITOR;
+    quick_statistics(Unit) -> Any, World = "caml_gc_quick_stat" as Needs(Statistics), needs service::MONITOR;
     settings(Unit) -> Any, World = "caml_gc_get";
     ignore(Unit) -> Unit, Pure
         = "caml_gc_set" | "caml_eventlog_pause" | "caml_eventlog_resume" | "caml_ml_gc_ramp_down";

@@ -5,7 +5,7 @@
 use super::compare::INFINITY;
 use super::{bigarrays, singles};
 use crate::block::{kind, tag};
-use crate::{Memory, Result, Runtime, System, Value};
+use crate::{Memory, Part, Result, Runtime, System, Value};
 
 /// The most values that are ever looked at.
 const MAX_VALUES: u32 = 256;
@@ -164,7 +164,7 @@ fn forced(memory: Memory, mut value: Value) -> Value {
 #[inline(never)]
 fn opaque(memory: Memory, mut hasher: Hasher, block: Value, leaves: i32) -> (Hasher, i32) {
     let word = match memory.tag(block) {
-        tag::FLOAT | tag::FLOAT_ARRAY => {
+        tag::FLOAT | tag::FLOAT_ARRAY if Part::Numbers.is_linked() => {
             let floats = (memory.header(block).fields() / 2).min(leaves as u32);
             for index in 0..floats {
                 hasher = hasher.double(memory.pair(block, 2 * index));
@@ -173,13 +173,14 @@ fn opaque(memory: Memory, mut hasher: Hasher, block: Value, leaves: i32) -> (Has
         }
         tag::OBJECT => memory.int(block, 1) as u32,
         tag::CUSTOM => match memory.int(block, 0) {
+            _ if !Part::Numbers.is_linked() => 0,
             kind::INT32 | kind::NATIVEINT => memory.int32(block) as u32,
             kind::INT64 => {
                 let number = memory.int64(block);
                 (number ^ number >> 32) as u32
             }
             kind::SINGLE | kind::SINGLES => singles::hash(memory, block),
-            kind::BIGARRAY => bigarrays::hash(memory, block),
+            kind::BIGARRAY if Part::Bigarrays.is_linked() => bigarrays::hash(memory, block),
             _ => 0,
         },
         _ => return (hasher, leaves),

@@ -5,7 +5,10 @@ use super::number::{parse, print};
 use crate::{Predefined, Result, Runtime, System, Value};
 
 fn to_decimal(runtime: &mut Runtime, number: i32) -> Result<Value> {
-    runtime.string(print::decimal(number, &mut [0; 11]))
+    runtime.string(print::decimal(
+        number,
+        &mut core::mem::MaybeUninit::uninit(),
+    ))
 }
 
 /// Formats an integer that has the bits of `mask`.
@@ -120,9 +123,9 @@ fn single_of_bits(_: &mut Runtime, bits: i32) -> f64 {
 crate::primitives! {
     for System;
     to_decimal(Int) -> String, Pure = "ocaml_riot_string_of_int" as DecimalInt;
-    format_int(Read, Int) -> String, Pure = "caml_format_int" as FormatInt;
-    format_int32(Read, Int32) -> String, Pure = "caml_int32_format" | "caml_nativeint_format";
-    format_int64(Read, Int64) -> String, Pure = "caml_int64_format";
+    format_int(Read, Int) -> String, Pure = "caml_format_int" as FormatInt and TakeIntegerFormat;
+    format_int32(Read, Int32) -> String, Pure = "caml_int32_format" | "caml_nativeint_format" as TakeIntegerFormat;
+    format_int64(Read, Int64) -> String, Pure = "caml_int64_format" as TakeIntegerFormat;
     parse_int(Read) -> Int, Local = "caml_int_of_string";
     parse_int32(Read) -> Int32, Local = "caml_int32_of_string";
     parse_nativeint(Read) -> Nativeint, Local = "caml_nativeint_of_string";

@@ -3,7 +3,7 @@
 //! That reader keeps them in a record, the `unread` of `Riot_input`. The channel reads them first.
 
 use super::streams::{CLOSED, field};
-use crate::{System, Value, Vm};
+use crate::{Part, System, Value, Vm};
 
 /// The record's bytes are the first `LENGTH` of `HELD`, and then `AHEAD` unless that is -1.
 const HELD: u32 = 0;
@@ -17,6 +17,7 @@ impl<B: System> Vm<B> {
     /// From now on, the input channel asks `take_held` before it asks the board.
     pub fn share_input(&mut self, channel: Value, record: Value, take_held: TakeHeld<B>) {
         self.set_field(channel, field::OTHER_READER, record);
+        Part::SharedInput.require();
         self.streams.take_held = Some(take_held);
     }
 

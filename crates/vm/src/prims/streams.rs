@@ -6,7 +6,7 @@
 //! Bytes go straight to the standard streams until a program opens a file, or closes or unbuffers
 //! a channel. That installs [`route`], which other programs therefore never link.
 
-use crate::{FileError, FileResult, Files, Result, Stream, System, Value, Vm};
+use crate::{FileError, FileResult, Files, Part, Result, Stream, System, Value, Vm};
 
 /// The fields of a channel's block, after its kind.
 pub(super) mod field {
@@ -60,7 +60,7 @@ impl<B> Streams<B> {
 impl<B: System> Vm<B> {
     #[inline(always)]
     pub(super) fn transfer(&mut self, channel: Value, transfer: Transfer) -> Result<u32> {
-        match self.streams.route {
+        match self.streams.route.filter(|_| Part::Routes.is_linked()) {
             Some(route) => route(self, channel, transfer),
             None => Ok(standard(&mut self.board, channel, transfer)),
         }
@@ -72,6 +72,7 @@ impl<B: System> Vm<B> {
     }
 
     pub(super) fn install_route(&mut self) {
+        Part::Routes.require();
         self.streams.route = Some(route);
     }
 

@@ -167,8 +167,9 @@ impl Runtime {
         }
         let words = len / 4 + 1;
         self.reserve(words + 1)?;
-        self.move_bytes(start, self.heap_pointer() - 4 * words, len);
-        let string = self.alloc(tag::STRING, words)?;
+        self.room -= 4 * words + 4;
+        let string = Value(self.heap_pointer() + 4);
+        self.move_bytes(start, string.0, len);
         self.store(string.0 - 4, Header::string(len).0);
         let last = self.word(string, words - 1);
         self.set_word(string, words - 1, last & !(u32::MAX << (len % 4 * 8)));

@@ -1,9 +1,9 @@
 //! The program's surroundings. A device has no command line, environment, processes or signals, so
 //! those answers are fixed, and the same at build time.
 
-use super::number::print;
+use super::number::print::decimal;
 use crate::block::tag;
-use crate::{Predefined, Result, Runtime, Stop, Stream, System, Value, Vm, service};
+use crate::{Part, Predefined, Result, Runtime, Stop, Stream, System, Value, Vm, service};
 
 /// `Sys.executable_name`, and the one item of `Sys.argv`.
 pub const EXECUTABLE_NAME: &[u8] = b"main";
@@ -82,8 +82,18 @@ fn exit<B: System>(vm: &mut Vm<B>, status: i32) -> Stop {
 }
 
 #[inline(never)]
-fn report<B: System>(vm: &mut Vm<B>, bytes: &[u8]) {
-    vm.board.write(Stream::Error, bytes);
+pub(crate) fn report<B: System>(board: &mut B, bytes: &[u8]) {
+    board.write(Stream::Error, bytes);
+}
+
+#[inline(never)]
+fn report_byte<B: System>(board: &mut B, byte: u8) {
+    report(board, &[byte]);
+}
+
+#[inline(never)]
+fn report_string<B: System>(board: &mut B, memory: crate::Memory, string: Value) {
+    report(board, memory.bytes(string));
 }
 
 fn had_room(runtime: &mut Runtime, (): ()) -> bool {
@@ -105,39 +115,45 @@ fn uncaught<B: System>(vm: &mut Vm<B>, exception: Value) -> Stop {
 
 #[inline(always)]
 pub(crate) fn describe_exception<B: System>(vm: &mut Vm<B>, exception: Value) {
-    let memory = vm.memory;
-    let has_arguments = memory.tag(exception) == 0;
-    let constructor = if has_arguments {
-        memory.field(exception, 0)
-    } else {
-        exception
+    let (memory, board) = (vm.memory, &mut vm.board);
+    report(board, b"Fatal error: exception ");
+    let constructor = match memory.tag(exception) {
+        0 => memory.field(exception, 0),
+        _ => exception,
     };
-    report(vm, b"Fatal error: exception ");
-    report(vm, memory.bytes(memory.field(constructor, 0)));
-    if has_arguments {
-        let (mut arguments, mut index) = (exception, 1);
+    report_string(board, memory, memory.field(constructor, 0));
+    if Part::ExceptionArguments.is_linked() && constructor != exception {
+        let (mut arguments, mut at) = (exception, exception.address_of(1));
         // A predefined exception such as `Assert_failure` shows its tuple as its arguments.
         if memory.int(constructor, 1) < 0 && memory.has_tag(memory.field(exception, 1), 0) {
-            (arguments, index) = (memory.field(exception, 1), 0);
+            arguments = memory.field(exception, 1);
+            at = arguments.0;
         }
-        let mut separator: &[u8] = b"(";
-        while index < memory.header(arguments).fields() {
-            report(vm, separator);
-            let argument = memory.field(arguments, index);
+        let end = arguments.0 + memory.header(arguments).bytes();
+        report_byte(board, b'(');
+        while at < end {
+            let argument = Value(memory.load(at));
             if argument.is_int() {
-                report(vm, print::decimal(argument.as_int(), &mut [0; 11]));
+                report(
+                    board,
+                    decimal(argument.as_int(), &mut core::mem::MaybeUninit::uninit()),
+                );
             } else if memory.tag(argument) == tag::STRING {
-                report(vm, b"\"");
-                report(vm, memory.bytes(argument));
-                report(vm, b"\"");
+                report_byte(board, b'"');
+                report_string(board, memory, argument);
+                report_byte(board, b'"');
             } else {
-                report(vm, b"_");
+                report_byte(board, b'_');
             }
-            (separator, index) = (b", ", index + 1);
+            at += 4;
+            if at < end {
+                report_byte(board, b',');
+                report_byte(board, b' ');
+            }
         }
-        report(vm, b")");
+        report_byte(board, b')');
     }
-    report(vm, b"\n");
+    report_byte(board, b'\n');
 }
 
 crate::primitives! {
@@ -157,8 +173,8 @@ crate::primitives! {
     time(Unit) -> Float, World = "caml_sys_time" | "caml_sys_time_include_children", needs service::CLOCK;
     random_seed(Unit) -> Any, World = "caml_sys_random_seed", needs service::ENTROPY;
     probe(Int, Read) -> Unit, World = "ocaml_riot_probe" as Probe;
-    exit(Int) -> Never, World = "caml_sys_exit" as Exit;
+    exit(Int) -> Never, World = "caml_sys_exit" as Exit and RaiseNothing;
     had_room(Unit) -> Bool, World = "ocaml_riot_had_room" as HadRoom;
     debug_info_status(Unit) -> Int, World = "caml_ml_debug_info_status";
-    uncaught(Inspect) -> Never, World = "ocaml_riot_uncaught" as ReportUncaught;
+    uncaught(Inspect) -> Never, World = "ocaml_riot_uncaught" as ReportUncaught and RaiseNothing;
 }

@@ -11,7 +11,7 @@
 
 use crate::block::tag;
 use crate::collector::{Collection, Phase};
-use crate::{Memory, Result, Runtime, System, Value};
+use crate::{Memory, Part, Result, Runtime, System, Value};
 
 /// The chains in [`Runtime::weak_lists`]. The newest block comes first, except among the due.
 const EPHEMERONS: usize = 0;
@@ -39,6 +39,7 @@ fn chain(memory: Memory, mut block: Value) -> impl Iterator<Item = Value> {
 fn link(runtime: &mut Runtime, list: usize, block: Value) {
     runtime.init_field(block, NEXT, runtime.weak_lists[list]);
     runtime.weak_lists[list] = block;
+    Part::Weak.require();
     runtime.weak_hook = Some(hook);
     runtime.stop_pacing();
 }
@@ -280,7 +281,7 @@ fn end_finaliser(runtime: &mut Runtime, (): ()) {
 
 crate::primitives! {
     for System;
-    create(Int) -> Any, World = "caml_ephe_create" | "caml_weak_create" as ObserveLifetimes;
+    create(Int) -> Any, World = "caml_ephe_create" | "caml_weak_create" as ObserveLifetimes and Needs(Weak);
     get_key(Escape, Int) -> Any, World = "caml_ephe_get_key" | "caml_weak_get";
     copy_key(Escape, Int) -> Any, World = "caml_ephe_get_key_copy" | "caml_weak_get_copy" as CopyEscaped;
     has_key(Escape, Int) -> Bool, World = "caml_ephe_check_key" | "caml_weak_check";
@@ -293,8 +294,8 @@ crate::primitives! {
     set_data(Escape, Escape) -> Unit, World = "caml_ephe_set_data";
     unset_data(Escape) -> Unit, World = "caml_ephe_unset_data";
     blit_data(Escape, Escape) -> Unit, World = "caml_ephe_blit_data";
-    finalise(Escape, Escape) -> Unit, World = "caml_final_register" as RegisterFinaliser and ObserveLifetimes;
-    finalise_last(Escape, Escape) -> Unit, World = "caml_final_register_called_without_value" as RegisterFinaliser and ObserveLifetimes;
+    finalise(Escape, Escape) -> Unit, World = "caml_final_register" as RegisterFinaliser and ObserveLifetimes and Needs(Weak);
+    finalise_last(Escape, Escape) -> Unit, World = "caml_final_register_called_without_value" as RegisterFinaliser and ObserveLifetimes and Needs(Weak);
     start_finaliser(Unit) -> Any, World = "ocaml_riot_finaliser_due" as StartFinaliser;
     end_finaliser(Unit) -> Unit, World = "ocaml_riot_finaliser_done" | "caml_final_release" as EndFinaliser;
 }

@@ -72,9 +72,8 @@ impl Runtime {
     #[inline]
     pub fn block<const N: usize>(&mut self, tag: u8, fields: [Value; N]) -> Result<Value> {
         let block = self.alloc(tag, N as u32)?;
-        for (index, field) in (0..).zip(fields) {
-            self.init_field(block, index, field);
-        }
+        // SAFETY: the block is new, and has these fields.
+        unsafe { self.pointer::<[Value; N]>(block.0).write(fields) };
         Ok(block)
     }
 

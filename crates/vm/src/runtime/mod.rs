@@ -131,6 +131,7 @@ impl Runtime {
     /// must keep each link and its variables alive until it is unchained.
     #[inline(always)]
     pub fn local_roots(&mut self) -> *mut *mut LocalRoots {
+        crate::Part::Externals.require();
         &raw mut self.local_roots
     }
 

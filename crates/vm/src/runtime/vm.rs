@@ -3,7 +3,7 @@
 use super::{Pending, Runtime};
 use crate::collector::{Statistics, lay_out, pacer};
 use crate::prims::streams::Streams;
-use crate::{Entry, Memory, Value};
+use crate::{Entry, Memory, Part, Value};
 use core::ops::{Deref, DerefMut};
 use ocaml_riot_image::layout::Preamble;
 
@@ -71,12 +71,15 @@ impl<B> Vm<B> {
             full_credit: 0,
             least_margin: preamble.frame_bytes,
             lacked_room: false,
-            collector: Runtime::make_room,
+            collector: match Part::Collector.is_linked() {
+                true => Runtime::make_room,
+                false => |_, _, _, _| false,
+            },
             pending: Pending::Memory(0),
             memory,
             next_identity: preamble.next_identity,
             weak_hook: None,
-            weak_lists: [Value::UNIT; 3],
+            weak_lists: [Value::UNIT, Value::UNIT, Value::UNIT],
             local_roots: core::ptr::null_mut(),
             statistics: Statistics::default(),
             pacer: pacer::Pacer::new(memory),

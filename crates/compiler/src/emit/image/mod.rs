@@ -13,7 +13,7 @@ use crate::ir::*;
 use layout::PlacedFunction;
 use ocaml_riot_image::layout::{Preamble, function};
 use ocaml_riot_image::{Image, Numbering, Region, Tree, Verified};
-use ocaml_riot_vm::{Effect, Use};
+use ocaml_riot_vm::Use;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::mem::offset_of;
@@ -103,11 +103,7 @@ impl Code {
             .lines()
             .filter_map(|line| line.opcode.computes())
             .any(|(_, tree)| checks_bounds(tree))
-            || self.lines().any(|line| line.opcode == Opcode::Native)
-            || self
-                .primitives()
-                .iter()
-                .any(|&id| program.primitives[id].effect == Effect::Local);
+            || self.lines().any(|line| line.opcode == Opcode::Native);
         writer.place_objects(&mut layout, checks_bounds);
         let masks_start = writer.image.bytes.len() as u32;
         for assembled in &self.functions {

@@ -110,6 +110,11 @@ impl Runtime {
     }
 
     #[inline(always)]
+    pub(crate) fn is_below_watermark(&self, _address: u32) -> bool {
+        false
+    }
+
+    #[inline(always)]
     pub(crate) fn note_unwinding(&mut self, _base: u32) {}
 
     #[inline(always)]

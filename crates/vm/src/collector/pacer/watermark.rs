@@ -108,6 +108,12 @@ impl Runtime {
         })
     }
 
+    /// Whether the slot at `address` is in a frame that has not changed since the last pause.
+    #[inline(always)]
+    pub(crate) fn is_below_watermark(&self, address: u32) -> bool {
+        address < self.pacer.watermark
+    }
+
     /// An exception has left all frames above the one at `base`.
     #[inline(always)]
     pub(crate) fn note_unwinding(&mut self, base: u32) {

@@ -17,11 +17,15 @@ const SMALL_BYTES: u32 = size_of::<Preamble>() as u32 + 96;
 impl<B, C: Chunk> Machine<'_, B, C> {
     /// Readies the VM for a direct call of the primitive at `descriptor`. Gives `None` if the monitor
     /// has a request to serve first, and [`Self::stopped`] then makes the call.
+    ///
+    /// Only a primitive that `may_wait`, or look at the stack, has the monitor told where it was called.
     #[inline(always)]
-    pub fn lend(&mut self, descriptor: u32) -> Option<&mut Vm<B>> {
+    pub fn lend(&mut self, descriptor: u32, may_wait: bool) -> Option<&mut Vm<B>> {
         self.strain();
         let at = self.release(self.descriptor(descriptor));
-        self.vm.stand_at(at);
+        if may_wait {
+            self.vm.stand_at(at);
+        }
         self.vm.floor = self.memory.address(self.frame);
         self.deferred = self.vm.has_request();
         (!self.deferred).then_some(self.vm)
@@ -29,8 +33,10 @@ impl<B, C: Chunk> Machine<'_, B, C> {
 
     /// Takes the heap back from a primitive that returned.
     #[inline(always)]
-    pub fn returned(&mut self) {
-        self.vm.move_on();
+    pub fn returned(&mut self, may_wait: bool) {
+        if may_wait {
+            self.vm.move_on();
+        }
         self.reclaim();
     }
 
@@ -182,6 +188,7 @@ fn after_primitive(at: Registers) -> *const u8 {
 #[inline(never)]
 fn stopped<B>(vm: &mut Vm<B>, frame: *mut u32, offset: u32) -> Registers {
     let at = in_image(vm, frame, offset);
+    vm.stand_at(at);
     let after = control::primitive_stopped(at, vm, control::Width::Pair);
     unless_at(after, after_primitive(at))
 }

@@ -2,6 +2,7 @@
 
 use super::{Chunk, SHIFT, STATE, page, rarely};
 use crate::interpreter::calls::{self, Room};
+use crate::interpreter::offsets::push_trap;
 use crate::interpreter::{Registers, Way, unwind};
 use crate::operations::Fault;
 use crate::{Memory, Runtime, Vm};
@@ -236,10 +237,24 @@ impl<B, C: Chunk> Machine<'_, B, C> {
         unwind::unlink_trap(self.vm, self.memory.address(self.frame.wrapping_add(slot)));
     }
 
+    /// If a raise with `key` simply goes to a handler of this chunk, moves to its trap and gives its way in.
     #[inline(always)]
-    pub fn raise(&mut self, exception: u32) -> Registers {
-        self.release(0);
-        unwind::raise(self.vm, exception)
+    pub fn catch(&mut self, key: u32) -> Option<u32> {
+        let maker = unwind::maker(self.vm, self.vm.trap);
+        let descriptor = self.memory.address(maker.pc);
+        (unwind::is_plain(self.vm, maker, key as u16) && self.owns(descriptor)).then(|| {
+            unwind::unlink_trap(self.vm, self.memory.address(maker.frame));
+            self.frame = maker.frame;
+            descriptor.wrapping_add(push_trap::END as u32)
+        })
+    }
+
+    /// Raises at `descriptor`, where [`Self::catch`] will not do.
+    #[inline(always)]
+    pub fn raise(&mut self, descriptor: u32, exception: u32, key: u32) -> Registers {
+        let at = self.release(self.descriptor(descriptor));
+        self.vm.stand_at(at);
+        unwind::raise_with_key(self.vm, exception, key as u16)
     }
 
     /// Raises for a check that failed at `pc`, which is 0 if no backtrace is wanted.

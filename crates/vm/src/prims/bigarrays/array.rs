@@ -10,7 +10,7 @@ use super::Element;
 use crate::block::{kind, tag};
 use crate::prims::compare::float_order;
 use crate::prims::hash::Hasher;
-use crate::{Memory, Predefined, Result, Runtime, Value};
+use crate::{Memory, Part, Predefined, Result, Runtime, Value};
 
 const ELEMENTS: u32 = 1;
 const OFFSET: u32 = 2;
@@ -35,6 +35,7 @@ impl Bigarray {
 
     /// An array that still needs its dimensions, and then [`Self::allocate`] or [`Self::share`].
     pub fn new(runtime: &mut Runtime, flags: u32, rank: u32) -> Result<Self> {
+        Part::Bigarrays.require();
         let block = runtime.alloc_filled(tag::CUSTOM, DIMENSIONS + rank, Value::UNIT)?;
         runtime.set_int(block, 0, kind::BIGARRAY);
         runtime.set_int(block, FLAGS, flags as i32);

@@ -264,7 +264,7 @@ wide!(get64, set64, u64 as i64);
 
 crate::primitives! {
     for System;
-    create(Int, Int, Inspect) -> Any, Local = "caml_ba_create";
+    create(Int, Int, Inspect) -> Any, Local = "caml_ba_create" as Needs(Bigarrays);
     reshape(Escape, Inspect) -> Any, Local = "caml_ba_reshape";
     change_layout(Escape, Int) -> Any, Pure = "caml_ba_change_layout";
     slice(Escape, Inspect) -> Any, Local = "caml_ba_slice";

@@ -5,7 +5,7 @@ use super::walk::Walk;
 use crate::block::{kind, tag};
 use crate::prims::bigarrays::{Bigarray, Element};
 use crate::prims::singles;
-use crate::{Header, Memory, Result, Runtime, Value};
+use crate::{Header, Memory, Part, Result, Runtime, Value};
 use core::ops::Range;
 
 /// `Marshal.No_sharing`.
@@ -219,8 +219,12 @@ impl Encoder {
                 self.identifier(code::CUSTOM_FIXED, name::INT64, 8, 8);
                 self.number((runtime.int64(block) >> 32) as u32, 4);
             }
-            kind::SINGLE | kind::SINGLES => return self.singles(runtime, block),
-            kind::BIGARRAY => return self.bigarray(runtime, Bigarray::of(runtime.memory, block)),
+            kind::SINGLE | kind::SINGLES if Part::Numbers.is_linked() => {
+                return self.singles(runtime, block);
+            }
+            kind::BIGARRAY if Part::Bigarrays.is_linked() => {
+                return self.bigarray(runtime, Bigarray::of(runtime.memory, block));
+            }
             _ => {
                 return Err(runtime.invalid_argument("output_value: abstract value (Custom)"));
             }

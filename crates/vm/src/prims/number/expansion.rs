@@ -43,12 +43,14 @@ fn shift_in(text: &mut Text, bits: i32, mut carry: u32) {
     }
 }
 
+/// The Arm cores without atomics are those that can neither divide nor multiply to 64 bits.
+pub(super) const LACKS_WIDE_ARITHMETIC: bool =
+    cfg!(all(target_arch = "arm", not(target_has_atomic = "32")));
+
 /// All but the last decimal digit of `number`, and that digit in ASCII.
 #[inline(always)]
 pub(super) fn split_digit(number: u32) -> (u32, u8) {
-    // The Arm cores without atomics are those that can neither divide nor multiply to 64 bits.
-    let is_division_slow = cfg!(all(target_arch = "arm", not(target_has_atomic = "32")));
-    let rest = if is_division_slow {
+    let rest = if LACKS_WIDE_ARITHMETIC {
         tenth_by_shifts(number)
     } else {
         number / 10

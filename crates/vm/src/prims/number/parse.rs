@@ -3,7 +3,7 @@
 use core::cmp::Ordering;
 
 use super::Text;
-use super::expansion::{Fraction, decompose, integer_part};
+use super::expansion::{Fraction, LACKS_WIDE_ARITHMETIC, decompose, integer_part};
 
 fn digit_value(byte: u8) -> u32 {
     match byte {
@@ -21,10 +21,16 @@ pub fn integer(text: &[u8], bits: u32) -> Option<u64> {
     };
     let all_ones = u64::MAX >> (64 - bits);
     let (radix, limit, digits) = match text {
-        [b'0', b'x' | b'X', rest @ ..] => (16, all_ones, rest),
-        [b'0', b'o' | b'O', rest @ ..] => (8, all_ones, rest),
-        [b'0', b'b' | b'B', rest @ ..] => (2, all_ones, rest),
-        [b'0', b'u' | b'U', rest @ ..] => (10, all_ones, rest),
+        [b'0', letter, rest @ ..] if letter.is_ascii_alphabetic() => {
+            let radix = match letter | 0x20 {
+                b'x' => 16,
+                b'o' => 8,
+                b'b' => 2,
+                b'u' => 10,
+                _ => return None,
+            };
+            (radix, all_ones, rest)
+        }
         _ => (10, all_ones / 2 + u64::from(is_negative), text),
     };
     if *digits.first()? == b'_' {
@@ -32,7 +38,7 @@ pub fn integer(text: &[u8], bits: u32) -> Option<u64> {
     }
     let (mut high, mut low, mut rest) = (0_u32, 0_u32, digits);
     // Plain digits, for as long as they cannot overflow a word, are all that most numbers have.
-    while let [byte, after @ ..] = rest {
+    while LACKS_WIDE_ARITHMETIC && let [byte, after @ ..] = rest {
         let digit = u32::from(*byte).wrapping_sub(b'0'.into());
         if digit >= radix.min(10) || low >> 28 != 0 {
             break;
@@ -45,6 +51,9 @@ pub fn integer(text: &[u8], bits: u32) -> Option<u64> {
             let sum = u64::from(low) * u64::from(radix) + u64::from(digit);
             low = sum as u32;
             high = u32::try_from(u64::from(high) * u64::from(radix) + (sum >> 32)).ok()?;
+            if bits <= 32 && high != 0 {
+                return None;
+            }
         } else if byte != b'_' {
             return None;
         }

@@ -2,6 +2,9 @@
 
 use super::Text;
 use super::expansion::{Fraction, decompose, integer_part, split_digit};
+use crate::Part;
+use crate::memory::opaque;
+use core::mem::MaybeUninit;
 
 /// One conversion of C's `printf`, such as `%+08.3f`.
 #[derive(Clone, Copy)]
@@ -192,6 +195,14 @@ fn divide_by_ten_thousand(number: u64) -> (u64, u32, usize) {
 
 fn decorate_integer(spec: &Spec, is_negative: bool, text: &mut Text) {
     let digits = text.len();
+    if !Part::IntegerFlags.is_linked() {
+        let is_signed = is_negative && spec.is_signed();
+        return text.insert(
+            0,
+            usize::from(is_signed || digits == 0),
+            if is_signed { b'-' } else { b'0' },
+        );
+    }
     let marked_bits = if spec.has(b'#') { spec.digit_bits() } else { 0 };
     let zeros = spec
         .precision
@@ -217,8 +228,14 @@ pub fn float(spec: &Spec, x: f64, text: &mut Text) {
     if is_finite {
         finite(spec, bits, text);
     } else {
-        for &letter in if bits << 12 == 0 { b"inf" } else { b"nan" } {
-            text.push(spec.cased(letter));
+        let mut letters = u32::from_be_bytes(if bits << 12 == 0 {
+            *b"\0inf"
+        } else {
+            *b"\0nan"
+        });
+        while letters != 0 {
+            text.insert(0, 1, spec.cased(letters as u8));
+            letters = opaque(letters) >> 8;
         }
     }
     let prefix = spec.prepend_sign(x.is_sign_negative(), text);
@@ -318,7 +335,8 @@ fn round(digits: &mut [u8], kept: usize, is_exact: bool) -> bool {
 }
 
 fn push_exponent(mark: u8, exponent: i32, min_digits: usize, text: &mut Text) {
-    text.extend(&[mark, if exponent < 0 { b'-' } else { b'+' }]);
+    text.insert(text.len(), 1, mark);
+    text.insert(text.len(), 1, if exponent < 0 { b'-' } else { b'+' });
     let start = text.len();
     let mut rest = exponent.unsigned_abs();
     while rest != 0 || text.len() < start + min_digits {
@@ -363,20 +381,24 @@ pub fn hexadecimal(x: f64, precision: Option<usize>, positive_sign: u8, text: &m
 }
 
 /// `%d` alone, which needs no [`Text`].
-#[inline]
-pub fn decimal(n: i32, space: &mut [u8; 11]) -> &[u8] {
+#[inline(never)]
+pub fn decimal(n: i32, space: &mut MaybeUninit<[u8; 11]>) -> &[u8] {
     let mut rest = n.unsigned_abs();
-    let mut start = space.len();
-    while start > 1 {
-        start -= 1;
-        (rest, space[start]) = split_digit(rest);
-        if rest == 0 {
-            break;
+    // SAFETY: the space holds ten digits and a sign, and the result is just the bytes that are written.
+    unsafe {
+        let end = space.as_mut_ptr().add(1).cast::<u8>();
+        let mut start = end;
+        loop {
+            start = start.sub(1);
+            (rest, *start) = split_digit(rest);
+            if rest == 0 {
+                break;
+            }
         }
+        if n < 0 {
+            start = start.sub(1);
+            *start = b'-';
+        }
+        core::slice::from_raw_parts(start, end.offset_from_unsigned(start))
     }
-    if n < 0 {
-        start -= 1;
-        space[start] = b'-';
-    }
-    &space[start..]
 }
