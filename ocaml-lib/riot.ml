@@ -35,6 +35,7 @@ module Led = Riot_led
 module Button = Riot_button
 module Saul = Riot_saul
 module Console = Riot_console
+module Update = Riot_update
 
 (** {1 Peripherals} *)
 

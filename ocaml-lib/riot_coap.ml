@@ -8,6 +8,8 @@ external protect : string -> string -> Riot_handle.status = "riot_dtls_protect"
 external count : int -> int = "riot_coap_dropped"
 
 let resource = Riot_coap_resource.make
+let streaming = Riot_coap_resource.streaming
+let updates = Riot_coap_updates.resource
 let serve = Riot_coap_server.serve
 let notify = Riot_coap_server.notify
 let request = Riot_coap_client.request

@@ -74,6 +74,28 @@ val resource :
     @raise Invalid_argument unless the path starts with a slash, and the attributes' names
     are letters, digits, [-], [_] and [.]. *)
 
+(** Where the payload of one request goes. *)
+type sink = {
+  write : string -> (unit, response) result;
+      (** Gets each block once, in order. An [Error] is the answer, and ends the transfer. *)
+  finish : unit -> response;  (** Follows the last block. *)
+}
+
+val streaming :
+  ?attributes:(string * string) list -> ?get:(request -> response) -> string -> (request -> sink) -> resource
+(** A resource that takes a PUT or a POST of any length, without keeping it in memory. The function
+    gets the request with an empty [payload] when its first block comes. If the client goes away, the
+    sink is dropped without a call. Two transfers can be under way at once.
+
+    @raise Invalid_argument as {!resource} does. *)
+
+val updates : ?on_installed:(unit -> unit) -> string -> resource
+(** The resource at this path gives a PUT or a POST to {!Riot_update}, block by block. A refusal has its
+    reason as the body. A GET gives the program's sequence number and state, as in ["7 confirmed"],
+    ["8 trial"] or ["7 rolled-back"]. [ocaml-riot push] looks for it at ["/update"].
+
+    [on_installed] is called when an update has been accepted. By default the board reboots a second later. *)
+
 val serve : ?block_size:int -> ?max_payload:int -> resource list -> Riot_event.handler
 (** Answers requests for these resources and for [/.well-known/core], until it is cancelled.
     A body goes out in blocks of at most [block_size] bytes, by default 256. A payload over

@@ -8,6 +8,7 @@ type t = {
   observable : bool;
   multicast : bool;
   handlers : (meth * handler option) list;
+  receive : (request -> sink) option;  (** It takes a PUT or a POST block by block. *)
 }
 
 let is_plain = function
@@ -39,7 +40,9 @@ let make ?(attributes = []) ?(observable = false) ?(multicast = false) ?get ?pos
   List.iter check attributes;
   if observable then any_observable := true;
   let handlers = [ (`Get, get); (`Post, post); (`Put, put); (`Delete, delete) ] in
-  { segments = Riot_coap_message.segments path; attributes; observable; multicast; handlers }
+  { segments = Riot_coap_message.segments path; attributes; observable; multicast; handlers; receive = None }
+
+let streaming ?attributes ?get path receive = { (make ?attributes ?get path) with receive = Some receive }
 
 let uri t = "/" ^ String.concat "/" (List.map in_uri t.segments)
 

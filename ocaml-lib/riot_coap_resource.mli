@@ -10,6 +10,7 @@ type t = {
   observable : bool;
   multicast : bool;
   handlers : (meth * handler option) list;
+  receive : (request -> sink) option;  (** It takes a PUT or a POST block by block. *)
 }
 
 val any_observable : bool ref
@@ -19,6 +20,8 @@ val any_observable : bool ref
 val make :
   ?attributes:(string * string) list -> ?observable:bool -> ?multicast:bool -> ?get:handler ->
   ?post:handler -> ?put:handler -> ?delete:handler -> string -> t
+
+val streaming : ?attributes:(string * string) list -> ?get:handler -> string -> (request -> sink) -> t
 
 val uri : t -> string
 (** The path, with URI escapes. *)

@@ -23,6 +23,7 @@ type t = {
   observers : Observers.t;
   answers : Message.t Recent.t;  (** By the request's id, except for a quick GET. *)
   uploads : (int * string list) Recent.t;  (** The length so far, and the blocks, last first. *)
+  streams : (int * sink) Recent.t;  (** The length so far, and where the rest goes. *)
   downloads : (response * string) Recent.t;  (** Each with its ETag. *)
   mutable delayed : delayed list;
   alarm : Alarm.t;
@@ -128,6 +129,11 @@ let download t resource (request : Message.t) produce =
       in_blocks (response, Bytes.unsafe_to_string etag)
     end
 
+let acknowledge block (response : Message.t) =
+  { response with options = Message.with_block Message.block1 (Some block) response.options }
+
+let fits (block : Message.block) length = if block.more then length = block.size else length <= block.size
+
 (* Collects a payload, and gives it to [complete] when its last block has come. *)
 let upload t resource (request : Message.t) complete =
   let too_large () =
@@ -140,23 +146,47 @@ let upload t resource (request : Message.t) complete =
   | Some block -> (
     let key = transfer_key ~format:Message.format resource request in
     let before = if block.offset = 0 then Some (0, []) else Recent.find t.uploads key in
-    let acknowledge (response : Message.t) =
-      { response with options = Message.with_block Message.block1 (Some block) response.options }
-    in
     let announced = Option.value (Message.number Message.size1 request) ~default:0 in
     match before with
-    | _ when length > block.size || (block.more && length < block.size) ->
-      answer `Bad_request request
+    | _ when not (fits block length) -> answer `Bad_request request
     | Some (received, blocks) when received = block.offset ->
       let blocks = request.payload :: blocks in
       Recent.remove t.uploads key;
       if received + length > t.max_payload || announced > t.max_payload then too_large ()
       else if block.more then begin
         Recent.replace t.uploads key (received + length, blocks);
-        acknowledge (answer (`Other 231) request)
+        acknowledge block (answer (`Other 231) request)
       end
-      else acknowledge (complete (String.concat "" (List.rev blocks)))
+      else acknowledge block (complete (String.concat "" (List.rev blocks)))
     | _ -> answer `Request_incomplete request)
+
+(* Passes each block of a payload on as it comes. [run] calls a handler. *)
+let stream t resource (request : Message.t) receive run =
+  let length = String.length request.payload and block = Message.block Message.block1 request in
+  let offset, more = match block with Some { offset; more; _ } -> (offset, more) | None -> (0, false) in
+  let key = transfer_key ~format:Message.format resource request in
+  let feed sink =
+    Recent.remove t.streams key;
+    match sink.write request.payload with
+    | Error response -> response
+    | Ok () when more ->
+      Recent.replace t.streams key (offset + length, sink);
+      reply (`Other 231)
+    | Ok () -> sink.finish ()
+  in
+  let handler head =
+    match Recent.find t.streams key with
+    | _ when offset = 0 -> feed (receive head)
+    | Some (received, sink) when received = offset -> feed sink
+    | _ -> reply `Request_incomplete
+  in
+  match block with
+  | Some block when not (fits block length) -> answer `Bad_request request
+  | _ -> (
+    let response = download t resource request (fun () -> run handler "") in
+    match block with
+    | Some block when Message.is_success response -> acknowledge block response
+    | _ -> response)
 
 let respond t (resource : Resource.t) (request : Message.t) =
   let allowed (meth, handler) = if code_of_method meth = request.code then handler else None in
@@ -166,18 +196,20 @@ let respond t (resource : Resource.t) (request : Message.t) =
       Observers.changed t.observers resource;
     response
   in
-  match List.find_map allowed resource.handlers with
-  | None -> answer `Method_not_allowed request
-  | Some _ when request.multicast && not (resource.multicast || is_get request) ->
-    answer `Method_not_allowed request
-  | Some handler -> (
-    try
+  let is_upload = request.code = code_of_method `Put || request.code = code_of_method `Post in
+  try
+    match (List.find_map allowed resource.handlers, resource.receive) with
+    | _ when request.multicast && not (resource.multicast || is_get request) ->
+      answer `Method_not_allowed request
+    | Some handler, _ ->
       upload t resource request (fun payload ->
           download t resource request (fun () -> run handler payload))
-    with Invalid_argument _ as e ->
-      (* The response cannot be put in a message. *)
-      complain resource e;
-      answer `Internal_error request)
+    | None, Some receive when is_upload -> stream t resource request receive run
+    | None, _ -> answer `Method_not_allowed request
+  with Invalid_argument _ as e ->
+    (* The response cannot be put in a message. *)
+    complain resource e;
+    answer `Internal_error request
 
 let register t (resource : Resource.t) (request : Message.t) response =
   let is_first_block =
@@ -279,8 +311,8 @@ let serve ?(block_size = 256) ?(max_payload = 4096) resources =
   let t =
     { resources = Resource.with_index resources; block_size; max_payload;
       observers = Observers.make Message.send; answers = Recent.make ~capacity:16;
-      uploads = Recent.make ~capacity:2; downloads = Recent.make ~capacity:2; delayed = [];
-      alarm = Alarm.make () }
+      uploads = Recent.make ~capacity:2; streams = Recent.make ~capacity:2;
+      downloads = Recent.make ~capacity:2; delayed = []; alarm = Alarm.make () }
   in
   let poller = Riot_loop.poll_in_reserve (poll t) in
   if start () <> Opened then begin

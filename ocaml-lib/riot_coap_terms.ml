@@ -29,6 +29,8 @@ type response = {
   body : string;
 }
 
+type sink = { write : string -> (unit, response) result; finish : unit -> response }
+
 let methods : (int * meth) list = [ (1, `Get); (2, `Post); (3, `Put); (4, `Delete) ]
 
 let statuses : (int * status) list =

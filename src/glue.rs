@@ -77,6 +77,17 @@ unsafe extern "C" {
     pub fn ocaml_vm_pwm_start(device: c_uint, hz: u32, resolution: u16) -> u32;
     pub fn ocaml_vm_pwm_stop(device: c_uint);
 
+    // reboot.c
+    pub safe fn ocaml_vm_pause(ms: u32);
+    pub safe fn ocaml_vm_uptime_ms() -> u32;
+    pub safe fn ocaml_vm_reboot();
+
+    // reset.c
+    pub safe fn ocaml_vm_reset_cause() -> u32;
+
+    // native.c
+    pub safe fn ocaml_vm_retained() -> *mut u8;
+
     // board.c
     pub safe fn ocaml_vm_hold_microseconds(hold: bool);
     pub safe fn ocaml_vm_hold_clocks(hold: bool, microseconds: bool);

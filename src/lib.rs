@@ -12,12 +12,16 @@ mod gba;
 mod glue;
 #[cfg(riot_has = "backlog")]
 mod output;
+mod restart;
+mod retained;
 mod shared;
 #[cfg(all(riot_has = "shell", riot_has = "ztimer_usec"))]
 mod shell;
 mod system;
 
 use cty::c_int;
+#[cfg(service = "crash")]
+use ocaml_riot_bindings::restart::crash::Crashes;
 use ocaml_riot_builtins as _;
 // It has the panic handler, which a firmware needs even if no service names the crate.
 use riot_wrappers as _;
@@ -58,11 +62,23 @@ pub extern "C" fn ocaml_vm_run() -> c_int {
     services::monitor::note_thread();
     #[cfg(riot_has = "backlog")]
     output::ocaml_vm_output_defer(true);
+    #[cfg(service = "reset")]
+    services::reset::reason();
+    #[cfg(service = "crash")]
+    Riot.report().begin();
+    #[cfg(not(service = "update"))]
     // SAFETY: `RUNNING` keeps every other caller out.
     let status = unsafe { program::run(Riot) };
+    #[cfg(service = "update")]
+    // SAFETY: likewise.
+    let status = unsafe { services::update::run() };
+    #[cfg(service = "crash")]
+    Riot.report().end(status);
     #[cfg(all(feature = "monitor", riot_has = "shell", riot_has = "ztimer_usec"))]
     shell::program_ended();
     services::release_all();
+    #[cfg(service = "update")]
+    services::update::reboot_if_on_trial(status);
     #[cfg(service = "devices")]
     services::devices::forget_claims();
     glue::ocaml_vm_hold_clocks(false, TIMES_PAUSES);

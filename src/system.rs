@@ -8,7 +8,11 @@ use ocaml_riot_vm::{Stream, System};
 impl System for Riot {
     const HAS_OBSERVER: bool = cfg!(all(riot_has = "shell", riot_has = "ztimer_usec"));
 
-    fn write(&mut self, _: Stream, bytes: &[u8]) {
+    fn write(&mut self, _stream: Stream, bytes: &[u8]) {
+        #[cfg(service = "crash")]
+        if _stream == Stream::Error {
+            ocaml_riot_bindings::restart::crash::Crashes::report(self).overhear(bytes);
+        }
         print(bytes);
     }
 

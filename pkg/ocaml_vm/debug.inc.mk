@@ -1,9 +1,11 @@
 # What happens after a failure, and GDB's OCaml commands. docs/debugging.md describes both.
 
-OCAML_ON_FAILURE ?= stop
+# Without the setting, main.c follows RIOT's rule for a panic.
 ifeq (reboot,$(strip $(OCAML_ON_FAILURE)))
   CFLAGS += -DOCAML_VM_REBOOT_ON_FAILURE
-else ifneq (stop,$(strip $(OCAML_ON_FAILURE)))
+else ifeq (stop,$(strip $(OCAML_ON_FAILURE)))
+  CFLAGS += -DOCAML_VM_STOP_ON_FAILURE
+else ifneq (,$(strip $(OCAML_ON_FAILURE)))
   $(error OCAML_ON_FAILURE is `$(OCAML_ON_FAILURE)`, but must be `stop` or `reboot`)
 endif
 

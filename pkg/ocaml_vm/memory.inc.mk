@@ -21,6 +21,8 @@ ifneq (native,$(CPU))
     ocaml_stack := $(if $(filter dtls,$(ocaml_services)),4096,$(if $(filter files,$(ocaml_services)),3328,$(if $(filter coap udp,$(ocaml_services)),3072,2048)))
     # The monitor keeps its backtrace there too.
     ocaml_stack := $(shell echo $$(($(ocaml_stack) + $(if $(filter monitor,$(ocaml_services)),256,0))))
+    # Update.write checks a signature there.
+    ocaml_stack := $(shell echo $$(($(ocaml_stack) + $(if $(strip $(OCAML_UPDATE_KEY)),2048,0))))
     CFLAGS += -DTHREAD_STACKSIZE_MAIN=$(ocaml_stack)
   endif
   LINKFLAGS += $(ocaml_module)/memory.ld

@@ -15,6 +15,22 @@ ocaml_arguments = $(foreach path,$(ocaml_paths),$(call ocaml_quote,$(path))) \
   --foreign $(call ocaml_option,backtrace,$(OCAML_BACKTRACE)) \
   --build-dir $(BINDIRBASE)/_build/$(BOARD) $(OCAML_FLAGS)
 ocaml_riot = $(if $(OCAMLC),OCAMLC=$(call ocaml_quote,$(OCAMLC))) $(call ocaml_quote,$(OCAML_RIOT))
+ocaml_wrap = $(addprefix $(LINKFLAGPREFIX)--wrap=,$1)
+
+ifneq (,$(filter-out serial,$(OCAML_UPDATE)))
+  $(error OCAML_UPDATE is `$(OCAML_UPDATE)`, but must be `serial` or empty; OCAML_UPDATE_KEY alone allows updates over a network)
+endif
+ifneq (,$(strip $(OCAML_UPDATE) $(OCAML_UPDATE_KEY)))
+  OCAML_UPDATE_NAME ?= $(notdir $(abspath $(APPDIR)))
+  # What `all` leaves out, though no feature is missing. The network would switch the radio on.
+  ocaml_lacks = net $(if $(filter-out 0,$(SLOT_AUX_LEN))$(filter native,$(CPU)),,files) \
+    $(if $(filter periph_hwrng puf_sram,$(FEATURES_PROVIDED)),,entropy) $(if $(filter native,$(CPU)),spi)
+  ocaml_updates := $(if $(strip $(OCAML_UPDATE)),--update-serial) \
+    $(call ocaml_option,update-key,$(OCAML_UPDATE_KEY)) $(call ocaml_option,application,$(OCAML_UPDATE_NAME)) \
+    $(call ocaml_option,update-sequence,$(OCAML_UPDATE_SEQUENCE)) \
+    $(call ocaml_option,update-families,$(OCAML_UPDATE_FAMILIES)) \
+    $(call ocaml_option,board-features,$(sort $(FEATURES_PROVIDED))) $(call ocaml_option,board-lacks,$(ocaml_lacks))
+endif
 
 # RIOT hands its folders to make and the shell unquoted, but checks them only for spaces.
 ocaml_specials := ' " ` $$ & ; | < > ( ) % : \#
@@ -35,7 +51,10 @@ ifneq (,$(filter-out $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
       $(error ocaml-riot could not be built)
     endif
   endif
-  ocaml_needs := $(shell $(ocaml_riot) riot needs $(ocaml_arguments) && echo compiled)
+endif
+# `push` compiles the program itself.
+ifneq (,$(filter-out push $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
+  ocaml_needs := $(shell $(ocaml_riot) riot needs $(ocaml_arguments) $(ocaml_updates) && echo compiled)
   ifeq (,$(filter compiled,$(ocaml_needs)))
     $(error ocaml-riot could not compile the program)
   endif

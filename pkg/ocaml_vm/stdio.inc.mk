@@ -3,7 +3,6 @@
 # Not empty if the board has at least this many KB. RIOT gives the size as 0x8000, 32768 or 32K.
 ocaml_has_kb = $(or $(filter native,$(CPU)),\
   $(shell [ $$(($(or $(subst K,*1024,$(subst k,K,$(ocaml_ram))),0))) -ge $$(($1 * 1024)) ] && echo yes))
-ocaml_wrap = $(addprefix $(LINKFLAGPREFIX)--wrap=,$1)
 
 ifneq (,$(and $(filter stdin,$(ocaml_services)),$(filter stdio,$(USEMODULE))))
   # RIOT's stdio has no hook for input that arrives, or is dropped. See src/services/stdin.rs.
@@ -17,6 +16,10 @@ endif
 
 # Output waits in a buffer if the program has times to keep, and stdio is a UART that would hold it up.
 OCAML_OUTPUT_BUFFER ?= $(if $(and $(filter event pace,$(ocaml_services)),$(call ocaml_has_kb,32)),512,0)
+# The serial link's thread writes too, and only through the buffer do two writers take turns.
+ifeq (link 0,$(filter link,$(ocaml_services)) $(strip $(OCAML_OUTPUT_BUFFER)))
+  override OCAML_OUTPUT_BUFFER = 32
+endif
 export OCAML_RIOT_BACKLOG := $(strip $(OCAML_OUTPUT_BUFFER))
 ifneq ($(OCAML_RIOT_BACKLOG),$(shell printf '%s' $(call ocaml_quote,$(OCAML_RIOT_BACKLOG)) | grep -Ex '0|[1-9][0-9]{0,4}' || echo 0))
   $(error OCAML_OUTPUT_BUFFER is `$(OCAML_OUTPUT_BUFFER)`, but must be a number of bytes below 100000)

@@ -1,18 +1,10 @@
-//! Resetting the board.
+//! `Board.reboot`.
 
-use crate::Riot;
-use ocaml_riot_bindings::board;
+use ocaml_riot_bindings::{board, restart::reset::Reason};
 
-// `pkg/ocaml_vm/reboot.c` defines it.
-unsafe extern "C" {
-    safe fn ocaml_vm_reboot();
-}
-
-impl board::reboot::Reboot for Riot {
+impl board::reboot::Reboot for crate::Riot {
     fn reboot(&mut self) -> ! {
         super::release_all();
-        loop {
-            ocaml_vm_reboot();
-        }
+        crate::restart::reboot(Reason::Reboot)
     }
 }

@@ -1,7 +1,8 @@
 //! Standard input.
 //!
 //! Every stdio backend writes to one pipe, and ignores the bytes that it refuses. RIOT has no hook
-//! for either, so the linker sends the pipe's two writing functions here. They pass everything on.
+//! for either, so the linker sends the pipe's two writing functions here. They pass everything on,
+//! but for the frames of the serial link.
 
 use crate::shared::Shared;
 use cty::c_int;
@@ -32,12 +33,28 @@ fn note_write(pipe: *mut isrpipe_t, dropped: u32) {
     }
 }
 
+#[cfg(service = "link")]
+fn sift(byte: u8) {
+    let pipe = &raw mut stdin_isrpipe;
+    for byte in super::link::receive(byte) {
+        // SAFETY: RIOT has set the pipe up.
+        let status = unsafe { __real_isrpipe_write_one(pipe, byte) };
+        note_write(pipe, (status < 0).into());
+    }
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __wrap_isrpipe_write(
     pipe: *mut isrpipe_t,
     bytes: *const u8,
     length: size_t,
 ) -> c_int {
+    #[cfg(service = "link")]
+    if pipe == &raw mut stdin_isrpipe {
+        // SAFETY: the caller passes so many bytes.
+        (0..length as usize).for_each(|index| sift(unsafe { *bytes.add(index) }));
+        return length as c_int;
+    }
     // SAFETY: the caller meant these arguments for this function.
     let stored = unsafe { __real_isrpipe_write(pipe, bytes, length) };
     note_write(pipe, (length as c_int - stored) as u32);
@@ -46,6 +63,11 @@ unsafe extern "C" fn __wrap_isrpipe_write(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __wrap_isrpipe_write_one(pipe: *mut isrpipe_t, byte: u8) -> c_int {
+    #[cfg(service = "link")]
+    if pipe == &raw mut stdin_isrpipe {
+        sift(byte);
+        return 0;
+    }
     // SAFETY: the caller meant these arguments for this function.
     let status = unsafe { __real_isrpipe_write_one(pipe, byte) };
     note_write(pipe, (status < 0).into());

@@ -25,3 +25,11 @@ impl Watchdog for crate::Riot {
         unsafe { riot_sys::wdt_kick() }
     }
 }
+
+/// A transfer over the link holds up the program, or may be meant to mend it.
+#[cfg(service = "link")]
+pub fn kick_if_running() {
+    if RUNS.get() {
+        crate::Riot.kick_watchdog();
+    }
+}

@@ -15,12 +15,14 @@ pub mod files;
 pub mod foreign;
 pub mod network;
 pub mod prescaler;
+pub mod restart;
 mod slice;
 pub mod standard_input;
 pub mod time;
 
 use board::{cpu_id, name, reboot, rng, watchdog};
 use network::{coap, coap::dtls, ipv6, net, udp};
+use restart::{crash, reset};
 use time::{clock, micros, timer};
 
 /// Takes each binding's module and trait. It declares the modules that are `files` of this folder,
@@ -53,10 +55,12 @@ bindings! {
         saul::Saul,
         spi::SpiBuses,
         uart::Uarts,
+        update::Updates,
     }
     nested {
         cpu_id::CpuId, name::Named, reboot::Reboot, rng::Rng, watchdog::Watchdog,
         coap::Coap, dtls::Dtls, ipv6::System, net::Net, udp::Udp,
+        crash::Crashes, reset::Resets,
         clock::Clock, micros::Micros, timer::Timer,
     }
 }

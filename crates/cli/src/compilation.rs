@@ -16,7 +16,7 @@ pub struct Compilation {
     /// Switches off passes of the optimiser
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass)]
     pub disable: Vec<Pass>,
-    /// What follows an uncaught exception: none, positions or names [default: names to run, else none]
+    /// What follows an uncaught exception: none, positions or names [default: names to run or pack, positions to push, else none]
     #[arg(long, value_name = "KIND", value_parser = backtraces)]
     pub backtrace: Option<Backtraces>,
     /// Leaves unknown externals to the linker, as for a folder with C or Rust of its own

@@ -21,5 +21,6 @@ mod script;
 mod simulator;
 mod staticlib;
 pub mod tool;
+pub mod update;
 
 pub use command::{main, report};

@@ -16,5 +16,6 @@ pub(crate) fn run(
 ) -> io::Result<i32> {
     // SAFETY: whoever asks the command to run a program vouches for it, as they would with
     // `ocamlrun`. Only `Obj`, the `unsafe_` functions, `Marshal` and externals can break its typing.
+    // With a key or a serial line they vouch for the updates that those let in.
     unsafe { ocaml_riot_sim::run(image, settings, options, runner) }
 }

@@ -190,6 +190,21 @@ fn constructors_have_the_order_of_their_variants() {
             "Unsent",
             Some("sent"),
         ),
+        ("board", "cause", "restart", "Reason", None),
+        (
+            "update",
+            "standing",
+            "../../update/src/slots",
+            "State",
+            None,
+        ),
+        (
+            "update",
+            "status",
+            "../../update/src/refusal",
+            "Refusal",
+            Some("accepted"),
+        ),
         ("coap_message", "kind", "network/station", "Kind", None),
     ] {
         assert_eq!(constructors(module, ocaml), variants(file, rust, success));
@@ -224,6 +239,12 @@ fn scripts_name_kinds_and_units_as_the_library_does() {
 }
 
 #[test]
+fn c_numbers_the_causes_of_a_reset_as_rust_does() {
+    let causes = names("pkg/ocaml_vm/reset.c", "enum {", "}", ',');
+    assert_eq!(causes, variants("restart", "Reason", None)[..causes.len()]);
+}
+
+#[test]
 fn c_numbers_exceptions_as_rust_does() {
     let rust = names(
         "crates/bindings/src/foreign/mod.rs",
@@ -240,7 +261,7 @@ fn the_module_names_only_services_that_exist() {
     let mut services = BTreeMap::<_, &Service>::new();
     for needed in rows()
         .filter_map(|row| row.needs)
-        .chain([&service::FOREIGN])
+        .chain([&service::FOREIGN, &ocaml_riot_bindings::update::LINK])
     {
         needed.visit(&mut |it| assert_eq!(*services.entry(it.name).or_insert(it), it));
     }

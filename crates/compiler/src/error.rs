@@ -1,6 +1,6 @@
 //! Why a program cannot be compiled, in words for its author.
 
-use crate::ir::{Item, Location, Op, Program, Reach, Refusal, is_stdlib};
+use crate::ir::{FunctionId, Item, Location, Op, Place, Program, Reach, Refusal, is_stdlib};
 use crate::read;
 use std::fmt;
 
@@ -31,7 +31,7 @@ impl Error {
     /// names `function`.
     pub(crate) fn too_large(
         program: &Program,
-        at: crate::ir::Place,
+        at: Place,
         function: &str,
         limit: &'static str,
     ) -> Self {
@@ -52,6 +52,29 @@ pub struct User {
     reached_from: Option<String>,
 }
 
+impl User {
+    /// The code at a place in the function `id`.
+    pub(crate) fn at(program: &Program, reach: &Reach, id: FunctionId, at: Place) -> Self {
+        let places = program.inlinings(at).map(|at| &program.locations[at]);
+        let mut names: Vec<_> = places.filter_map(Location::name).collect();
+        let holders = reach.chain(Item::Function(id)).filter_map(Item::function);
+        names.extend(holders.map(|holder| program.functions[holder].name.to_string()));
+        let is_own = |name: &&String| {
+            let unit = name.split(['.', ' ']).next().unwrap_or_default();
+            !name.starts_with('<') && !is_stdlib(unit) && !unit.starts_with("Riot_")
+        };
+        let mut location = program.locations[at].clone();
+        if location.function.is_empty() {
+            location.function = program.functions[id].name.clone();
+        }
+        let reached_from = names.iter().find(is_own).filter(|&own| *own != names[0]);
+        Self {
+            location,
+            reached_from: reached_from.cloned(),
+        }
+    }
+}
+
 impl fmt::Display for User {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.location.name().unwrap_or_default())?;
@@ -67,24 +90,8 @@ pub fn check_refusals(program: &Program) -> Result<(), Error> {
             let (Op::Refuse(refusal) | Op::Wide(refusal)) = instr.op else {
                 continue;
             };
-            let places = program.inlinings(instr.at).map(|at| &program.locations[at]);
-            let mut names: Vec<_> = places.filter_map(Location::name).collect();
-            let holders = reach.chain(Item::Function(id)).filter_map(Item::function);
-            names.extend(holders.map(|holder| program.functions[holder].name.to_string()));
-            let is_own = |name: &&String| {
-                !name.starts_with('<')
-                    && !is_stdlib(name.split(['.', ' ']).next().unwrap_or_default())
-            };
-            let mut location = program.locations[instr.at].clone();
-            if location.function.is_empty() {
-                location.function = program.functions[id].name.clone();
-            }
-            let reached_from = names.iter().find(is_own).filter(|&own| *own != names[0]);
             return Err(Error::Refused {
-                user: Box::new(User {
-                    location,
-                    reached_from: reached_from.cloned(),
-                }),
+                user: Box::new(User::at(program, &reach, id, instr.at)),
                 refusal: program.refusals[refusal as usize].0.clone(),
             });
         }

@@ -23,6 +23,7 @@ mod parts;
 mod passes;
 pub mod read;
 mod source;
+pub mod updatable;
 
 pub use compiled::Compiled;
 pub use driver::compile;

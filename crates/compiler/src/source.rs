@@ -5,14 +5,14 @@
 
 use crate::{Compiled, Error, Options};
 use ocaml_riot_image::layout::{Preamble, has_short_pauses};
-use ocaml_riot_image::{Image, Opcode, Region};
+use ocaml_riot_image::{Image, Numbering, Opcode, Region};
 use ocaml_riot_vm::Primitive;
 use std::fmt::Write;
 
 const STATICS_BYTES: usize = std::mem::offset_of!(Preamble, statics_bytes);
 
 /// Where a 64-bit host puts the image, so that no block has address 0.
-const HOSTED_FLASH: u32 = 16;
+pub(crate) const HOSTED_FLASH: u32 = 16;
 
 /// The entry for one of the application's own externals, which the linker finds by its name.
 fn foreign_entry(primitive: &Primitive) -> String {
@@ -30,7 +30,7 @@ fn foreign_entry(primitive: &Primitive) -> String {
     )
 }
 
-fn primitive_table<'a>(primitives: impl Iterator<Item = &'a Primitive>) -> String {
+pub(crate) fn primitive_table<'a>(primitives: impl Iterator<Item = &'a Primitive>) -> String {
     let entries: Vec<_> = primitives
         .map(|primitive| match primitive.path {
             "" => foreign_entry(primitive),
@@ -45,14 +45,14 @@ fn primitive_table<'a>(primitives: impl Iterator<Item = &'a Primitive>) -> Strin
 }
 
 /// The constant that tells the VM which of its [parts](ocaml_riot_vm::part) to keep.
-fn part_set(parts: u32) -> String {
+pub(crate) fn part_set(parts: u32) -> String {
     format!(
         "\n#[unsafe(no_mangle)]\nstatic OCAML_PARTS: u32 = ocaml_riot_vm::part::on_board::<Board>({parts:#x});\n"
     )
 }
 
 /// The image as assembler directives, in which the linker resolves the addresses.
-fn directives(image: &Image) -> String {
+pub(crate) fn directives(image: &Image) -> String {
     let (mut text, mut start) = (String::new(), 0);
     for relocation in image.relocations.iter().map(Some).chain([None]) {
         let end = relocation.map_or(image.bytes.len(), |relocation| relocation.at as usize);
@@ -80,6 +80,17 @@ fn directives(image: &Image) -> String {
     text
 }
 
+pub(crate) fn check_arena(image: &Image, memory: u32) -> Result<(), Error> {
+    let least = image.least_arena_bytes();
+    if !(least..=ocaml_riot_vm::host::MAX_ARENA_BYTES).contains(&memory) {
+        return Err(Error::Arena {
+            given: memory,
+            least,
+        });
+    }
+    Ok(())
+}
+
 impl Compiled {
     /// The features that the VM must be built with, for this program in an arena of `memory` bytes.
     pub fn vm_features(&self, memory: u32) -> Vec<&'static str> {
@@ -95,22 +106,9 @@ impl Compiled {
             .collect()
     }
 
-    /// Source that defines `unsafe fn run(board: Board) -> i32`, which runs the program in an
-    /// arena of `memory` bytes and gives its exit status.
-    pub fn rust_source(&self, memory: u32) -> Result<String, Error> {
-        let image = &self.trimmed;
-        let (arena, least) = (memory & !3, image.least_arena_bytes());
-        if !(least..=ocaml_riot_vm::host::MAX_ARENA_BYTES).contains(&memory) {
-            return Err(Error::Arena {
-                given: memory,
-                least,
-            });
-        }
-        let (length, statics) = (image.bytes.len(), image.statics_bytes());
-        let (ram_words, features) = ((statics + arena) / 4, self.vm_features(memory).join(" "));
-        let hosted_ram = (HOSTED_FLASH + length as u32).next_multiple_of(4);
-        let hosted = image.link(HOSTED_FLASH, hosted_ram);
-        let numbered = image.numbering.0.iter().enumerate().filter(|(_, opcode)| {
+    /// Source that defines `fn interpret(vm) -> i32` for these opcodes, and all that it calls.
+    pub(crate) fn interpreter_source(&self, numbering: &Numbering) -> String {
+        let numbered = numbering.0.iter().enumerate().filter(|(_, opcode)| {
             !matches!(
                 opcode,
                 Opcode::Halt | Opcode::Native | Opcode::NativeDescriptor
@@ -119,8 +117,7 @@ impl Compiled {
         let arms: String = numbered
             .map(|(number, opcode)| format!("        {number} => {opcode:?},\n"))
             .collect();
-        let (directives, primitives) = (directives(image), primitive_table(self.primitives()));
-        let number = image.numbering.0.binary_search(&Opcode::Native);
+        let number = numbering.0.binary_search(&Opcode::Native);
         let (native, native_arm) = match (&self.native, number) {
             (Some(native), Ok(number)) => {
                 (native.as_str(), format!(", native {number} => native::run"))
@@ -129,7 +126,30 @@ impl Compiled {
         };
         let handlers = format!("vm, 0, {{\n{arms}    }}{native_arm}");
         let [monitor_items, monitor_entry, monitor_hook] = self.monitor_source(&handlers);
+        format!(
+            r#"#[allow(unexpected_cfgs)]
+#[cfg_attr(feature = "interpreter-in-ram", unsafe(link_section = ".ramfunc"))]
+#[inline(never)]
+fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
+    {monitor_entry}ocaml_riot_vm::interpret!({handlers}{monitor_hook})
+}}
+{monitor_items}{native}"#
+        )
+    }
+
+    /// Source that defines `unsafe fn run(board: Board) -> i32`, which runs the program in an
+    /// arena of `memory` bytes and gives its exit status.
+    pub fn rust_source(&self, memory: u32) -> Result<String, Error> {
+        let image = &self.trimmed;
+        check_arena(image, memory)?;
+        let arena = memory & !3;
+        let (length, statics) = (image.bytes.len(), image.statics_bytes());
+        let (ram_words, features) = ((statics + arena) / 4, self.vm_features(memory).join(" "));
+        let hosted_ram = (HOSTED_FLASH + length as u32).next_multiple_of(4);
+        let hosted = image.link(HOSTED_FLASH, hosted_ram);
+        let (directives, primitives) = (directives(image), primitive_table(self.primitives()));
         let parts = part_set(self.parts(arena));
+        let interpreter = self.interpreter_source(&image.numbering);
         Ok(format!(
             r#"// Written by ocaml-riot, for a VM with these features: {features}
 
@@ -173,13 +193,7 @@ unsafe fn place() -> ocaml_riot_vm::Placement {{
     ocaml_riot_vm::Placement {{ base, image: {HOSTED_FLASH}, ram: {hosted_ram}, statics_bytes: {statics}, arena_bytes: {arena} }}
 }}
 
-#[allow(unexpected_cfgs)]
-#[cfg_attr(feature = "interpreter-in-ram", unsafe(link_section = ".ramfunc"))]
-#[inline(never)]
-fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
-    {monitor_entry}ocaml_riot_vm::interpret!({handlers}{monitor_hook})
-}}
-{monitor_items}{native}
+{interpreter}
 /// Runs the program from its start, and gives its exit status.
 ///
 /// # Safety

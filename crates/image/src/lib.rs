@@ -10,6 +10,8 @@ extern crate alloc;
 
 pub mod block;
 #[cfg(feature = "tools")]
+mod description;
+#[cfg(feature = "tools")]
 mod encoding;
 #[cfg(feature = "tools")]
 mod image;
@@ -25,6 +27,7 @@ pub use instruction::{Field, Form, Opcode, Tree};
 pub use operation::{Class, Operation, Repr};
 #[cfg(feature = "tools")]
 pub use {
+    description::description,
     encoding::{Instruction, Numbering},
     image::{Image, Region, Relocation},
     verify::{Verified, Violation, verify},

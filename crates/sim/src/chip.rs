@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use ocaml_riot_bindings::board::{cpu_id::CpuId, name::Named, reboot::Reboot, rng::Rng};
+use ocaml_riot_bindings::board::{cpu_id::CpuId, name::Named, rng::Rng};
 use ocaml_riot_bindings::claims::{Claims, Devices};
 use ocaml_riot_bindings::edge::Edge;
 use ocaml_riot_bindings::event::Queue;
@@ -14,7 +14,7 @@ use ocaml_riot_bindings::uart::Received;
 
 use crate::network::Network;
 use crate::pins::Setting;
-use crate::world::{Halt, Time, World};
+use crate::world::{Time, World};
 
 /// What a device will do at a certain time, unless the board is reset first.
 #[derive(Clone, Copy)]
@@ -66,14 +66,6 @@ impl CpuId for &mut World<'_> {
 
     fn cpu_id(&mut self, id: &mut [u8]) {
         id.copy_from_slice(&[1, 2, 3, 4, 5, 6, 7, 8]);
-    }
-}
-
-impl Reboot for &mut World<'_> {
-    fn reboot(&mut self) -> ! {
-        self.log(format_args!("the program resets the board"));
-        self.files.iter_mut().for_each(crate::Folder::close_all);
-        Halt::Reset.now()
     }
 }
 

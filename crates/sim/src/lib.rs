@@ -15,26 +15,31 @@ mod foreign;
 mod network;
 mod pins;
 mod pwm;
+mod resets;
 mod rtc;
 mod script;
 mod sensors;
+mod serial;
 mod streams;
 mod trace;
+mod updates;
 mod watchdog;
 mod world;
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 use ocaml_riot_image::Verified;
-use ocaml_riot_vm::host::{Runner, Settings, Trusted};
+use ocaml_riot_vm::host::{self, Linked, Runner, Settings, Trusted};
 use ocaml_riot_vm::{Primitive, prims};
 
 pub use files::Folder;
 pub use foreign::Foreign;
 pub use network::Loopback;
 pub use script::{Script, ScriptError};
+pub use updates::{POWER_CUT, Slots};
 use world::{Halt, World};
 
 /// How to run a program. The default is without a script or a limit, on the process's streams.
@@ -50,6 +55,10 @@ pub struct Options<'a> {
     pub waveform: Option<Box<dyn Write + 'a>>,
     /// Without one, the board has no file system.
     pub files: Option<Folder>,
+    pub slots: Slots,
+    /// A line that does not block, which takes the place of `input` and `output` and of the program's
+    /// `error`, and on which updates can be pushed. It needs `real_time`. The run outlasts the program.
+    pub serial: Option<File>,
     pub loopback: Loopback,
     pub foreign: Foreign,
     pub input: Box<dyn Read + Send>,
@@ -71,6 +80,8 @@ impl Default for Options<'_> {
             quiet: false,
             waveform: None,
             files: None,
+            slots: Slots::default(),
+            serial: None,
             loopback: Loopback::default(),
             foreign: Foreign::default(),
             input: Box::new(io::stdin()),
@@ -91,6 +102,8 @@ pub fn externals() -> Vec<Primitive> {
 ///
 /// # Safety
 /// The program is well typed, and was compiled with [`externals`] and for the foreign ones in `options`.
+/// The same holds for any update that the slots take: one that their key has signed, or that comes
+/// over the serial line if they have none.
 #[allow(unsafe_code)]
 pub unsafe fn run(
     image: &Verified,
@@ -107,18 +120,37 @@ pub unsafe fn run(
                 .chain(ocaml_riot_bindings::entries())
                 .chain(world.foreign.entries())
                 .collect();
-            // SAFETY: the caller's promise, and these are the primitives in the compiler's order.
-            let program = unsafe { Trusted::new(image, &entries) }.with_pulse(busy::pulse);
-            let status = runner.run(&program, &mut world, settings);
+            let status = match world.slots.installed() {
+                None => {
+                    // SAFETY: the caller's promise, and these are the primitives in the compiler's order.
+                    let program = unsafe { Trusted::new(image, &entries) }.with_pulse(busy::pulse);
+                    runner.run(&program, &mut world, settings)
+                }
+                Some(update) => {
+                    let program = Linked {
+                        bytes: &update.image,
+                        statics_bytes: update.statics_bytes,
+                        entries: &Vec::from_iter(update.imports.iter().map(|&it| entries[it])),
+                        pulse: busy::pulse,
+                    };
+                    let settings = Settings {
+                        memory: update.arena_bytes,
+                        ..*settings
+                    };
+                    // SAFETY: the caller's promise, and the updater has linked it and checked what it needs.
+                    unsafe { host::run_linked(&program, &mut world, &settings) }
+                }
+            };
             ocaml_riot_bindings::pwm::release_all(&mut &mut world);
             ocaml_riot_bindings::spi::release_all(&mut &mut world);
-            status
+            status.inspect(|&status| world.end_program(status))
         }));
         match boot.map_err(|payload| payload.downcast::<Halt>()) {
             Ok(status) => break status,
             Err(Ok(halt)) => match *halt {
                 Halt::Reset => {}
                 Halt::End => break Ok(0),
+                Halt::PowerCut => break Ok(POWER_CUT),
                 Halt::Failed(error) => break Err(error),
             },
             Err(Err(payload)) => panic::resume_unwind(payload),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use std::{collections::VecDeque, thread};
 
 use ocaml_riot_bindings::console::Console;
+use ocaml_riot_bindings::restart::crash::Report;
 use ocaml_riot_bindings::standard_input::{StandardInput, report_lost};
 use ocaml_riot_vm::{Files, Stream, System};
 
@@ -156,7 +157,11 @@ impl Console for &mut World<'_> {
 
 impl System for &mut World<'_> {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
+        if stream == Stream::Error {
+            self.state::<Report>().overhear(bytes);
+        }
         match stream {
+            _ if self.send_serial(bytes) => {}
             Stream::Output => or_halt(self.streams.output.write_all(bytes)),
             Stream::Error => self.streams.report(bytes),
         }

@@ -2,9 +2,10 @@
 
 use ocaml_riot_bindings::board::watchdog::Watchdog;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
+use ocaml_riot_bindings::restart::reset::Reason;
 
 use crate::chip::Deadline;
-use crate::world::{Halt, Time, World};
+use crate::world::{Time, World};
 
 const WATCHDOG: &str = "watchdog";
 
@@ -22,8 +23,10 @@ impl World<'_> {
         if let Countdown(Some((timeout, kicked))) = *self.state() {
             let action = |world: &mut World<'_>| {
                 *world.state() = Countdown(None);
-                world.log(format_args!("the watchdog resets the board"));
-                Halt::Reset.now()
+                world.reset(
+                    Reason::Watchdog,
+                    format_args!("the watchdog resets the board"),
+                )
             };
             let at = kicked + timeout;
             self.chip

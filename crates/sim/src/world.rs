@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, io, panic, thread};
 
 use ocaml_riot_bindings::event::{Events, Queue, Source};
+use ocaml_riot_bindings::restart::{crash::Report, reset::Reason};
 use ocaml_riot_bindings::time::{clock::Clock, micros::Micros, timer::Timer};
 
 use crate::buses::Buses;
@@ -14,9 +15,10 @@ use crate::foreign::Foreign;
 use crate::pins::Wires;
 use crate::script::{Action, Cue};
 use crate::sensors::Sensors;
+use crate::serial::Serial;
 use crate::streams::Streams;
 use crate::trace::Waveform;
-use crate::{Folder, Loopback, Options};
+use crate::{Folder, Loopback, Options, Slots};
 
 /// Microseconds since the run began.
 pub(crate) type Time = u64;
@@ -47,6 +49,7 @@ fn stamp(time: Time) -> String {
 pub(crate) enum Halt {
     Reset,
     End,
+    PowerCut,
     Failed(io::Error),
 }
 
@@ -72,6 +75,9 @@ pub(crate) struct World<'a> {
     pub sensors: Sensors,
     pub streams: Streams<'a>,
     pub files: Option<Folder>,
+    pub slots: Slots,
+    pub serial: Option<Serial>,
+    pub reset_reason: Reason,
     pub loopback: Loopback,
     pub waveform: Waveform<'a>,
     pub foreign: Foreign,
@@ -84,7 +90,7 @@ impl<'a> World<'a> {
     pub fn new(options: Options<'a>) -> Self {
         let cues = options.script.cues;
         let scripted_input = cues.iter().any(|cue| matches!(cue.action, Action::Type(_)));
-        let host_input = (!scripted_input).then_some(options.input);
+        let host_input = (!scripted_input && options.serial.is_none()).then_some(options.input);
         Self {
             now: 0,
             limit: options.limit.map_or(NEVER, micros),
@@ -107,6 +113,9 @@ impl<'a> World<'a> {
                 options.real_time || options.input_is_typed,
             ),
             files: options.files,
+            slots: options.slots,
+            serial: options.serial.map(Serial::new),
+            reset_reason: Reason::PowerOn,
             loopback: options.loopback,
             waveform: Waveform::new(options.waveform),
             foreign: options.foreign,
@@ -134,6 +143,9 @@ impl<'a> World<'a> {
             self.chip.booted = self.now;
         }
         self.boots += 1;
+        self.state::<Report>().begin();
+        self.boot_slots();
+        self.boot_serial();
     }
 
     pub fn finish(&mut self) -> io::Result<()> {

@@ -22,7 +22,7 @@ extern "C" {
  *
  * The thread needs THREAD_STACKSIZE_MAIN bytes of stack, which the module sets to suit the
  * program. Each call starts the program afresh. Afterwards no interrupt that it armed is still
- * armed, and no bus is locked.
+ * armed, and no bus is locked. If the program is an update on trial, its end reboots the board.
  *
  * @return  the program's exit status, which is 2 after an uncaught exception
  * @retval  -1 if the program is running already

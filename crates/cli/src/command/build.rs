@@ -10,6 +10,7 @@ use crate::compilation::Compilation;
 use crate::interrupt::Output;
 use crate::memory;
 use crate::native::Native;
+use crate::update::{firmware::Firmware, packing};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,6 +21,8 @@ pub struct Arguments {
     memory: u32,
     #[command(flatten)]
     native: Native,
+    #[command(flatten)]
+    firmware: Firmware,
     /// The Rust file to write. It is left alone if its content would not change
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -27,6 +30,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut compiled = arguments.compilation.compile()?;
+    if arguments.firmware.takes_updates() {
+        packing::refuse_native(arguments.native.native.as_deref())?;
+        let program = &arguments.compilation.program;
+        let source = (arguments.firmware).rust_source(&compiled, program, arguments.memory)?;
+        return update(&arguments.output, &source);
+    }
     arguments
         .native
         .apply(&mut compiled, &arguments.compilation.program.paths[0])?;

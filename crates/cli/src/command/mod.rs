@@ -3,10 +3,12 @@
 mod build;
 mod dump;
 mod new;
+mod pack;
+mod push;
 mod riot;
 mod run;
 mod size;
-mod symbolize;
+pub(crate) mod symbolize;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
@@ -28,6 +30,10 @@ enum Command {
     Run(run::Arguments),
     /// Compiles a program to the Rust source that a firmware includes
     Build(build::Arguments),
+    /// Replaces the program of a running board, over serial or CoAP
+    Push(push::Arguments),
+    /// Compiles a program to a signed update, for any board
+    Pack(pack::Arguments),
     /// Shows where a program's flash and RAM go
     Size(size::Arguments),
     /// Shows a program's code beside its source lines
@@ -51,6 +57,8 @@ fn execute(command: Command) -> Result<ExitCode> {
     match command {
         Command::Run(arguments) => return run::run(arguments),
         Command::Build(arguments) => build::run(&arguments)?,
+        Command::Push(arguments) => push::run(arguments)?,
+        Command::Pack(arguments) => pack::run(arguments)?,
         Command::Size(arguments) => size::run(&arguments, out)?,
         Command::Dump(arguments) => dump::run(&arguments, out)?,
         Command::Symbolize(arguments) => symbolize::run(&arguments, out)?,

@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ocaml_riot_bindings::console;
-use ocaml_riot_compiler::Backtraces;
-use ocaml_riot_sim::{Folder, Loopback, Options};
+use ocaml_riot_compiler::{Backtraces, Compiled};
+use ocaml_riot_sim::{Folder, Loopback, Options, Slots};
 use ocaml_riot_vm::host::{Plain, Settings};
 
 use crate::compilation::{Compilation, board_options};
 use crate::facts::{self, Surroundings};
 use crate::interrupt::Output;
 use crate::profile::Profile;
+use crate::update::{firmware::Firmware, port::Simulated};
 use crate::{externals, memory, script};
 
 #[derive(clap::Args)]
@@ -27,6 +28,17 @@ pub struct Arguments {
     /// The folder that holds the program's files [default: it has none]
     #[arg(long, value_name = "FOLDER")]
     files: Option<PathBuf>,
+    #[command(flatten)]
+    firmware: Firmware,
+    /// Keeps the board's slots for updates from one run to the next [default: they start empty]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["profile", "stats", "heap_sites"])]
+    flash: Option<PathBuf>,
+    /// Cuts the power during the Nth erase or write of a word in those slots, and ends with status 3
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    cut_power: Option<u64>,
+    /// Puts the console on a pseudo-terminal that `push --port` can use, and makes PATH a link to it
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["virtual_time", "check_facts", "profile", "stats", "heap_sites"])]
+    serial: Option<PathBuf>,
     /// Collects at every allocation, to test the VM
     #[arg(long)]
     gc_stress: bool,
@@ -72,6 +84,23 @@ fn create(path: &Path) -> Result<Box<dyn io::Write>> {
     })?))
 }
 
+impl Arguments {
+    fn slots(&self, compiled: &Compiled) -> Result<Slots> {
+        let mut firmware = self.firmware.clone();
+        firmware.update_serial = self.serial.is_some();
+        if !firmware.takes_updates() && self.flash.is_none() {
+            return Ok(Slots::default());
+        }
+        firmware.update_families.get_or_insert("all".into());
+        let slots = firmware.slots(compiled, &self.compilation.program, self.memory)?;
+        let slots = slots.cut_at(self.cut_power);
+        let Some(path) = &self.flash else {
+            return Ok(slots);
+        };
+        (slots.kept_in(path)).with_context(|| format!("cannot use {} as flash", path.display()))
+    }
+}
+
 pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     arguments
         .compilation
@@ -103,8 +132,15 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
             ..Options::default()
         })
     };
+    let slots = arguments.slots(&compiled)?;
+    let port = |path: &Path| {
+        Simulated::at(path).with_context(|| format!("cannot make the port {}", path.display()))
+    };
+    let (_port, serial) = arguments.serial.as_deref().map(port).transpose()?.unzip();
     let mut options = Options {
-        real_time: arguments.real_time || is_watched && !arguments.virtual_time,
+        real_time: arguments.real_time || serial.is_some() || is_watched && !arguments.virtual_time,
+        slots,
+        serial,
         loopback: Loopback {
             coap_port: arguments.coap_port,
             virtual_time: arguments.virtual_time,

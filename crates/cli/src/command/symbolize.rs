@@ -9,6 +9,8 @@ use object::{Object, ObjectSection};
 use ocaml_riot_image::source_map::{Entry, SourceMap};
 use ocaml_riot_vm::monitor::text::{COMPACT, write_backtrace};
 
+use crate::update::history;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The firmware's ELF file, or an application's folder, which has it in bin/
@@ -84,7 +86,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
 }
 
 /// What a terminal program put before and after a backtrace, such as the time, goes on each of its lines.
-fn translate(line: &[u8], tables: &[Vec<u8>]) -> Result<Vec<u8>> {
+pub(crate) fn translate(line: &[u8], tables: &[Vec<u8>]) -> Result<Vec<u8>> {
     let Some(start) = line
         .windows(COMPACT.len())
         .position(|part| part == COMPACT.as_bytes())
@@ -99,8 +101,11 @@ fn translate(line: &[u8], tables: &[Vec<u8>]) -> Result<Vec<u8>> {
     else {
         return Ok(line.into());
     };
+    // It may be of an update, which no ELF file has.
+    let update = history::source_map(id);
     let Some(source_map) = tables
         .iter()
+        .chain(&update)
         .map(|table| SourceMap(table))
         .find(|source_map| source_map.id() == id)
     else {

@@ -18,7 +18,7 @@ use crate::sensors::{self, Sensors};
 use crate::world::Time;
 
 /// A byte takes this long at 115,200 baud.
-const BYTE_TIME: Time = 87;
+pub(crate) const BYTE_TIME: Time = 87;
 const BOUNCE_TIME: Time = 200;
 const PRESS_TIME: Time = 100_000;
 

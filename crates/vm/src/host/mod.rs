@@ -111,13 +111,31 @@ impl<'a, B> Trusted<'a, B> {
 
 /// Runs an image of the full numbering, and gives the exit status and the board.
 pub fn run<B>(program: &Trusted<B>, board: B, settings: &Settings) -> io::Result<(i32, B)> {
-    let mut machine = Machine::new(program, board, settings.memory)?;
-    let mut count = pulsing(machine.pulse);
-    let status = machine.vm.run_while(settings.stress, |board| {
-        count(board);
-        true
-    });
-    Ok((status, machine.vm.board))
+    Ok(Machine::new(program, board, settings.memory)?.run(settings.stress))
+}
+
+/// The addresses of a [`Linked`] image and of its RAM.
+pub const LINKED_BASES: [u32; 2] = [FLASH, FLASH + (1 << 20)];
+
+/// An image that is already linked, as one in a device's flash is.
+pub struct Linked<'bytes, 'entries, B> {
+    pub bytes: &'bytes [u8],
+    pub statics_bytes: u32,
+    pub entries: &'entries [Entry<B>],
+    /// See [`Trusted::with_pulse`].
+    pub pulse: fn(&mut B),
+}
+
+/// Runs one, and gives the exit status.
+///
+/// # Safety
+/// As for [`Trusted::new`]. The image has also passed the verifier, has the full numbering of opcodes
+/// and so many statics, is linked for [`LINKED_BASES`], and can start in this arena.
+pub unsafe fn run_linked<B>(program: &Linked<B>, board: B, settings: &Settings) -> io::Result<i32> {
+    // SAFETY: the caller's promise.
+    let machine =
+        unsafe { Machine::place(program, LINKED_BASES[1], board, settings.memory, true)? };
+    Ok(machine.run(settings.stress).0)
 }
 
 /// A way to do what [`run`] does, while looking on.
@@ -182,18 +200,42 @@ impl<'program, B> Machine<'program, B> {
             )));
         }
         let ram = address(image, Region::Ram, 0);
-        let parts = [FLASH, ram, image.statics_bytes(), arena_bytes];
+        let linked = Linked {
+            bytes: &image.link(FLASH, ram),
+            statics_bytes: image.statics_bytes(),
+            entries,
+            pulse,
+        };
+        // SAFETY: the image is verified, vouched for and linked for this place.
+        unsafe { Self::place(&linked, ram, board, arena_bytes, wants_all_addresses) }
+    }
+
+    /// # Safety
+    /// As for `Vm::new`, with the image at [`FLASH`] and its statics at `ram`.
+    unsafe fn place(
+        &Linked {
+            bytes,
+            statics_bytes,
+            entries,
+            pulse,
+        }: &Linked<'_, 'program, B>,
+        ram: u32,
+        board: B,
+        arena_bytes: u32,
+        wants_all_addresses: bool,
+    ) -> io::Result<Self> {
+        let parts = [FLASH, ram, statics_bytes, arena_bytes];
         let mut space = reserve(
             parts.iter().map(|&bytes| bytes as usize).sum(),
             wants_all_addresses,
         )?;
-        space[2 * FLASH as usize..][..image.bytes.len()].copy_from_slice(&image.link(FLASH, ram));
+        space[2 * FLASH as usize..][..bytes.len()].copy_from_slice(bytes);
         let base = space.as_mut_ptr().wrapping_add(FLASH as usize);
         let placement = Placement {
             base,
             image: FLASH,
             ram,
-            statics_bytes: image.statics_bytes(),
+            statics_bytes,
             arena_bytes: arena_bytes & !3,
         };
         // SAFETY: these pages belong to `space`, through which nothing more is written.
@@ -205,14 +247,22 @@ impl<'program, B> Machine<'program, B> {
             )
         }
         .map_err(io::Error::other)?;
-        // SAFETY: the image is verified, vouched for and linked for this place, and the machine keeps
-        // the memory and the table for as long as the VM.
+        // SAFETY: the caller's promise, and the machine keeps the memory and the table for as long as the VM.
         let vm = unsafe { Vm::new(placement, entries.as_ptr(), board) };
         Ok(Self {
             vm,
             pulse,
             _owned: (space, entries),
         })
+    }
+
+    fn run(mut self, stress: bool) -> (i32, B) {
+        let mut count = pulsing(self.pulse);
+        let status = self.vm.run_while(stress, |board| {
+            count(board);
+            true
+        });
+        (status, self.vm.board)
     }
 
     /// Runs to the exit status, or until `before`, which is called ahead of each instruction, gives false.

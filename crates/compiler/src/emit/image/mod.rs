@@ -29,6 +29,8 @@ pub enum Vocabulary {
     Full,
     /// One with just those that the image uses.
     Trimmed,
+    /// One with every opcode, which is given a table of just the image's primitives.
+    Update,
 }
 
 impl Code {
@@ -71,6 +73,7 @@ impl Code {
         let (numbering, primitives) = match vocabulary {
             Vocabulary::Full => (Numbering::full(), program.primitives.keys().collect()),
             Vocabulary::Trimmed => (Numbering(self.opcodes()), self.primitives()),
+            Vocabulary::Update => (Numbering::full(), self.primitives()),
         };
         let words = |&id: &PrimitiveId| {
             program.primitives[id]
