@@ -55,6 +55,7 @@ module Float32 = Riot_float32
 
 (** {1 The network} *)
 
+module Crypto = Riot_crypto
 module Ipv6 = Riot_ipv6
 module Udp = Riot_udp
 module Coap = Riot_coap

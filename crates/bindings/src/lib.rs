@@ -43,6 +43,7 @@ bindings! {
         adc::Adc,
         alarm::Alarm,
         console::Console,
+        crypto::System,
         edge::Edges,
         event::Events,
         gpio::Gpio,

@@ -47,6 +47,7 @@ cases! {
     busy_loop: "--for 100ms --quiet",
     bytes_follow_the_whole_crlf: "",
     c_externals: "--memory 4K",
+    crypto: "--gc-stress",
     debounce: "--gc-stress",
     handler_exception: "--backtrace none",
     ocaml5_cancelled_timeouts_wait_for_their_function: "--quiet",
