@@ -16,7 +16,24 @@ enum { OUT_OF_MEMORY, NOT_FOUND, END_OF_FILE, FAILURE, INVALID_ARGUMENT };
 enum { KIND_INT32, KIND_NATIVEINT, KIND_INT64 };
 
 ocaml_vm_call_t *ocaml_vm_current_call;
-static jmp_buf *_way_out;
+ocaml_vm_roots_t ocaml_vm_global_roots;
+
+/* C's variables outlast a run of the program, but the blocks that they pointed to do not. */
+static void _start_run(ocaml_vm_kept_t *kept)
+{
+    for (ocaml_vm_roots_t *link = ocaml_vm_global_roots.next; link; link = link->next) {
+        value *variable = link->variables[0];
+        if (Is_block(*variable) && *variable != 0) {
+            *variable = Val_unit;
+        }
+    }
+    kept->global_roots = &ocaml_vm_global_roots;
+}
+
+__attribute__((noreturn)) static void _leave(void)
+{
+    longjmp(*(jmp_buf *)ocaml_vm_current_call->way_out, 1);
+}
 
 /* As in OCaml's bytecode, a function of more than five arguments gets them as an array. */
 static value _apply(void (*function)(void), value *v, unsigned count)
@@ -37,7 +54,10 @@ value ocaml_vm_call_external(ocaml_vm_call_t *call, void (*function)(void), valu
     jmp_buf way_out;
 
     ocaml_vm_current_call = call;
-    _way_out = &way_out;
+    call->way_out = &way_out;
+    if (call->kept->global_roots == NULL) {
+        _start_run(call->kept);
+    }
     if (setjmp(way_out)) {
         return Val_unit;
     }
@@ -47,7 +67,7 @@ value ocaml_vm_call_external(ocaml_vm_call_t *call, void (*function)(void), valu
 __attribute__((noreturn)) static void _raise(uint32_t exception, value argument)
 {
     ocaml_vm_current_call->raise(ocaml_vm_current_call, exception, argument);
-    longjmp(*_way_out, 1);
+    _leave();
 }
 
 static value _allocate(mlsize_t size, tag_t tag)
@@ -55,7 +75,7 @@ static value _allocate(mlsize_t size, tag_t tag)
     value block = ocaml_vm_current_call->allocate(ocaml_vm_current_call, size, tag);
 
     if (block == 0) {
-        longjmp(*_way_out, 1);
+        _leave();
     }
     return block;
 }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use ocaml_riot_compiler::{Backtraces, Compiled, Error, Options, Pass, Refusal};
 
 use crate::ocaml::{Executable, Ocaml};
 use crate::program::Program;
-use crate::{externals, literals};
+use crate::{externals, literals, stubs};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Compilation {
@@ -64,6 +64,11 @@ impl Compilation {
                 .paths
                 .iter()
                 .any(|path| externals::are_possible(path));
+        // RIOT's build runs in the application's folder, wherever the program is.
+        let folders = (self.program.paths.iter().map(PathBuf::as_path))
+            .chain(self.foreign.then_some(".".as_ref()));
+        let stubs = stubs::in_sources(folders.flat_map(externals::c_files));
+        options.stubs = stubs.iter().map(|stub| stub.name.clone()).collect();
         let mut compiled = ocaml_riot_compiler::compile(&executable.bytes, &options);
         if let Err(Error::Refused {
             user,
@@ -72,8 +77,21 @@ impl Compilation {
         {
             literals::locate(*number, &mut user.location, &executable.source_folders);
         }
-        compiled.with_context(|| format!("cannot compile {}", self.program))
+        let compiled = compiled.map_err(|error| with_blame(error, executable));
+        let compiled = compiled.with_context(|| format!("cannot compile {}", self.program))?;
+        stubs::check(&compiled, &stubs)?;
+        Ok(compiled)
     }
+}
+
+/// Adds to a refusal the library that has brought its cause in.
+fn with_blame(error: Error, executable: &Executable) -> anyhow::Error {
+    if let Error::Refused { user, .. } = &error
+        && let Some(note) = Ocaml::from_environment().blame(&user.trail, &executable.source_folders)
+    {
+        return anyhow!("{error}\nnote: {note}");
+    }
+    error.into()
 }
 
 /// The options for a board that has the `Riot` library's externals.

@@ -11,10 +11,10 @@ use ocaml_riot_compiler::Compiled;
 use ocaml_riot_sim::Foreign;
 
 use crate::interrupt::Transient;
-use crate::{module, tool};
+use crate::{module, stubs, tool};
 
 /// The C files of an application's folder.
-fn c_files(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn c_files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder)
         .into_iter()
         .flatten()
@@ -47,7 +47,7 @@ pub fn for_simulator(folder: &Path, compiled: &Compiled) -> Result<Foreign> {
     for (name, content) in module::FILES {
         let name = name.strip_prefix("pkg/ocaml_vm/").unwrap_or_default();
         let name = name.strip_prefix("include/").unwrap_or(name);
-        if name == "externals.c" || name.starts_with("caml/") {
+        if name.starts_with("externals") || name.starts_with("caml/") {
             fs::write(scratch.path().join(name), content)?;
         }
     }
@@ -65,7 +65,7 @@ pub fn for_simulator(folder: &Path, compiled: &Compiled) -> Result<Foreign> {
     let mut link = cc();
     link.args(["-shared", "-o"])
         .arg(&library)
-        .arg(scratch.path().join("externals.c"));
+        .args(c_files(scratch.path()));
     let mut refusals = String::new();
     for (index, file) in c_files(folder).iter().enumerate() {
         let object = scratch.path().join(format!("{index}.o"));
@@ -81,6 +81,7 @@ pub fn for_simulator(folder: &Path, compiled: &Compiled) -> Result<Foreign> {
         }
     }
     tool::run(link.arg("-lm"))?;
+    stubs::check(compiled, &stubs::in_object(&library))?;
     Foreign::load(&library, compiled.foreign()).map_err(|cause| {
         let cause = cause.replace(&format!("{}: ", library.display()), "");
         anyhow!(
@@ -103,5 +104,5 @@ pub fn check(compiled: &Compiled, symbols: &str) -> Result<()> {
          help: correct the name, or define the function in a C file beside main.ml",
         missing.join(", ")
     );
-    Ok(())
+    stubs::check(compiled, &stubs::in_symbols(compiled, symbols))
 }

@@ -20,6 +20,7 @@ pub mod program;
 mod script;
 mod simulator;
 mod staticlib;
+mod stubs;
 pub mod tool;
 pub mod update;
 

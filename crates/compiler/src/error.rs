@@ -50,6 +50,8 @@ pub struct User {
     pub location: Location,
     /// The nearest of the program's own functions that leads there, if that is another.
     reached_from: Option<String>,
+    /// The modules that lead there, the outermost first.
+    pub trail: Vec<String>,
 }
 
 impl User {
@@ -71,6 +73,7 @@ impl User {
         Self {
             location,
             reached_from: reached_from.cloned(),
+            trail: reach.trail(program, id, at),
         }
     }
 }

@@ -9,6 +9,8 @@ pub struct Options {
     pub externals: Vec<Primitive>,
     /// Whether any other external is the application's to provide, and no error.
     pub foreign: bool,
+    /// The functions that the application is known to define. Only these can stand for those of `Unix` and its kin.
+    pub stubs: Vec<String>,
     pub disabled: Vec<Pass>,
     pub backtraces: Backtraces,
     /// Whether to keep what [`Compiled::facts`] gives.

@@ -11,7 +11,8 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 use ocaml_riot::{cache, tool};
 use tempfile::TempDir;
-use testkit::toolchains::{Toolchain, Version};
+use testkit::debian;
+use testkit::toolchains::{self, Toolchain, Version};
 
 use crate::outcome::{Outcome, limited};
 
@@ -47,6 +48,8 @@ pub struct Program {
     pub sources: Vec<(String, Vec<u8>)>,
     pub flags: Vec<String>,
     pub libraries: Vec<PathBuf>,
+    /// Whether the stock runtime needs the C of those libraries.
+    pub has_stubs: bool,
     pub debug: Debug,
     /// Whether it takes the 32-bit compiler, which is slower, to read its literals.
     pub narrow_compiler: bool,
@@ -96,8 +99,15 @@ pub fn stock_run(
     stdin: &[u8],
     seconds: u32,
 ) -> Result<Outcome> {
+    run_apart(
+        limited(&toolchain.tool("ocamlrun"), seconds),
+        executable,
+        stdin,
+    )
+}
+
+fn run_apart(mut ocamlrun: Command, executable: &Path, stdin: &[u8]) -> Result<Outcome> {
     let folder = file_system()?;
-    let mut ocamlrun = limited(&toolchain.tool("ocamlrun"), seconds);
     Outcome::of(ocamlrun.arg(executable).current_dir(&folder), stdin)
 }
 
@@ -108,6 +118,7 @@ impl Program {
             sources: vec![(format!("{name}.ml"), source.as_ref().into())],
             flags: Vec::new(),
             libraries: Vec::new(),
+            has_stubs: false,
             debug: Debug::Linked,
             narrow_compiler: false,
             stdin: Vec::new(),
@@ -123,6 +134,23 @@ impl Program {
             stdin,
             ..Self::single(version, &name, source)
         })
+    }
+
+    /// Adds an archive of [`toolchains::c_libraries`], such as `hex/hex.cma` or `unix.cma`.
+    pub fn link_with_stubs(&mut self, archive: &str) -> Result<()> {
+        let folder = toolchains::c_libraries(self.version, &debian::host_architecture()?)?;
+        let stubs = folder.join("stublibs").display().to_string();
+        self.flags.extend(["-I".into(), stubs]);
+        match archive.strip_suffix(".cma") {
+            // It comes with the compiler.
+            Some(name) if !name.contains('/') => {
+                self.flags.extend(["-I".into(), format!("+{name}")]);
+                self.libraries.push(archive.into());
+            }
+            _ => self.libraries.push(folder.join(archive)),
+        }
+        self.has_stubs = true;
+        Ok(())
     }
 
     /// The path of its bytecode executable.
@@ -199,12 +227,12 @@ impl Program {
     pub fn reference(&self, seconds: u32) -> Result<Outcome> {
         let program = self.with_float32(FLOAT32_MODEL);
         let path = cached("reference", (&program, seconds), |_, result| {
-            let outcome = stock_run(
-                &Toolchain::i386(self.version)?,
-                &program.executable()?,
-                &self.stdin,
-                seconds,
-            )?;
+            let mut ocamlrun = limited(&Toolchain::i386(self.version)?.tool("ocamlrun"), seconds);
+            if self.has_stubs {
+                let libraries = toolchains::c_libraries(self.version, "i386")?;
+                ocamlrun.env("CAML_LD_LIBRARY_PATH", libraries.join("stublibs"));
+            }
+            let outcome = run_apart(ocamlrun, &program.executable()?, &self.stdin)?;
             Ok(fs::write(result, outcome.to_bytes())?)
         })?;
         Outcome::from_bytes(&fs::read(&path)?)

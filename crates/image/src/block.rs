@@ -36,6 +36,8 @@ pub mod tag {
 
 /// What a custom block holds after its first field.
 pub mod kind {
+    /// A block from `caml_alloc_custom`, with C's bytes.
+    pub const OF_C: i32 = -1;
     pub const INT32: i32 = 0;
     pub const NATIVEINT: i32 = 1;
     pub const INT64: i32 = 2;

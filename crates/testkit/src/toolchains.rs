@@ -251,6 +251,31 @@ pub fn libraries() -> Result<PathBuf> {
     Ok(root.join("usr/lib/ocaml"))
 }
 
+/// The folder that holds Debian's builds of the libraries whose C the VM stands in for, and of those
+/// that rest on them. Its `stublibs` has that C for the stock runtime, with `Unix`'s and `Str`'s.
+pub fn c_libraries(version: Version, architecture: &str) -> Result<PathBuf> {
+    let root = once(&format!("{version}-{architecture}-c-libraries"), |root| {
+        let mut names = Vec::from_iter(
+            "angstrom base bigstringaf bitstring cstruct hex qcheck-core sexplib0".split(' '),
+        );
+        let mut packages = vec!["ocaml-base".to_owned()];
+        if version >= Version::V5_3 {
+            names.extend(["ocaml-intrinsics-kernel", "stdlib"]);
+        }
+        for name in names {
+            packages.extend([format!("lib{name}-ocaml"), format!("lib{name}-ocaml-dev")]);
+        }
+        let packages: Vec<&str> = packages.iter().map(String::as_str).collect();
+        debian::unpack(release(version)?, architecture, &packages, root)
+    })?;
+    // Later releases have a folder for each architecture and version.
+    let folders = crate::files(&root.join("usr/lib"))?.into_iter();
+    let versioned = folders.flat_map(|folder| crate::files(&folder.join("ocaml")));
+    (versioned.flatten().chain([root.join("usr/lib/ocaml")]))
+        .find(|folder| folder.join("stublibs").is_dir())
+        .with_context(|| format!("no libraries in {}", root.display()))
+}
+
 /// The folder that holds Debian's build of OCaml 4.13's own compiler as a library.
 pub fn compiler_libs() -> Result<PathBuf> {
     let root = once("4.13-compiler-libs", |root| {

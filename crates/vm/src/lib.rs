@@ -20,7 +20,7 @@ pub mod service;
 mod system;
 mod value;
 
-pub use collector::Statistics;
+pub use collector::{Kept, Statistics};
 pub use memory::Memory;
 pub use ocaml_riot_image::MIN_ARENA_BYTES;
 pub use ocaml_riot_image::block::{self, Header, kind, tag};

@@ -23,7 +23,7 @@ pub enum Part {
     PartialApplications,
     /// Weak pointers, ephemerons and finalisers.
     Weak,
-    /// The local roots of the application's own externals.
+    /// The roots, custom blocks and pins of the application's own externals.
     Externals,
     /// Boxed floats and integers, and arrays of floats.
     Numbers,

@@ -7,7 +7,9 @@
 pub mod rust;
 
 use ocaml_riot_vm::block::{MAX_STRING, MAX_WORDS};
-use ocaml_riot_vm::{Arguments, LocalRoots, Predefined, Result, Runtime, Stop, Value, tag};
+use ocaml_riot_vm::{
+    Arguments, Header, Kept, LocalRoots, Predefined, Result, Runtime, Stop, Value, tag,
+};
 
 /// The most arguments that an external may have.
 const MAX_ARITY: usize = 16;
@@ -35,6 +37,11 @@ pub struct Call {
     allocate: extern "C" fn(&mut Call, u32, u8) -> u32,
     store: extern "C" fn(&mut Call, Value, u32, Value),
     raise: extern "C" fn(&mut Call, u32, Value),
+    pin: extern "C" fn(&mut Call, Value),
+    finalise: extern "C" fn(&mut Call, Value),
+    collect: extern "C" fn(&mut Call),
+    kept: *mut Kept,
+    way_out: *mut core::ffi::c_void,
     runtime: *mut Runtime,
     operands: Arguments,
     raised: Option<Stop>,
@@ -69,6 +76,11 @@ pub unsafe fn call(
             allocate,
             store,
             raise,
+            pin,
+            finalise,
+            collect,
+            kept: (*runtime).kept(),
+            way_out: core::ptr::null_mut(),
             runtime,
             operands,
             raised: None,
@@ -76,6 +88,7 @@ pub unsafe fn call(
         let result = trampoline(&mut call, function, values.as_mut_ptr(), arity as _);
         // An exception skips `CAMLreturn`.
         *roots = outer_roots;
+        (*runtime).unpin();
         call.raised.map_or(Ok(result), Err)
     }
 }
@@ -136,15 +149,29 @@ impl Call {
     }
 
     fn new_block(&mut self, size: u32, tag: u8) -> Result<Value> {
+        if size == 0 && matches!(tag, 0 | tag::FLOAT_ARRAY) {
+            return Ok(self.runtime().empty_array());
+        }
+        if self.runtime().has_pins() {
+            return self.new_block_beside_pins(size, tag);
+        }
         if tag == tag::STRING {
             return self
                 .make_room(size.min(MAX_STRING) / 4 + 2)?
                 .alloc_string(size);
         }
-        if size == 0 && matches!(tag, 0 | tag::FLOAT_ARRAY) {
-            return Ok(self.runtime().empty_array());
-        }
         self.make_room(size.min(MAX_WORDS) + 1)?.blank(tag, size)
+    }
+
+    fn new_block_beside_pins(&mut self, size: u32, tag: u8) -> Result<Value> {
+        let header = match tag {
+            tag::STRING => (size <= MAX_STRING).then(|| Header::string(size)),
+            _ => (size <= MAX_WORDS).then(|| Header::new(tag, size)),
+        };
+        let (operands, runtime) = (self.operands, self.runtime());
+        // SAFETY: as in `make_room`.
+        let block = header.and_then(|it| unsafe { runtime.alloc_beside_pins(operands, it) });
+        block.ok_or_else(|| runtime.raise_constant(Predefined::OutOfMemory))
     }
 
     /// Raises an exception whose argument is in the heap already, and must survive making room.
@@ -180,7 +207,24 @@ extern "C" fn store(call: &mut Call, block: Value, index: u32, field: Value) {
     unsafe { call.runtime().write_field(block, index, field) };
 }
 
+extern "C" fn pin(call: &mut Call, block: Value) {
+    // SAFETY: `new_block` heeds the pins, and `raise` ends them.
+    unsafe { call.runtime().pin(block) };
+}
+
+extern "C" fn finalise(call: &mut Call, block: Value) {
+    // SAFETY: `caml_alloc_custom` has just made the block.
+    unsafe { call.runtime().finalise_in_c(block) };
+}
+
+extern "C" fn collect(call: &mut Call) {
+    let operands = call.operands;
+    // SAFETY: only a function that allocates asks for this, so its caller's values are in roots.
+    unsafe { call.runtime().collect_fully_for_external(operands) };
+}
+
 extern "C" fn raise(call: &mut Call, exception: u32, argument: Value) {
+    call.runtime().unpin();
     let exception = EXCEPTIONS
         .get(exception as usize)
         .copied()

@@ -129,7 +129,7 @@ pub use ocaml_riot_vm::Value as Operand;
 /// ```
 ///
 /// The types are those that implement [`Argument`] and [`Answer`], and an `Err` raises `Failure`.
-/// As with any external, nothing checks the OCaml declaration against them.
+/// The build checks their number against the OCaml declaration, but nothing checks the types.
 #[macro_export]
 macro_rules! external {
     ($($(#[$attribute:meta])* fn $name:ident($($argument:ident: $type:ty),+ $(,)?) $(-> $answer:ty)? $body:block)*) => {$(
@@ -139,6 +139,10 @@ macro_rules! external {
         const _: () = {
             use $crate::foreign::rust::{Argument, Operand, answer};
             assert!([$(stringify!($argument)),+].len() <= 5, "an external takes at most five arguments");
+
+            /// Its symbol tells the build how many arguments there are.
+            #[unsafe(export_name = concat!(stringify!($name), ".takes", $(".", stringify!($argument)),+))]
+            static ARITY: u8 = 0;
 
             #[unsafe(export_name = stringify!($name))]
             unsafe extern "C" fn called_by_ocaml($($argument: Operand),+) -> u32 {

@@ -5,6 +5,7 @@
 //! on where they are kept.
 
 mod advice;
+mod blame;
 mod dune;
 mod installation;
 mod library;

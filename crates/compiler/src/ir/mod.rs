@@ -22,6 +22,7 @@ mod program;
 mod reach;
 mod refusal;
 mod stretches;
+mod trail;
 
 pub use access::Access;
 pub use builder::Builder;

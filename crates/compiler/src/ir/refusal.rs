@@ -5,7 +5,15 @@ use std::fmt;
 /// Something that is an error only if the program can reach it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    Primitive { name: String, arity: usize },
+    Primitive {
+        name: String,
+        arity: usize,
+    },
+    /// A primitive of one of the libraries that come with OCaml.
+    Desktop {
+        name: String,
+        library: &'static str,
+    },
     WideInt(i64),
     WideNativeint(i64),
 }
@@ -13,9 +21,20 @@ pub enum Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::Desktop {
+                name,
+                library: "str",
+            } => write!(
+                out,
+                "needs the primitive {name:?} of the library str, which is written in C\nhelp: avoid that function; the library re has regular expressions in OCaml"
+            ),
+            Self::Desktop { name, library } => write!(
+                out,
+                "needs the primitive {name:?} of the library {library}, which needs an operating system\nhelp: avoid that function; time, input and concurrency are in Riot"
+            ),
             Self::Primitive { name, .. } if name.starts_with("caml_") => write!(
                 out,
-                "needs the primitive {name:?}, which this VM does not have\nhelp: avoid that function; it depends on an operating system or on the stock runtime"
+                "needs the primitive {name:?}, which this VM does not have\nhelp: avoid that function if it depends on the stock runtime; define one of your own in a C file beside main.ml"
             ),
             Self::Primitive { name, arity } => write!(
                 out,

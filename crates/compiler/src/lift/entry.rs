@@ -2,6 +2,7 @@
 //! and trimmed, with the program.
 
 use super::Lifter;
+use super::libraries::is_unix;
 use crate::ir::*;
 use crate::read::Instr as Bytecode;
 
@@ -72,6 +73,7 @@ impl Lifter<'_> {
     /// `Printexc` takes over uncaught exceptions as soon as it is linked, and brings most of `Printf`
     /// with it. That is only worth it if the program may have given it printers or a handler, or
     /// uses effects, whose exceptions need theirs.
+    /// The printer that `Unix` registers is only for its own exception.
     fn needs_printexc(&self) -> bool {
         self.executable
             .code
@@ -84,6 +86,7 @@ impl Lifter<'_> {
                         .unwrap_or_default();
                     ["Stdlib__Printexc", "Stdlib__printexc"].contains(&name)
                         && !is_stdlib(&self.unit_at(index))
+                        && (!is_unix(&self.unit_at(index)) || self.names_unix_error())
                 }
                 Bytecode::Perform => !is_stdlib(&self.unit_at(index)),
                 _ => false,

@@ -28,14 +28,19 @@ impl Body<'_, '_> {
                 return Ok(result);
             }
         }
+        if let Some(result) = self.library(name, args) {
+            return Ok(result);
+        }
         let names: &FxHashMap<(&str, usize), _> = &self.lifter.primitive_names;
         let primitive = names.get(&(name, args.len())).copied();
         Ok(match primitive.or_else(|| self.foreign(name, args.len())) {
             Some(id) => self.call_primitive(id, args),
             None => {
-                let refusal = self.refusal(Refusal::Primitive {
-                    name: name.to_owned(),
-                    arity: args.len(),
+                let (library, name) = (self.desktop_library(name), name.to_owned());
+                let arity = args.len();
+                let refusal = self.refusal(match library {
+                    Some(library) => Refusal::Desktop { name, library },
+                    None => Refusal::Primitive { name, arity },
                 });
                 self.builder.push(Op::Refuse(refusal), args)
             }
@@ -69,8 +74,12 @@ impl Body<'_, '_> {
 
     /// Declares an external that the application provides.
     fn foreign(&mut self, name: &str, arity: usize) -> Option<PrimitiveId> {
-        (self.lifter.options.foreign && !name.starts_with("caml_") && arity <= MAX_FOREIGN_ARITY)
-            .then_some(())?;
+        let options = self.lifter.options;
+        // What the distribution's own libraries lack is refused now, while its cause can be told.
+        let is_stock =
+            self.desktop_library(name).is_some() || is_stdlib(&self.lifter.unit_at(self.index));
+        let may_be_defined = !is_stock || options.stubs.iter().any(|stub| stub == name);
+        (options.foreign && may_be_defined && arity <= MAX_FOREIGN_ARITY).then_some(())?;
         // Rows are static, since all others come from tables. A program has few of these.
         let name: &'static str = name.to_owned().leak();
         let arguments = &[Use::Escape; MAX_FOREIGN_ARITY][..arity];
@@ -340,6 +349,14 @@ impl Body<'_, '_> {
         let &[block, index, ref rest @ ..] = args.as_slice() else {
             return None;
         };
+        // Any other name is the application's, whose argument need not be a block.
+        let operands = match verb {
+            "load" => 0,
+            "store" | "exchange" | "fetch_add" => 1,
+            "cas" => 2,
+            _ => return None,
+        };
+        (rest.len() == operands).then_some(())?;
         let old = self.builder.push(field, &[block, index]);
         let (new, result) = match (verb, rest) {
             ("load", []) => return Some(old),

@@ -5,6 +5,7 @@ mod data;
 mod entry;
 mod externals;
 mod instructions;
+mod libraries;
 mod places;
 mod stack;
 mod wide;

@@ -21,6 +21,9 @@ const DEFAULT_MEMORY: u32 = 4 << 20;
 /// The arena in which speed is measured.
 const BENCHMARK_MEMORY: u32 = 64 << 10;
 
+/// The folder of the programs whose libraries have C of their own.
+const C_LIBRARIES: &str = "c-libraries";
+
 pub struct Case {
     /// Its folder, version and file, as in `cases/5.3/closures_made_in_loops`.
     pub name: String,
@@ -40,7 +43,7 @@ pub struct Case {
 }
 
 impl Case {
-    /// Reads `path`, with the settings in its line `(* test: WORDS *)`. See docs/testing.md.
+    /// Reads `path`, with the settings in its lines `(* test: WORDS *)`. See docs/testing.md.
     fn read(folder: &str, version: Version, path: &Path, expected: Outcome) -> Result<Self> {
         let stem = path.file_stem().context("no file name")?.display();
         let name = format!("{folder}/{version}/{stem}");
@@ -58,11 +61,20 @@ impl Case {
         let source = fs::read_to_string(path)?;
         let settings = source
             .lines()
-            .find_map(|line| line.strip_prefix("(* test:")?.strip_suffix("*)"));
-        for word in settings.unwrap_or_default().split_whitespace() {
+            .filter_map(|line| line.strip_prefix("(* test:")?.strip_suffix("*)"));
+        for mut word in settings.flat_map(str::split_whitespace) {
+            if let Some((only, rest)) = word.split_once(':') {
+                if only != version.to_string() {
+                    continue;
+                }
+                word = rest;
+            }
             match word.split_once('=') {
                 Some(("memory", size)) => {
                     case.memory = memory::parse(size).map_err(|cause| anyhow!(cause))?
+                }
+                Some(("library", name)) if folder == C_LIBRARIES => {
+                    case.program.link_with_stubs(name)?
                 }
                 Some(("library", name)) => case
                     .program
@@ -155,6 +167,7 @@ pub fn all() -> Result<Vec<Case>> {
         recorded("cases", &versions)?,
         benchmarks(&versions)?,
         recorded("libraries", &[Version::V4_13])?,
+        recorded(C_LIBRARIES, &[Version::V4_13, Version::V5_3])?,
     ];
     Ok(groups.into_iter().flatten().collect())
 }

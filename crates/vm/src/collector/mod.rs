@@ -14,6 +14,7 @@
 mod bitmap;
 mod census;
 mod compact;
+mod externals;
 mod mark;
 #[cfg_attr(not(feature = "short-pauses"), path = "pacer/off.rs")]
 pub(crate) mod pacer;
@@ -26,6 +27,8 @@ use mark::Marker;
 
 #[cfg(feature = "host")]
 pub use census::arena_for;
+pub(crate) use externals::Custom;
+pub use externals::Kept;
 pub(crate) use roots::Frame;
 
 /// Counters that cost nothing between collections.
@@ -225,6 +228,11 @@ impl Collection<'_> {
     fn call_hook(&mut self, phase: Phase) {
         if Part::Weak.is_linked()
             && let Some(hook) = self.runtime.weak_hook
+        {
+            hook(self, phase);
+        }
+        if Part::Externals.is_linked()
+            && let Some(hook) = self.runtime.kept.hook
         {
             hook(self, phase);
         }

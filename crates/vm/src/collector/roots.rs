@@ -56,7 +56,7 @@ impl Collection<'_> {
 
         self.visit_remembered(visit);
         if Part::Externals.is_linked() {
-            self.visit_local_roots(frame, visit);
+            self.visit_local_roots(visit);
         }
     }
 
@@ -73,14 +73,22 @@ impl Collection<'_> {
         }
     }
 
+    /// Visits the variables of the application's externals, local and global.
     #[inline(always)]
-    fn visit_local_roots(&mut self, frame: Frame, visit: fn(&mut Self, u32)) {
-        // These variables have no address in the VM's terms, so each is visited in a word that
-        // has: the top of the frame's margin, which no instruction uses.
-        let spare = frame.base + self.runtime.preamble().frame_bytes - 4;
-        let mut link = self.runtime.local_roots;
-        // SAFETY: whoever chains a `LocalRoots` keeps it and its variables alive until it is unchained.
-        while let Some(roots) = unsafe { link.as_ref() } {
+    fn visit_local_roots(&mut self, visit: fn(&mut Self, u32)) {
+        // These have no address in the VM's terms, so each is visited in a word that has. The stack's
+        // first is lent for that, since `visit` reads no frame.
+        let spare = self.runtime.stack_base;
+        let (mut link, mut then) = (self.runtime.local_roots, self.runtime.kept.global_roots);
+        loop {
+            if link.is_null() {
+                link = core::mem::replace(&mut then, link);
+            }
+            // SAFETY: whoever chains a `LocalRoots` keeps it and its variables alive until it is unchained.
+            let Some(roots) = (unsafe { link.as_ref() }) else {
+                return;
+            };
+            let lent = self.runtime.load(spare);
             for index in 0..roots.count {
                 // SAFETY: as above, and `index` is below `count`.
                 unsafe {
@@ -90,6 +98,7 @@ impl Collection<'_> {
                     variable.write(Value(self.runtime.load(spare)));
                 }
             }
+            self.runtime.store(spare, lent);
             link = roots.next;
         }
     }

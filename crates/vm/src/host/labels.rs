@@ -59,6 +59,16 @@ impl Runtime {
 }
 
 impl Collection<'_> {
+    /// For a full collection in which dead blocks are about to pass for live ones.
+    pub(crate) fn drop_dead_labels(&mut self) {
+        if self.runtime.labels.are_kept {
+            self.runtime.label_new_blocks();
+            let mut blocks = core::mem::take(&mut self.runtime.labels.blocks);
+            blocks.retain(|&(block, _)| self.is_live(block));
+            self.runtime.labels.blocks = blocks;
+        }
+    }
+
     /// The survivors are known, and none has moved yet.
     pub(crate) fn move_labels(&mut self) {
         if !self.runtime.labels.are_kept {

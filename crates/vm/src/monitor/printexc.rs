@@ -20,6 +20,19 @@ fn status(runtime: &mut Runtime, (): ()) -> bool {
     runtime.monitor.trace.is_visible
 }
 
+/// Whether the backtrace is that of `exception`.
+fn is_latest(runtime: &mut Runtime, exception: Value) -> bool {
+    let trace = &runtime.monitor.trace;
+    trace.is_visible && trace.exception == exception.0
+}
+
+fn clear(runtime: &mut Runtime, (): ()) {
+    let trace = &mut runtime.monitor.trace;
+    if !trace.is_final {
+        trace.restart(trace.exception);
+    }
+}
+
 /// An array of the frames that `walk` visits, but of no more than `most`.
 fn raw_backtrace(
     runtime: &mut Runtime,
@@ -146,4 +159,6 @@ crate::primitives! {
     slot(Inspect, Int) -> Int, World = "caml_raw_backtrace_slot" as ReadBacktraces;
     convert_slot(Int) -> Any, World = "caml_convert_raw_backtrace_slot" as ReadBacktraces;
     convert(Inspect) -> Any, World = "caml_convert_raw_backtrace" as ReadBacktraces;
+    is_latest(Escape) -> Bool, World = "Base_caml_exn_is_most_recent_exn" as ReadBacktraces;
+    clear(Unit) -> Unit, World = "Base_clear_caml_backtrace_pos" as ReadBacktraces;
 }

@@ -1,7 +1,7 @@
 //! Backtraces in a program that never asks for them to be recorded: every one is empty.
 //! The monitor has the rows for other programs.
 
-use super::sys::zero;
+use super::sys::{ignore, zero};
 use crate::{Runtime, Stop, System, Value};
 
 fn empty(runtime: &mut Runtime, (): ()) -> Value {
@@ -10,6 +10,10 @@ fn empty(runtime: &mut Runtime, (): ()) -> Value {
 
 fn of_continuation(runtime: &mut Runtime, _continuation: (), _depth: ()) -> Value {
     runtime.empty_array()
+}
+
+fn is_latest(_: &mut Runtime, _exception: ()) -> bool {
+    false
 }
 
 fn restore(_: &mut Runtime, _exception: (), _backtrace: ()) {}
@@ -25,6 +29,8 @@ fn convert_slot(runtime: &mut Runtime, _slot: ()) -> Stop {
 crate::primitives! {
     for System;
     zero(Unit) -> Int, Pure = "caml_backtrace_status" | "caml_raw_backtrace_next_slot";
+    is_latest(Unit) -> Bool, Pure = "Base_caml_exn_is_most_recent_exn";
+    ignore(Unit) -> Unit, Pure = "Base_clear_caml_backtrace_pos";
     empty(Unit) -> Any, Pure = "caml_get_exception_raw_backtrace" | "caml_convert_raw_backtrace";
     of_continuation(Unit, Unit) -> Any, Pure = "caml_get_continuation_callstack";
     restore(Unit, Unit) -> Unit, Pure = "caml_restore_raw_backtrace";

@@ -5,6 +5,7 @@
 
 use super::{bigarrays, singles, strings};
 use crate::block::{kind, tag};
+use crate::collector::Custom;
 use crate::{Header, Memory, Part, Result, Runtime, System, Value};
 
 /// What a comparison gives when it meets a NaN and is not total. Other orders are above this.
@@ -178,6 +179,12 @@ fn order_of_opaque(runtime: &mut Runtime, a: Value, b: Value, total: bool) -> Re
                 }
             }
             return Ok(0);
+        }
+        tag::CUSTOM if runtime.is_of_c(a) && runtime.is_of_c(b) => {
+            match runtime.operate(Custom::Compare, a, b) {
+                Some(order) => return Ok(order.signum()),
+                None => "compare: abstract value",
+            }
         }
         tag::CUSTOM => return Ok(order_of_custom(memory, a, b, total)),
         tag::CLOSURE => "compare: functional value",

@@ -5,6 +5,7 @@
 use super::compare::INFINITY;
 use super::{bigarrays, singles};
 use crate::block::{kind, tag};
+use crate::collector::Custom;
 use crate::{Memory, Part, Result, Runtime, System, Value};
 
 /// The most values that are ever looked at.
@@ -37,7 +38,7 @@ impl Hasher {
     }
 
     #[inline(never)]
-    fn string(mut self, memory: Memory, string: Value) -> Self {
+    pub fn string(mut self, memory: Memory, string: Value) -> Self {
         let len = memory.string_length(string);
         let mut at = string.0;
         while at < string.0 + len {
@@ -59,7 +60,7 @@ impl Hasher {
     }
 
     #[inline(always)]
-    fn finish(self) -> i32 {
+    pub fn finish(self) -> i32 {
         let hash = (self.0 ^ self.0 >> 16).wrapping_mul(0x85eb_ca6b);
         let hash = (hash ^ hash >> 13).wrapping_mul(0xc2b2_ae35);
         ((hash ^ hash >> 16) & 0x3fff_ffff) as i32
@@ -126,6 +127,11 @@ fn traverse(
                     value = forced(memory, value);
                     if !memory.has_tag(value, tag::FORWARD) {
                         continue;
+                    }
+                }
+                tag::CUSTOM if runtime.is_of_c(value) => {
+                    if let Some(word) = runtime.operate(Custom::Hash, value, value) {
+                        (hasher, leaves) = (hasher.word(word as u32), leaves - 1);
                     }
                 }
                 _ => (hasher, leaves) = opaque(memory, hasher, value, leaves),

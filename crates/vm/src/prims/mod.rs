@@ -20,6 +20,7 @@ pub mod gc;
 pub mod hash;
 pub mod integers;
 pub mod lexing;
+pub mod libraries;
 pub mod marshal;
 mod number;
 pub mod objects;
@@ -35,10 +36,12 @@ pub mod weak;
 
 use crate::System;
 use crate::monitor::{primitives as monitor, printexc};
+use libraries::{base, bigstrings, bitstring};
 
 crate::families! {
     for System;
     arrays, backtraces, bigarrays, channels, compare, continuations, digests, domains, files,
     floats, gc, hash, integers, lexing, marshal, monitor, objects, parsing, printexc, reserve, singles,
     strings, sys, weak,
+    base, bigstrings, bitstring,
 }

@@ -11,7 +11,7 @@ fn create(runtime: &mut Runtime, len: i32, name: &str) -> Result<Value> {
     runtime.alloc_string(len as u32)
 }
 
-fn create_bytes(runtime: &mut Runtime, len: i32) -> Result<Value> {
+pub(super) fn create_bytes(runtime: &mut Runtime, len: i32) -> Result<Value> {
     create(runtime, len, "Bytes.create")
 }
 

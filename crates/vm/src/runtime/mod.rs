@@ -17,7 +17,7 @@ pub(crate) use stop::Pending;
 pub use stop::{Result, Stop};
 pub use vm::{Placement, Vm};
 
-use crate::collector::{Frame, Statistics, WeakHook, pacer::Pacer};
+use crate::collector::{Frame, Kept, Statistics, WeakHook, pacer::Pacer};
 use crate::{Memory, Value};
 use core::ops::Deref;
 use ocaml_riot_image::layout::{Preamble, Predefined};
@@ -75,6 +75,7 @@ pub struct Runtime {
     pub(crate) local_roots: *mut LocalRoots,
     pub statistics: Statistics,
     pub(crate) monitor: crate::monitor::Monitor,
+    pub(crate) kept: Kept,
     /// How many more steps a bounded run may take.
     #[cfg(feature = "host")]
     pub(crate) fuel: u64,

@@ -84,6 +84,7 @@ impl<B> Vm<B> {
             statistics: Statistics::default(),
             pacer: pacer::Pacer::new(memory),
             monitor: Default::default(),
+            kept: crate::Kept::NOTHING,
             #[cfg(feature = "host")]
             fuel: u64::MAX,
             #[cfg(feature = "host")]

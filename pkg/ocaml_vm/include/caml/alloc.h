@@ -1,2 +1,2 @@
-/* One header has all that externals use. */
+/* One header has all but custom blocks and bigarrays. */
 #include "mlvalues.h"

@@ -26,6 +26,8 @@ typedef uint32_t mlsize_t;
 typedef unsigned tag_t;
 
 #define CAMLprim
+#define CAMLexport
+#define CAMLextern extern
 
 /* The VM's side of a call. The `Call` of crates/bindings/src/foreign has the same layout. */
 
@@ -35,6 +37,12 @@ typedef struct ocaml_vm_roots {
     size_t count;
 } ocaml_vm_roots_t;
 
+typedef struct {
+    ocaml_vm_roots_t *global_roots;
+    bool (*operate)(char *base, uint32_t operation, value a, value b, int32_t *result);
+    uint32_t arena[2];
+} ocaml_vm_kept_t;
+
 typedef struct ocaml_vm_call {
     char *base;
     ocaml_vm_roots_t **roots;
@@ -42,9 +50,20 @@ typedef struct ocaml_vm_call {
     value (*allocate)(struct ocaml_vm_call *call, uint32_t size, uint8_t tag);
     void (*store)(struct ocaml_vm_call *call, value block, uint32_t index, value field);
     void (*raise)(struct ocaml_vm_call *call, uint32_t exception, value argument);
+    void (*pin)(struct ocaml_vm_call *call, value block);
+    void (*finalise)(struct ocaml_vm_call *call, value block);
+    void (*collect)(struct ocaml_vm_call *call);
+    ocaml_vm_kept_t *kept;
+    /* The jmp_buf that an exception leaves by. */
+    void *way_out;
 } ocaml_vm_call_t;
 
 extern ocaml_vm_call_t *ocaml_vm_current_call;
+/* A link without variables, which the global roots follow. */
+extern ocaml_vm_roots_t ocaml_vm_global_roots;
+
+value ocaml_vm_call_external(ocaml_vm_call_t *call, void (*function)(void), value *arguments,
+                             unsigned count);
 
 #if UINTPTR_MAX > UINT32_MAX
 #define ocaml_vm_address(v)     ((void *)(ocaml_vm_current_call->base + (uint32_t)(v)))
@@ -58,6 +77,8 @@ extern ocaml_vm_call_t *ocaml_vm_current_call;
 #define Long_val(v)             ((intnat)(v) >> 1)
 #define Val_int(n)              Val_long(n)
 #define Int_val(v)              ((int)Long_val(v))
+#define Unsigned_long_val(v)    ((uintnat)(v) >> 1)
+#define Unsigned_int_val(v)     ((unsigned)Unsigned_long_val(v))
 #define Val_bool(b)             Val_int((b) != 0)
 #define Bool_val(v)             Int_val(v)
 #define Val_false               Val_int(0)
@@ -70,9 +91,9 @@ extern ocaml_vm_call_t *ocaml_vm_current_call;
 #define Is_long(v)              (((v) & 1) != 0)
 #define Is_block(v)             (((v) & 1) == 0)
 
-/* Blocks. A field is set with Store_field, so Field cannot be assigned to. */
+/* Blocks. Set a field with Store_field, unless nothing has been allocated since its block was. */
 
-#define Field(v, i)             (((const value *)ocaml_vm_address(v))[i])
+#define Field(v, i)             (((value *)ocaml_vm_address(v))[i])
 #define Tag_val(v)              ((tag_t)Field(v, -1) & 0xff)
 #define Wosize_val(v)           (((mlsize_t)Field(v, -1) + 0x300) >> 10)
 #define Is_none(v)              ((v) == Val_none)
@@ -80,16 +101,26 @@ extern ocaml_vm_call_t *ocaml_vm_current_call;
 #define Some_val(v)             Field(v, 0)
 #define Tag_cons                0
 #define Tag_some                0
+#define Abstract_tag            251
 #define String_tag              252
 #define Double_tag              253
 #define Double_array_tag        254
 #define Custom_tag              255
+#define Data_abstract_val(v)    ocaml_vm_address(v)
 
 /* The new value comes first, since making it may move the block. */
 #define Store_field(block, index, field) do { \
         value caml__field = (field); \
         ocaml_vm_current_call->store(ocaml_vm_current_call, (block), (index), caml__field); \
 } while (0)
+
+/* The same for the address of a field. */
+static inline void caml_modify(value *place, value field)
+{
+    Store_field((value)((uintptr_t)place - (uintptr_t)ocaml_vm_current_call->base), 0, field);
+}
+
+#define caml_initialize(place, field) caml_modify(place, field)
 
 /* Strings end with a zero byte, and a constant one lies in flash. */
 
@@ -98,6 +129,7 @@ extern ocaml_vm_call_t *ocaml_vm_current_call;
 #define Byte(v, i)              (((char *)ocaml_vm_address(v))[i])
 #define Byte_u(v, i)            (Bytes_val(v)[i])
 #define caml_string_length(v)   (((mlsize_t)Field(v, -1) >> 8) - 1)
+#define caml_string_is_c_safe(v) (strlen(String_val(v)) == caml_string_length(v))
 
 /* Boxed numbers, which are aligned to four bytes only */
 
@@ -136,8 +168,21 @@ value caml_copy_int32(int32_t number);
 value caml_copy_int64(int64_t number);
 value caml_copy_nativeint(intnat number);
 
+#define caml_alloc_small(words, tag)    caml_alloc(words, tag)
 #define caml_alloc_tuple(words)         caml_alloc(words, 0)
 #define caml_alloc_float_array(length)  caml_alloc(2 * (length), Double_array_tag)
+
+/* C's own heap, which does not move. Allocating raises Out_of_memory if need be. */
+
+void *caml_stat_alloc(size_t size);
+void caml_stat_free(void *memory);
+
+/* No other thread runs OCaml, so there is no lock to give up. */
+
+#define caml_enter_blocking_section()   ((void)0)
+#define caml_leave_blocking_section()   ((void)0)
+#define caml_release_runtime_system()   ((void)0)
+#define caml_acquire_runtime_system()   ((void)0)
 
 /* Exceptions. They leave the external at once, so unlock what it holds first. */
 
@@ -147,7 +192,18 @@ __attribute__((noreturn)) void caml_raise_not_found(void);
 __attribute__((noreturn)) void caml_raise_end_of_file(void);
 __attribute__((noreturn)) void caml_raise_out_of_memory(void);
 
-/* Variables that follow their blocks */
+#define caml_array_bound_error()    caml_invalid_argument("index out of bounds")
+
+/* Variables that keep their blocks alive and follow them, from one call to the next. Any may be assigned to. */
+
+void caml_register_global_root(value *variable);
+void caml_remove_global_root(value *variable);
+
+#define caml_register_generational_global_root(variable)    caml_register_global_root(variable)
+#define caml_remove_generational_global_root(variable)      caml_remove_global_root(variable)
+#define caml_modify_generational_global_root(variable, v)   ((void)(*(variable) = (v)))
+
+/* Variables that do so during a call */
 
 #define ocaml_vm_root(name, ...) \
     value *const caml__variables_##name[] = { __VA_ARGS__ }; \

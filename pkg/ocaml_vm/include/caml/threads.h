@@ -1,0 +1,2 @@
+/* One header has all but custom blocks and bigarrays. */
+#include "mlvalues.h"
