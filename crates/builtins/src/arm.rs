@@ -49,3 +49,9 @@ export! {
     __aeabi_dcmple(a: u64, b: u64) -> u32 = double::at_most(a, b).into();
     __aeabi_dcmpge(a: u64, b: u64) -> u32 = double::at_most(b, a).into();
 }
+
+// Stable Rust can tell a Cortex-M0 only by its lack of atomics.
+#[cfg(not(any(target_has_atomic = "32", feature = "long-products")))]
+export! {
+    __aeabi_dmul(a: u64, b: u64) -> u64 = double::multiply(a, b);
+}

@@ -1,8 +1,8 @@
-//! IEEE 754 double-precision addition, division and comparison, on bit patterns.
+//! IEEE 754 double-precision arithmetic and comparison, on bit patterns.
 //!
 //! libgcc's Thumb-2 routines misround some differences (2^17 - 2.3e-5, in GCC 12), divide a bit at a
 //! time, and compare through three layers of calls. Their multiplication is right and hard to beat,
-//! so there is none here.
+//! so the one here is for the Cortex-M0.
 //!
 //! A *significand* has its leading bit at [`LEADING`], and a *rest* is the 32 bits below it, the last
 //! of which is also set if any further bit is. Exponents are biased.
@@ -289,12 +289,60 @@ fn shifted_out(word: u32, shift: u32) -> u32 {
     word << 1 << (31 - shift)
 }
 
+/// Whether both are finite, and neither is zero.
+#[inline(always)]
+fn are_regular(a: u64, b: u64) -> bool {
+    let is_regular = |x: u64| x << 1 != 0 && exponent(x) != SPECIAL;
+    is_normal(exponent(a)) && is_normal(exponent(b)) || is_regular(a) && is_regular(b)
+}
+
+/// For a CPU whose products have only 32 bits. It multiplies digits so short that a column of
+/// their products fits in a word.
+#[allow(dead_code)]
+#[inline(always)]
+pub fn multiply(a: u64, b: u64) -> u64 {
+    const DIGIT: u32 = (1 << 14) - 1;
+    let sign = (a ^ b) & SIGN;
+    if !are_regular(a, b) {
+        return match (is_special(a) || is_special(b), a << 1 == 0 || b << 1 == 0) {
+            (false, _) => sign,
+            (true, false) if !is_nan(a) && !is_nan(b) => sign | INFINITY,
+            _ => nan(a, b),
+        };
+    }
+    let ((left, x), (right, y)) = (unpack(a), unpack(b));
+    let mut exponent = left + right - BIAS as i32;
+    let digits = |x: u64| {
+        (
+            x as u32 & DIGIT,
+            x as u32 >> 14 & DIGIT,
+            (x >> 28) as u32 & DIGIT,
+            upper(x) >> 10,
+        )
+    };
+    let ((x0, x1, x2, x3), (y0, y1, y2, y3)) = (digits(x), digits(y));
+
+    // Each column has the carry from the one before. The first three matter only for rounding.
+    let c0 = x0 * y0;
+    let c1 = (c0 >> 14) + x0 * y1 + x1 * y0;
+    let c2 = (c1 >> 14) + x0 * y2 + x1 * y1 + x2 * y0;
+    let c3 = (c2 >> 14) + x0 * y3 + x1 * y2 + x2 * y1 + x3 * y0;
+    let mut rest = opaque(c3 << 22 | (c0 | c1 | c2) & DIGIT);
+    let c4 = (c3 >> 14) + x1 * y3 + x2 * y2 + x3 * y1;
+    let c5 = (c4 >> 14) + x2 * y3 + x3 * y2;
+    let c6 = (c5 >> 14) + x3 * y3;
+    let mut significand = join(c6, c5 << 18 | (c4 & DIGIT) << 4 | (c3 & DIGIT) >> 10);
+    if c6 >= upper(2 * LEADING) {
+        (significand, rest) = halve(significand, rest);
+        exponent += 1;
+    }
+    pack(sign, exponent, significand, rest)
+}
+
 #[inline(always)]
 pub fn divide(a: u64, b: u64) -> u64 {
     let sign = (a ^ b) & SIGN;
-    let is_regular = |x: u64| x << 1 != 0 && exponent(x) != SPECIAL;
-    let is_usual = is_normal(exponent(a)) && is_normal(exponent(b));
-    if !(is_usual || is_regular(a) && is_regular(b)) {
+    if !are_regular(a, b) {
         return match (a & !SIGN).cmp(&(b & !SIGN)) {
             core::cmp::Ordering::Less if !is_nan(b) => sign,
             core::cmp::Ordering::Greater if !is_nan(a) => sign | INFINITY,
@@ -381,15 +429,18 @@ pub mod tests {
     }
 
     #[test]
-    fn divides_like_the_hardware() {
+    fn multiplies_and_divides_like_the_hardware() {
         for (a, b) in pairs() {
-            let expected = f64::from_bits(a) / f64::from_bits(b);
-            let expected = if expected.is_nan() {
-                nan(a, b)
-            } else {
-                expected.to_bits()
+            let (x, y) = (f64::from_bits(a), f64::from_bits(b));
+            let bits = |exact: f64| {
+                if exact.is_nan() {
+                    nan(a, b)
+                } else {
+                    exact.to_bits()
+                }
             };
-            assert_eq!(divide(a, b), expected, "{a:#018x} / {b:#018x}");
+            assert_eq!(multiply(a, b), bits(x * y), "{a:#018x} * {b:#018x}");
+            assert_eq!(divide(a, b), bits(x / y), "{a:#018x} / {b:#018x}");
         }
     }
 
