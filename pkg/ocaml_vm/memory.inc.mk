@@ -23,6 +23,8 @@ ifneq (native,$(CPU))
     ocaml_stack := $(shell echo $$(($(ocaml_stack) + $(if $(filter monitor,$(ocaml_services)),256,0))))
     # Update.write checks a signature there.
     ocaml_stack := $(shell echo $$(($(ocaml_stack) + $(if $(strip $(OCAML_UPDATE_KEY)),2048,0))))
+    # Native code has its spilled and saved registers there, above the interpreter's.
+    ocaml_stack := $(shell echo $$(($(ocaml_stack) + $(if $(OCAML_NATIVE),256,0))))
     CFLAGS += -DTHREAD_STACKSIZE_MAIN=$(ocaml_stack)
   endif
   LINKFLAGS += $(ocaml_module)/memory.ld

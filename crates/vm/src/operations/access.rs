@@ -154,7 +154,12 @@ pub fn float_bound(memory: Memory, array: u32, index: u32) -> Result<u32, Fault>
 
 #[inline(always)]
 pub fn single_bound(memory: Memory, array: u32, index: u32) -> Result<u32, Fault> {
-    within(index, memory.header(Value(array)).fields().wrapping_sub(1))
+    // That is twice the number of singles, which a tagged index is below just if the index is.
+    if index < (memory.header(Value(array)).0 >> 9).wrapping_sub(2) {
+        Ok(index)
+    } else {
+        Err(Fault::OutOfBounds)
+    }
 }
 
 /// Checks an index into an array that may hold floats.

@@ -8,6 +8,8 @@ use core::num::FpCategory;
 macro_rules! from_libm {
     ($arguments:tt: $($name:ident)*) => { $(from_libm!(@one $name $arguments);)* };
     (@one $name:ident ($($argument:ident),*)) => {
+        // Some have large frames, which inlined would lie on the C stack all the time.
+        #[inline(never)]
         fn $name(_: &mut Runtime, $($argument: f64),*) -> f64 {
             libm::$name($($argument),*)
         }

@@ -56,6 +56,8 @@ pub(super) fn hash(memory: Memory, block: Value) -> u32 {
 macro_rules! from_libm {
     ($arguments:tt: $($name:ident)*) => { $(from_libm!(@one $name $arguments);)* };
     (@one $name:ident ($($argument:ident),*)) => {
+        // Some have large frames, which inlined would lie on the C stack all the time.
+        #[inline(never)]
         fn $name(_: &mut Runtime, $($argument: f32),*) -> f32 {
             libm::Libm::<f32>::$name($($argument),*)
         }
