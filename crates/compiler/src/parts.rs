@@ -90,6 +90,7 @@ impl Compiled {
                 has_bigarrays || has_externals || self.has_numbers(),
             ),
             (Part::Bigarrays, has_bigarrays || has_externals),
+            (Part::Singles, has_externals || self.has_singles()),
             (Part::IntegerFlags, self.has_integer_flags),
         ];
         let found = found
@@ -171,6 +172,21 @@ impl Compiled {
         };
         let are_alike = arities.iter().all(|&arity| arity == widest);
         widest > 1 && !(are_alike && self.functions().flat_map(Function::instrs).all(is_exact))
+    }
+
+    /// Whether instructions or the image's data make a box or a flat block of singles.
+    fn has_singles(&self) -> bool {
+        let makes = |instr: &Instr| match instr.op {
+            Op::Basic(Operation::blank) => instr.args[0] == Operand::Int(tag::CUSTOM.into()),
+            op => matches!(Boxed::made_by(op, &instr.args), Some((Boxed::Single, _))),
+        };
+        let holds = |content: &Content| {
+            matches!(
+                content,
+                Content::Boxed(Boxed::Single, _) | Content::Words(tag::CUSTOM, _)
+            )
+        };
+        self.contents().any(holds) || self.functions().flat_map(Function::instrs).any(makes)
     }
 
     fn has_numbers(&self) -> bool {

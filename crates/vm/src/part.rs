@@ -28,6 +28,8 @@ pub enum Part {
     /// Boxed floats and integers, and arrays of floats.
     Numbers,
     Bigarrays,
+    /// Comparing, hashing and marshalling what `Riot.Float32` makes.
+    Singles,
     /// The flags, widths and precisions in C's formats for integers. `Printf` pads by itself.
     IntegerFlags,
     /// Files, and channels that are closed or unbuffered.

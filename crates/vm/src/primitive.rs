@@ -90,11 +90,13 @@ impl Primitive {
     }
 
     /// Whether it only computes a number from numbers, and so needs no heap and cannot stop.
+    /// Native code calls such a primitive without listing it in the image.
     pub fn is_arithmetic(&self) -> bool {
         use {Returns as R, Use as U};
         let is_number =
             |usage: &U| matches!(usage, U::Int | U::Float | U::Single | U::Int32 | U::Int64);
         self.effect == Effect::Pure
+            && self.needs.is_none()
             && self.arguments.iter().all(is_number)
             && !matches!(self.returns, R::Unit | R::String | R::Any | R::Never)
     }

@@ -201,7 +201,9 @@ fn order_of_custom(memory: Memory, a: Value, b: Value, total: bool) -> i32 {
         _ if !Part::Numbers.is_linked() => a.0.cmp(&b.0) as i32,
         kind::INT32 | kind::NATIVEINT => memory.int32(a).cmp(&memory.int32(b)) as i32,
         kind::INT64 => memory.int64(a).cmp(&memory.int64(b)) as i32,
-        kind::SINGLE | kind::SINGLES => singles::order(memory, a, b, total),
+        kind::SINGLE | kind::SINGLES if Part::Singles.is_linked() => {
+            singles::order(memory, a, b, total)
+        }
         kind::BIGARRAY if Part::Bigarrays.is_linked() => bigarrays::order(memory, a, b, total),
         // The collector keeps blocks in order, so this stays true.
         _ => a.0.cmp(&b.0) as i32,

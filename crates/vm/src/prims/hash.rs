@@ -185,7 +185,9 @@ fn opaque(memory: Memory, mut hasher: Hasher, block: Value, leaves: i32) -> (Has
                 let number = memory.int64(block);
                 (number ^ number >> 32) as u32
             }
-            kind::SINGLE | kind::SINGLES => singles::hash(memory, block),
+            kind::SINGLE | kind::SINGLES if Part::Singles.is_linked() => {
+                singles::hash(memory, block)
+            }
             kind::BIGARRAY if Part::Bigarrays.is_linked() => bigarrays::hash(memory, block),
             _ => 0,
         },

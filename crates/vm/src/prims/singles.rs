@@ -184,6 +184,6 @@ crate::primitives! {
     to_float(Single) -> Float, Pure = "ocaml_riot_float32_to_float";
     to_int(Single) -> Int, Pure = "ocaml_riot_float32_to_int";
     to_bits(Single) -> Int32, Pure = "ocaml_riot_float32_to_bits";
-    make(Int, Single) -> Any, Local = "ocaml_riot_float32_make" as MakeSingles;
+    make(Int, Single) -> Any, Local = "ocaml_riot_float32_make" as MakeSingles and Needs(Singles);
     blit(Read, Int, Write, Int, Int) -> Unit, Local = "ocaml_riot_float32_blit";
 }

@@ -219,7 +219,7 @@ impl Encoder {
                 self.identifier(code::CUSTOM_FIXED, name::INT64, 8, 8);
                 self.number((runtime.int64(block) >> 32) as u32, 4);
             }
-            kind::SINGLE | kind::SINGLES if Part::Numbers.is_linked() => {
+            kind::SINGLE | kind::SINGLES if Part::Singles.is_linked() => {
                 return self.singles(runtime, block);
             }
             kind::BIGARRAY if Part::Bigarrays.is_linked() => {

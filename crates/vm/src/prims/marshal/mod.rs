@@ -158,7 +158,7 @@ crate::primitives! {
     to_buffer(Write, Int, Int, Serialise, Inspect) -> Int, Local = "caml_output_value_to_buffer";
     to_channel(Inspect, Serialise, Inspect) -> Unit, World = "caml_output_value";
     data_size(Read, Int) -> Int, Local = "caml_marshal_data_size";
-    from_bytes(Read, Int) -> Any, Local = "caml_input_value_from_bytes" | "caml_input_value_from_string" as Needs(Bigarrays);
-    from_channel(Update) -> Any, World = "caml_input_value" as Needs(Bigarrays), needs service::STDIN;
+    from_bytes(Read, Int) -> Any, Local = "caml_input_value_from_bytes" | "caml_input_value_from_string" as Needs(Bigarrays) and Needs(Singles);
+    from_channel(Update) -> Any, World = "caml_input_value" as Needs(Bigarrays) and Needs(Singles), needs service::STDIN;
     reachable_words(Serialise) -> Int, Local = "caml_obj_reachable_words";
 }
