@@ -87,6 +87,12 @@ impl Bitmap {
         self.next_unlike(start, end, 0)
     }
 
+    /// As [`Self::next_set`], for a clear bit.
+    #[inline(always)]
+    pub fn next_clear(self, start: u32, end: u32) -> u32 {
+        self.next_unlike(start, end, u32::MAX)
+    }
+
     /// The first address from `start` whose bit differs from that in `usual`.
     #[inline(always)]
     fn next_unlike(self, start: u32, end: u32, usual: u32) -> u32 {
@@ -121,12 +127,6 @@ impl Bitmap {
 
 #[cfg(feature = "short-pauses")]
 impl Bitmap {
-    /// As [`Self::next_set`], for a clear bit.
-    #[inline(always)]
-    pub fn next_clear(self, start: u32, end: u32) -> u32 {
-        self.next_unlike(start, end, u32::MAX)
-    }
-
     /// Sets the bits of `start..=start + bytes`, where `bytes` is less than a [`CHUNK`].
     #[inline(always)]
     pub fn fill_short(self, start: u32, bytes: u32) {
