@@ -6,11 +6,14 @@ use chacha20poly1305::{AeadInOut, ChaCha20Poly1305};
 use ctutils::CtEq;
 use hmac::{Hmac, KeyInit, Mac};
 pub use ocaml_riot_vm::System;
-use ocaml_riot_vm::{Result, Runtime, Stop, Value};
+use ocaml_riot_vm::{Result, Runtime, Service, Stop, Value};
 use sha2::digest::common::hazmat::SerializableState;
 use sha2::{Digest, Sha256};
 
 use crate::slice;
+
+/// The build gives a program that has it more C stack.
+pub const SERVICE: Service = Service::named("crypto");
 
 const TAG_BYTES: usize = 16;
 
@@ -91,7 +94,7 @@ fn unseal(
 }
 
 ocaml_riot_vm::primitives! {
-    for System;
+    for System, needs SERVICE;
     feed(Read, Read, Int, Int) -> String, World = "riot_sha256_feed";
     finish(Read) -> String, World = "riot_sha256_finish";
     authenticate(Read, Read) -> String, World = "riot_hmac_sha256";
