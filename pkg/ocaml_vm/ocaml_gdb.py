@@ -73,6 +73,8 @@ class Firmware:
             int.from_bytes(address, "little"): register.decode().lstrip("%")
             for address, register in re.findall(rb"(?s)(.{4})(.*?)\0", found.get("gates", b""))
         }
+        if self.layout["polls"] and not self.gates:
+            raise gdb.GdbError("The linker has dropped .ocaml_gates. GNU ld keeps it from 2.36 on.")
         self.table = found["sites"]
         numbers = self.numbers(int.from_bytes(self.table[4:8], "little"))
         self.starts, self.locations = [0], [0]

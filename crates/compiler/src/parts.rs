@@ -99,6 +99,7 @@ impl Compiled {
         let roles = self.primitives().flat_map(|primitive| primitive.roles);
         let asked = roles.filter_map(|role| match role {
             Role::Needs(part) => Some(*part),
+            Role::Collect => Some(Part::ForcedCollections),
             _ => None,
         });
         found.chain(asked).fold(0, |set, part| set | part.bit())

@@ -42,8 +42,10 @@ pub enum Part {
     Observer,
     /// Backtraces that the program itself reads.
     Printexc,
-    /// The collector's quicker ways with runs of blocks, which a [tiny](TINY_ARENA_BYTES) arena does without.
+    /// The collector's quicker ways with runs of blocks, and its choice of an early full collection, which a [tiny](TINY_ARENA_BYTES) arena does without.
     Shortcuts,
+    /// Collections that the program asks for.
+    ForcedCollections,
 }
 
 /// An arena of up to this size is soon collected, and its chip has little flash.

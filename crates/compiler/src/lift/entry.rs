@@ -32,14 +32,19 @@ impl Lifter<'_> {
     }
 
     /// Runs the exit handlers, prints an exception and exits.
-    pub(super) fn uncaught_function(&self) -> Function {
+    pub(super) fn uncaught_function(&mut self) -> Function {
+        // This stands for the source map, which is written last.
+        let source_map = match self.backtraces {
+            crate::Backtraces::Positions => self.program.constant(Content::String(Vec::new())),
+            _ => UNIT,
+        };
         let (mut builder, exception) = Builder::new("<uncaught exception>".into(), 1);
         let postmortem = self.backtraces.postmortem();
         let call = |builder: &mut Builder, role, argument| {
             builder.push(Op::Primitive(self.program.builtin(role)), &[argument])
         };
         let end = |builder: &mut Builder| {
-            postmortem.inspect(|&role| _ = call(builder, role, UNIT));
+            postmortem.inspect(|&role| _ = call(builder, role, source_map));
             call(builder, Role::Exit, Operand::Int(2));
         };
         if postmortem.is_some() {

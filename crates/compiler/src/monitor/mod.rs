@@ -24,8 +24,20 @@ pub fn instrument(
     backtraces.postmortem()?;
     // A program that reads backtraces may do so in any handler.
     keys::add(program, flow.filter(|_| backtraces != Backtraces::Readable));
-    let start = Op::Primitive(program.builtin(Role::StartMonitor));
+    let [start, print] =
+        [Role::StartMonitor, Role::PrintPositions].map(|role| Op::Primitive(program.builtin(role)));
     let table = program.constant(Content::String(Vec::new()));
+    if backtraces == Backtraces::Positions {
+        let functions = program.functions.values_mut();
+        let blocks = functions.flat_map(|function| function.blocks.values_mut());
+        for instr in blocks
+            .flat_map(|block| &mut block.instrs)
+            .filter(|instr| instr.op == print)
+        {
+            instr.args[0] = table;
+        }
+        return Some(table);
+    }
     let entry = &mut program.functions[program.entry];
     let call = entry.instr(Repr::Value, start, &[table], Place::default());
     entry.blocks[ENTRY].instrs.insert(0, call);

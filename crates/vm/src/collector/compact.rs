@@ -53,7 +53,7 @@ impl Collection<'_> {
         }
         let cell = self.bitmap.cell(header);
         let above = self.runtime.load(cell) >> position(header);
-        let bytes = match self.takes_shortcuts() {
+        let bytes = match self.runtime.takes_shortcuts() {
             true => 4 * above.count_ones(),
             false => live_bytes(above),
         };
@@ -71,7 +71,7 @@ impl Collection<'_> {
         let (mut start, mut end, mut shift) = (self.settled, self.top, 0);
         loop {
             self.update_run(start, end, shift);
-            if !self.takes_shortcuts() {
+            if !self.runtime.takes_shortcuts() {
                 self.runtime.copy_words(start, start + shift, end - start);
             } else if shift != 0 {
                 self.runtime.move_up(start, end, shift);
@@ -92,7 +92,8 @@ impl Collection<'_> {
         let (first, span) = (opaque(start + 4), end - start);
         let mut at = start;
         while at != end {
-            let Some(bytes) = plain_bytes(memory, at).filter(|_| self.takes_shortcuts()) else {
+            let Some(bytes) = plain_bytes(memory, at).filter(|_| self.runtime.takes_shortcuts())
+            else {
                 at = self.visit_block(at, Self::update_field);
                 continue;
             };

@@ -65,7 +65,7 @@ impl Collection<'_> {
                     continue;
                 }
             }
-            let mut end = match self.takes_shortcuts() {
+            let mut end = match self.runtime.takes_shortcuts() {
                 true => self.scan_plain_run(start),
                 false => start,
             };

@@ -98,6 +98,15 @@ impl Runtime {
         Bitmap::at(self.memory, self.bitmap)
     }
 
+    /// See [`Part::Shortcuts`]. The host decides as a firmware's build does, so that its tests meet both ways.
+    #[inline(always)]
+    fn takes_shortcuts(&self) -> bool {
+        match cfg!(feature = "host") {
+            true => self.capacity_bytes() > crate::part::TINY_ARENA_BYTES,
+            false => Part::Shortcuts.is_linked(),
+        }
+    }
+
     /// Collects until `bytes` are free above `frame`, and tells whether they are.
     #[inline(always)]
     pub(crate) fn find_room(&mut self, frame: Frame, bytes: u32, full: bool) -> bool {
@@ -112,17 +121,22 @@ impl Runtime {
         self.start_pause();
         loop {
             let old = self.heap_end - self.old;
-            full |= self.live <= self.full_credit;
+            let weighs = self.takes_shortcuts();
+            full |= weighs && self.live <= self.full_credit;
             self.collect(frame, full);
             self.note_collection(full);
             let free = self.room.wrapping_sub(frame.base) as i32;
             let enough = free >= 0 && free as u32 >= bytes;
             if full {
                 self.low_water = free as u32 / 2;
-                self.weigh_full_collection();
+                if weighs {
+                    self.weigh_full_collection();
+                }
                 return enough;
             }
-            self.weigh_minor_collection(self.heap_end - self.old - old);
+            if weighs {
+                self.weigh_minor_collection(self.heap_end - self.old - old);
+            }
             if enough && free as u32 >= self.low_water {
                 return true;
             }
@@ -215,15 +229,6 @@ impl Runtime {
 }
 
 impl Collection<'_> {
-    /// See [`Part::Shortcuts`]. The host decides as a firmware's build does, so that its tests meet both ways.
-    #[inline(always)]
-    fn takes_shortcuts(&self) -> bool {
-        match cfg!(feature = "host") {
-            true => self.runtime.capacity_bytes() > crate::part::TINY_ARENA_BYTES,
-            false => Part::Shortcuts.is_linked(),
-        }
-    }
-
     #[inline(always)]
     fn call_hook(&mut self, phase: Phase) {
         if Part::Weak.is_linked()

@@ -8,7 +8,7 @@ use super::{Registers, Way, unwind};
 use crate::collector::Frame;
 use crate::operations::{Context, add, reserve};
 use crate::runtime::Pending;
-use crate::{Arguments, Result, Runtime, Value, Vm};
+use crate::{Arguments, Part, Result, Runtime, Value, Vm};
 use ocaml_riot_image::Field;
 
 #[inline(always)]
@@ -226,9 +226,9 @@ fn conclude_primitive<B>(mut registers: Registers, vm: &mut Vm<B>, result: Width
     loop {
         let (bytes, full, again) = match vm.pending {
             Pending::Raise(exception) => return unwind::raise(vm, exception.0),
-            Pending::Exit(_) => return unwind::halt(registers, vm),
             Pending::Memory(bytes) => (bytes, attempts > 0, true),
-            Pending::Collect { full } => (0, full, false),
+            Pending::Collect { full } if Part::ForcedCollections.is_linked() => (0, full, false),
+            Pending::Collect { .. } | Pending::Exit(_) => return unwind::halt(registers, vm),
         };
         if !(attempts == 1 && vm.is_paced() && vm.uncover_gap()) {
             if attempts == 2 || !vm.find_room(frame, bytes, full) {

@@ -75,10 +75,10 @@ pub fn poll(runtime: &mut Runtime, registers: Registers) -> bool {
 #[macro_export]
 macro_rules! gate {
     ($opcode:ident) => {
-        // SAFETY: the assembly adds nothing to the code.
+        // SAFETY: the assembly adds nothing to the code. `R` has the linker keep the section.
         unsafe {
             core::arch::asm!(
-                "2: .pushsection .ocaml_gates, \"\"; .4byte 2b; .asciz \"{0}\"; .popsection",
+                "2: .pushsection .ocaml_gates, \"R\"; .4byte 2b; .asciz \"{0}\"; .popsection",
                 inout(reg) $opcode,
                 options(nomem, nostack, preserves_flags),
             );

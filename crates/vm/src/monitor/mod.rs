@@ -126,12 +126,12 @@ impl Runtime {
         }
     }
 
-    /// The pacer has moved or freed blocks. `moved` says where one is now, if it lives.
+    /// The pacer has moved or freed blocks. `moved` says where one is now, if it lives, and leaves 0 as it is.
     #[cfg(feature = "short-pauses")]
     #[inline(always)]
     pub(crate) fn follow_exception(&mut self, moved: impl FnOnce(u32) -> Option<u32>) {
         let exception = &mut self.monitor.trace.exception;
-        if Part::Handlers.is_linked() && *exception != 0 {
+        if Part::Handlers.is_linked() {
             *exception = moved(*exception).unwrap_or(0);
         }
     }

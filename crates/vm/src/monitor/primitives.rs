@@ -5,7 +5,7 @@ use super::{KINDS, text};
 use crate::prims::sys::{describe_exception, report};
 use crate::{Part, Predefined, Result, Runtime, Stream, System, Value, Vm, service};
 
-/// The first thing that a monitored program does.
+/// The first thing that a program with names does.
 fn start(runtime: &mut Runtime, source_map: Value) {
     runtime.monitor.source_map = source_map.0;
 }
@@ -25,38 +25,41 @@ fn describe<B: System>(vm: &mut Vm<B>, exception: Value) {
     describe_exception(vm, exception);
 }
 
-/// Follows the line that names an uncaught exception.
-#[inline(always)]
-fn postmortem<B: System>(vm: &mut Vm<B>, has_names: bool) {
+/// Follows the line that names an uncaught exception. `source_map` is only the map's id.
+fn postmortem_positions<B: System>(vm: &mut Vm<B>, source_map: Value) {
     let Vm { runtime, board, .. } = vm;
-    let (source_map, trace) = (runtime.source_map(), &runtime.monitor.trace);
-    let is_thorough = Part::Statistics.is_linked();
-    let c_stack = is_thorough.then(|| board.c_stack()).flatten();
-    let out = &mut |bytes: &[u8]| report(board, bytes);
-    if !has_names {
-        text::write_compact(source_map, trace.entries(), out);
-    } else if !trace.is_visible {
-        // `Printexc`'s handler has shown a visible one.
-        text::write_backtrace(source_map, trace.entries(), out);
+    let (id, trace) = (runtime.word(source_map, 0), &runtime.monitor.trace);
+    text::write_compact(id, trace.entries(), &mut errors(board));
+    explain_exhaustion(vm);
+}
+
+fn postmortem_names<B: System>(vm: &mut Vm<B>, (): ()) {
+    let Vm { runtime, board, .. } = vm;
+    let trace = &runtime.monitor.trace;
+    // `Printexc`'s handler has shown a visible one.
+    if !trace.is_visible {
+        text::write_backtrace(runtime.source_map(), trace.entries(), &mut errors(board));
     }
-    // Nothing has been collected since, so this shows what filled the arena.
-    let lacks = |exception| trace.exception == runtime.predefined(exception).0;
-    if Part::Collector.is_linked()
-        && (lacks(Predefined::OutOfMemory) || lacks(Predefined::StackOverflow))
+    explain_exhaustion(vm);
+}
+
+/// Nothing has been collected since the exception, so this shows what filled the arena.
+#[inline(always)]
+fn explain_exhaustion<B: System>(vm: &mut Vm<B>) {
+    let Vm { runtime, board, .. } = vm;
+    let is = |exception| runtime.monitor.trace.exception == runtime.predefined(exception).0;
+    if Part::Collector.is_linked() && (is(Predefined::OutOfMemory) || is(Predefined::StackOverflow))
     {
-        match is_thorough {
-            true => runtime.report().write(c_stack, out),
-            false => runtime.counters().write_briefly(out),
+        match Part::Statistics.is_linked() {
+            true => runtime.report().write(board.c_stack(), &mut errors(board)),
+            false => runtime.write_brief_report(&mut errors(board)),
         }
     }
 }
 
-fn postmortem_positions<B: System>(vm: &mut Vm<B>, (): ()) {
-    postmortem(vm, false);
-}
-
-fn postmortem_names<B: System>(vm: &mut Vm<B>, (): ()) {
-    postmortem(vm, true);
+#[inline(always)]
+fn errors<B: System>(board: &mut B) -> impl text::Output {
+    |bytes: &[u8]| report(board, bytes)
 }
 
 fn print_report<B: System>(vm: &mut Vm<B>, (): ()) {
@@ -100,7 +103,7 @@ crate::primitives! {
     start(Read) -> Unit, World = "ocaml_riot_monitor" as StartMonitor and RaiseNothing;
     crash(Inspect) -> Unit, World = "ocaml_riot_crash" as NoteCrash and RaiseNothing;
     describe(Inspect) -> Unit, World = "ocaml_riot_describe" as DescribeException and RaiseNothing;
-    postmortem_positions(Unit) -> Unit, World = "ocaml_riot_postmortem_positions" as PrintPositions and RaiseNothing;
+    postmortem_positions(Read) -> Unit, World = "ocaml_riot_postmortem_positions" as PrintPositions and RaiseNothing;
     postmortem_names(Unit) -> Unit, World = "ocaml_riot_postmortem_names" as PrintNames and RaiseNothing and Needs(Statistics);
     kind(Int) -> String, World = "ocaml_riot_memory_kind", needs service::MEMORY;
     print_report(Unit) -> Unit, World = "ocaml_riot_memory_print" as Needs(Statistics), needs service::MEMORY;

@@ -41,17 +41,6 @@ pub struct Report {
 }
 
 impl Report {
-    /// What a firmware without names prints when its arena is full.
-    #[inline(always)]
-    pub(super) fn write_briefly(&self, out: &mut impl Output) {
-        let figures = [self.capacity, self.heap, self.stack, self.peak_stack];
-        write(
-            out,
-            "OCaml memory: % bytes\n  heap: %\n  stack: % (peak %)\n",
-            &figures,
-        );
-    }
-
     /// `c_stack` is what [`System::c_stack`](crate::System::c_stack) gives.
     pub fn write(&self, c_stack: Option<[u32; 2]>, out: &mut impl Output) {
         write(
@@ -88,6 +77,18 @@ impl Report {
 }
 
 impl Runtime {
+    /// What a firmware without the statistics prints when its arena is full, and so has been collected.
+    #[inline(always)]
+    pub(super) fn write_brief_report(&self, out: &mut impl Output) {
+        let stack = self.monitor.highest_frame.saturating_sub(self.stack_base);
+        let figures = [self.capacity_bytes(), self.heap_bytes(), stack];
+        write(
+            out,
+            "OCaml memory: % bytes\n  heap: %\n  stack: peak %\n",
+            &figures,
+        );
+    }
+
     /// The figures that need no look at the heap. The stack is as at the last call of a primitive.
     #[inline(always)]
     pub(super) fn counters(&self) -> Report {

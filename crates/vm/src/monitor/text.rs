@@ -5,7 +5,8 @@
 use ocaml_riot_image::source_map::{Entry, Frame, Kind, SourceMap};
 
 /// What starts a backtrace without names. The id, a colon, the [`Entry`]s and a full stop follow.
-pub const COMPACT: &str = "OCaml backtrace ";
+pub const COMPACT: &str = OPENING.split_at(OPENING.len() - "#:".len()).0;
+const OPENING: &str = "OCaml backtrace #:";
 
 /// Where text goes. This keeps `core::fmt` out of firmware.
 pub trait Output: FnMut(&[u8]) {}
@@ -89,11 +90,9 @@ fn write_frame(map: SourceMap, frame: Frame, is_first: bool, out: &mut impl Outp
 }
 
 /// Writes a backtrace as one line of numbers, which `ocaml-riot symbolize` turns into words.
-/// Of the map, this needs only the id.
-pub fn write_compact(map: SourceMap, entries: &[Entry], out: &mut impl Output) {
-    out(COMPACT.as_bytes());
-    write_part(out, b"#", map.id());
-    out(b":");
+/// `id` is the source map's.
+pub fn write_compact(id: u32, entries: &[Entry], out: &mut impl Output) {
+    write(out, OPENING, &[id]);
     for entry in entries {
         write_part(out, b" #", entry.0);
     }

@@ -71,6 +71,7 @@ impl Runtime {
     /// Has the interpreter collect, after which the primitive counts as having returned unit.
     #[inline(always)]
     pub(crate) fn collect_and_return(&mut self, full: bool) -> Stop {
+        crate::Part::ForcedCollections.require();
         self.stop(Pending::Collect { full })
     }
 

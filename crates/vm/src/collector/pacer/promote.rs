@@ -55,11 +55,12 @@ impl Collection<'_> {
         self.marker
             .spend(core::mem::take(&mut self.runtime.pacer.copying));
         self.runtime.pacer.survivors += vacant - self.runtime.vacant_bytes();
-        self.runtime
-            .follow_exception(|block| match (young..old).contains(&(block - 4)) {
+        self.runtime.follow_exception(|block| {
+            match (young..old).contains(&block.wrapping_sub(4)) {
                 true => is_copied(memory, block).then(|| copy_of(memory, block) + 4),
                 false => Some(block),
-            });
+            }
+        });
     }
 
     /// Has the word at `address` lead to the copy if it points to a young block, and marks an old one.

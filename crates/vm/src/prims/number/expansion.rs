@@ -4,6 +4,7 @@
 //! are no tables and no wide divisions, and the cost follows the digits that are asked for.
 
 use super::Text;
+use crate::memory::opaque;
 
 /// The mantissa and exponent of a float's magnitude.
 pub(super) fn decompose(bits: u64) -> (u64, i32) {
@@ -78,16 +79,20 @@ pub(super) struct Fraction {
 }
 
 impl Fraction {
-    pub const ZERO: Self = Self {
-        limbs: [0; 39],
-        len: 0,
-        used: 0,
-    };
+    /// Its loop is smaller than the routine that would clear it.
+    #[inline(always)]
+    pub fn zero() -> Self {
+        Self {
+            limbs: core::array::from_fn(|_| opaque(0)),
+            len: 0,
+            used: 0,
+        }
+    }
 
-    /// Takes the fraction of `mantissa * 2^exponent`. `self` must be [`Fraction::ZERO`].
+    /// Takes the fraction of `mantissa * 2^exponent`. `self` must be [`Fraction::zero`].
     pub fn set(&mut self, mantissa: u64, mut exponent: i32) {
         while exponent < 0 {
-            (exponent, self.len) = (exponent + STEP, self.len + 1);
+            (exponent, self.len) = (opaque((exponent + STEP) as u32) as i32, self.len + 1);
         }
         let shift = exponent.min(STEP - 1);
         let above = mantissa >> (STEP - shift);
@@ -98,7 +103,8 @@ impl Fraction {
     }
 
     pub fn is_zero(&self) -> bool {
-        self.limbs.iter().take(self.used).all(|&limb| limb == 0)
+        let limbs = self.limbs.iter().take(self.used);
+        limbs.fold(0, |bits, limb| bits | limb) == 0
     }
 
     /// Removes the next digit, and returns it in ASCII.

@@ -50,10 +50,11 @@ pub fn integer(text: &[u8], bits: u32) -> Option<u64> {
         if digit < radix {
             let sum = u64::from(low) * u64::from(radix) + u64::from(digit);
             low = sum as u32;
-            high = u32::try_from(u64::from(high) * u64::from(radix) + (sum >> 32)).ok()?;
-            if bits <= 32 && high != 0 {
-                return None;
-            }
+            let carried = u64::from(high) * u64::from(radix) + (sum >> 32);
+            high = match bits {
+                ..=32 => (carried == 0).then_some(0)?,
+                _ => u32::try_from(carried).ok()?,
+            };
         } else if byte != b'_' {
             return None;
         }
@@ -254,7 +255,7 @@ fn compare_to_midpoint(mut literal: Literal, point: i32, bits: u64) -> Ordering 
     let mut space = [0; 309];
     let mut whole = Text::new(&mut space);
     integer_part(mantissa, exponent, &mut whole);
-    let mut fraction = Fraction::ZERO;
+    let mut fraction = Fraction::zero();
     fraction.set(mantissa, exponent);
     while literal
         .next_if(|byte| matches!(byte, b'0' | b'.'))

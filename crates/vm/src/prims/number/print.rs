@@ -282,7 +282,7 @@ enum Digits {
 /// Writes digits, rounded half to even, and returns how many of them precede the decimal point.
 fn rounded_digits(bits: u64, wanted: Digits, text: &mut Text) -> i32 {
     let (mantissa, exponent) = decompose(bits);
-    let mut fraction = Fraction::ZERO;
+    let mut fraction = Fraction::zero();
     fraction.set(mantissa, exponent);
     integer_part(mantissa, exponent, text);
     let mut point = text.len() as i32;

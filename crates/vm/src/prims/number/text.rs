@@ -30,6 +30,7 @@ impl<'a> Text<'a> {
         self.space.get_mut(..self.len).unwrap_or_default()
     }
 
+    #[inline(never)]
     pub(super) fn push(&mut self, byte: u8) {
         match self.space.get_mut(self.len) {
             Some(slot) => *slot = byte,
