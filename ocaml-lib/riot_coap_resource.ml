@@ -42,7 +42,11 @@ let make ?(attributes = []) ?(observable = false) ?(multicast = false) ?get ?pos
   let handlers = [ (`Get, get); (`Post, post); (`Put, put); (`Delete, delete) ] in
   { segments = Riot_coap_message.segments path; attributes; observable; multicast; handlers; receive = None }
 
-let streaming ?attributes ?get path receive = { (make ?attributes ?get path) with receive = Some receive }
+let any_streaming = ref false
+
+let streaming ?attributes ?get path receive =
+  any_streaming := true;
+  { (make ?attributes ?get path) with receive = Some receive }
 
 let uri t = "/" ^ String.concat "/" (List.map in_uri t.segments)
 

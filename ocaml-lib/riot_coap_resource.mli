@@ -21,6 +21,9 @@ val make :
   ?attributes:(string * string) list -> ?observable:bool -> ?multicast:bool -> ?get:handler ->
   ?post:handler -> ?put:handler -> ?delete:handler -> string -> t
 
+val any_streaming : bool ref
+(** As {!any_observable}, for the resources of the next function. *)
+
 val streaming : ?attributes:(string * string) list -> ?get:handler -> string -> (request -> sink) -> t
 
 val uri : t -> string

@@ -204,7 +204,8 @@ let respond t (resource : Resource.t) (request : Message.t) =
     | Some handler, _ ->
       upload t resource request (fun payload ->
           download t resource request (fun () -> run handler payload))
-    | None, Some receive when is_upload -> stream t resource request receive run
+    | None, Some receive when !Resource.any_streaming && is_upload ->
+      stream t resource request receive run
     | None, _ -> answer `Method_not_allowed request
   with Invalid_argument _ as e ->
     (* The response cannot be put in a message. *)

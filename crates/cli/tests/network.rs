@@ -111,6 +111,7 @@ cases! {
     repeated_responses_are_acknowledged_again: "",
     server: "--gc-stress",
     slow_get_runs_once: "",
+    streaming: "--gc-stress",
 }
 
 #[test]
