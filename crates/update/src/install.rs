@@ -155,7 +155,7 @@ impl Updater {
         let length = Header(&transfer.header).size(Number::Length);
         Refusal::Altered.unless(at < length)?;
         transfer.unit[at % UNIT] = byte;
-        if (at + 1) % UNIT == 0 || at + 1 == length {
+        if (at + 1).is_multiple_of(UNIT) || at + 1 == length {
             self.store_unit(device, at - at % UNIT)?;
         }
         Ok(())

@@ -135,7 +135,7 @@ impl Device for Chip {
     }
 
     fn write(&mut self, slot: Slot, offset: usize, bytes: &[u8]) {
-        assert!([16, UNIT].contains(&bytes.len()) && offset % bytes.len() == 0);
+        assert!([16, UNIT].contains(&bytes.len()) && offset.is_multiple_of(bytes.len()));
         let size = self.geometry.word_bytes;
         for (offset, word) in (offset..).step_by(size).zip(bytes.chunks(size)) {
             if self.has_power() {
