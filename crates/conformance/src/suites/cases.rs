@@ -136,8 +136,8 @@ fn recorded(folder: &str, versions: &[Version]) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-fn benchmarks(versions: &[Version]) -> Result<Vec<Case>> {
-    let (folder, mut cases) = (testkit::root().join("bench"), Vec::new());
+fn benchmarks(folder: &str, versions: &[Version]) -> Result<Vec<Case>> {
+    let (folder, mut cases) = (testkit::root().join(folder), Vec::new());
     for line in fs::read_to_string(folder.join("baseline.tsv"))?
         .lines()
         .skip(1)
@@ -165,7 +165,9 @@ pub fn all() -> Result<Vec<Case>> {
     let versions = versions();
     let groups = [
         recorded("cases", &versions)?,
-        benchmarks(&versions)?,
+        benchmarks("bench", &versions)?,
+        benchmarks("bench/wide", &[Version::V4_13])?,
+        benchmarks("bench/symbolic", &[Version::V4_13])?,
         recorded("libraries", &[Version::V4_13])?,
         recorded(C_LIBRARIES, &[Version::V4_13, Version::V5_3])?,
     ];
