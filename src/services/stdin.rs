@@ -22,15 +22,16 @@ unsafe extern "C" {
 }
 
 fn note_write(pipe: *mut isrpipe_t, dropped: u32) {
-    if pipe == &raw mut stdin_isrpipe {
-        if dropped > 0 {
-            // SAFETY: the pipe is a static, whose size never changes.
-            let size = unsafe { (*pipe).tsrb.size };
-            with_input(|input| input.lose(dropped, size));
-        }
-        #[cfg(service = "event")]
-        crate::events::input_arrived(dropped);
+    if pipe != &raw mut stdin_isrpipe {
+        return;
     }
+    if dropped > 0 {
+        // SAFETY: the pipe is a static, whose size never changes.
+        let size = unsafe { (*pipe).tsrb.size };
+        with_input(|input| input.lose(dropped, size));
+    }
+    #[cfg(service = "event")]
+    crate::events::input_arrived(dropped);
 }
 
 #[cfg(service = "link")]
