@@ -6,7 +6,8 @@ use crate::flow::{self, Flow};
 use crate::ir::{Program, Role};
 use crate::options::{Backtraces, Enabled, Options, Pass};
 use crate::passes::{
-    compact, finalisers, inline, placement, rewrite, signatures, simplify, singles, specialise,
+    compact, finalisers, inline, methods, placement, recursion, rewrite, signatures, simplify,
+    singles, specialise, unpack,
 };
 use crate::{Error, emit, error, initialise, lift, monitor, parts, read};
 use ocaml_riot_vm::service;
@@ -48,6 +49,11 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         }
     }
 
+    // A program that asks for backtraces could see a raise become a jump, or two calls become one.
+    let if_readable = [&options.disabled[..], &[Pass::Handlers, Pass::Recursion]].concat();
+    if sees.backtraces == Backtraces::Readable {
+        optimiser.enabled.disabled = &if_readable;
+    }
     let mut flow = Some(optimiser.run(&mut program, flow)?);
     error::check_refusals(&program)?;
     if !optimiser.enabled.has(Pass::Analysis) {
@@ -62,7 +68,10 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
 
     let has_integer_flags = parts::has_integer_flags(&program, flow.as_deref());
     let table = monitor::instrument(&mut program, flow.as_deref(), sees.backtraces);
-    drop(flow);
+    // This renumbers variables, so it waits for the last use of the analysis.
+    if flow.take().is_some() && optimiser.enabled.has(Pass::Unpack) {
+        unpack::results(&mut program);
+    }
     let code = emit::Code::of(&mut program)?;
     let source_map = monitor::fill_table(&mut program, &code, table, sees.backtraces)?;
     let (full, _) = code.image(&program, emit::Vocabulary::Full)?;
@@ -104,15 +113,21 @@ impl Optimiser<'_> {
             let flow = self.analyse(program);
             self.rewrite(program, flow, may_grow);
             simplify::all(program, enabled);
+            let unpacked = enabled.has(Pass::Unpack) && unpack::parameters(program);
+            let copied = enabled.has(Pass::Methods) && methods::copy_inherited(program, enabled);
             let specialised = enabled.has(Pass::Specialise) && specialise::run(program, enabled);
             let inlined = enabled.has(Pass::Inline) && inline::run(program, enabled, may_grow);
-            if may_grow && !specialised && !inlined {
+            if may_grow && !(unpacked || copied || specialised || inlined) {
                 break;
             }
+        }
+        if enabled.has(Pass::Recursion) {
+            recursion::run(program, enabled);
         }
         let flow = self.analyse(program);
         self.rewrite(program, flow, false);
         simplify::all(program, enabled);
+        simplify::finish(program, enabled);
         if enabled.has(Pass::DeadValues) && !program.observes_lifetimes {
             let flow = self.analyse(program);
             compact::run(program, &flow);
@@ -128,6 +143,7 @@ impl Optimiser<'_> {
             flow = self.analyse(program);
         }
         placement::settle(program, &flow, enabled);
+        unpack::annotate(program, &flow);
         Ok(flow)
     }
 

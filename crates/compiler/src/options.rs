@@ -46,17 +46,29 @@ pub enum Pass {
     Fold,
     /// Jumps past a test whose outcome is known.
     Thread,
+    /// Turns a `raise` that the same function catches into a jump, and narrows each `try`.
+    Handlers,
     /// Turns a function's tail calls of itself into a loop.
     Loops,
     /// Copies a function for the closures that it is given.
     Specialise,
+    /// Copies inherited methods for each class, and finds public ones without a search.
+    Methods,
     Inline,
+    /// Inlines the base cases of a recursive function at its calls, and a small one in itself.
+    Recursion,
     /// Keeps the fields of blocks that do not escape in variables.
     Scalars,
     /// Passes numbers and tuples through joins and loops without their boxes.
     Unbox,
     /// Keeps `Float32` values in records, and passes them in calls, without their boxes.
     Singles,
+    /// Passes tuples, closures and numbers to functions, and tuples back, without their blocks.
+    Unpack,
+    /// Removes the bounds checks and comparisons that earlier tests make needless.
+    Ranges,
+    /// Moves what every turn of a loop computes alike to before the loop.
+    Hoist,
     /// Moves computations down to the paths that use them.
     Sink,
     /// Puts the data that is never written in flash.

@@ -193,7 +193,7 @@ impl Compiled {
     fn has_numbers(&self) -> bool {
         use Operation::*;
         let boxes = |instr: &Instr| match instr.op {
-            Op::Basic(block1 | block2 | block3 | block4 | blank) => instr.args[0]
+            Op::Basic(block1 | block2 | block3 | block4 | block5 | blank) => instr.args[0]
                 .index()
                 .is_none_or(|tag| tag > tag::STRING.into()),
             // It boxes only what an array of floats holds.

@@ -154,6 +154,7 @@ macro_rules! for_each_operation {
             Allocate block2(Value, Value, Value) -> Value;
             Allocate block3(Value, Value, Value, Value) -> Value;
             Allocate block4(Value, Value, Value, Value, Value) -> Value;
+            Allocate block5(Value, Value, Value, Value, Value, Value) -> Value;
             Allocate blank(Value, Value) -> Value;
             Allocate box_float(Pair) -> Value;
             Allocate box32(Value, Raw) -> Value;

@@ -18,6 +18,8 @@ macro_rules! for_each_instruction {
                 Move(Slot, Result);
                 Move2(Slot, Result, Slot, Result);
                 MovePair(Pair, PairResult);
+                Fields01(Slot, Result, Result);
+                GetFields(Slot, Unsigned, Result, Unsigned, Result);
                 ConstByte(Byte, Result);
                 ConstHalf(Half, Result);
                 ConstWord(Word, Result);
@@ -69,6 +71,7 @@ macro_rules! for_each_instruction {
             computed {
                 Return Return(a: Slot) = a;
                 Return ReturnByte(k: Byte) = k;
+                Return ReturnWord(k: Word) = k;
                 Return ReturnAdd(a: Slot, b: Slot) = add(a, b);
                 Return ReturnField(a: Slot, i: Unsigned) = field(a, i);
 
@@ -82,7 +85,6 @@ macro_rules! for_each_instruction {
                 Set MulWord(a: Slot, k: Word) = mul(a, k);
                 Set MulAdd(a: Slot, k: Word, b: Slot) = add(mul(a, k), b);
                 Set MulAddWord(a: Slot, k: Word, m: Word) = add(mul(a, k), m);
-                Set MulAddAnd(a: Slot, k: Word, b: Slot, m: Word) = and(add(mul(a, k), b), m);
                 Set Div(a: Slot, b: Slot) = div(a, b);
                 Set DivHalf(a: Slot, k: Half) = div(a, k);
                 Set Rem(a: Slot, b: Slot) = rem(a, b);
@@ -126,6 +128,8 @@ macro_rules! for_each_instruction {
                 Unless IfGe(a: Slot, b: Slot) = lt(a, b);
                 When IfLtHalf(a: Slot, k: Half) = lt(a, k);
                 Unless IfGeHalf(a: Slot, k: Half) = lt(a, k);
+                When IfLtWord(a: Slot, k: Word) = lt(a, k);
+                Unless IfGeWord(a: Slot, k: Word) = lt(a, k);
                 When IfBelowHalf(a: Slot, k: Half) = below(a, k);
                 Unless IfNotBelowHalf(a: Slot, k: Half) = below(a, k);
                 When IfAnyBit(a: Slot, k: Word) = and(a, k);
@@ -186,6 +190,8 @@ macro_rules! for_each_instruction {
                 New Block3Word(t: Unsigned, k: Word, a: Slot, b: Slot) = block3(t, k, a, b);
                 New Block4(t: Unsigned, a: Slot, b: Slot, c: Slot, d: Slot) = block4(t, a, b, c, d);
                 New Block4Word(t: Unsigned, k: Word, a: Slot, b: Slot, c: Slot) = block4(t, k, a, b, c);
+                New Block5(t: Unsigned, a: Slot, b: Slot, c: Slot, d: Slot, e: Slot) = block5(t, a, b, c, d, e);
+                New Block5Word(t: Unsigned, k: Word, a: Slot, b: Slot, c: Slot, d: Slot) = block5(t, k, a, b, c, d);
                 New Blank(t: Unsigned, n: Word) = blank(t, n);
 
                 Set StringLength(s: Slot) = string_length(s);

@@ -36,6 +36,9 @@ pub enum Role {
     /// Rounds a float to a single, which the compiler does itself for a constant.
     SingleOfFloat,
 
+    /// Gives a new string, as long as its argument says.
+    MakeBytes,
+
     // Those that move values between blocks, which flow analysis follows.
     MakeArray,
     /// Makes an array literal flat if its first element is a float.

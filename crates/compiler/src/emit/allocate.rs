@@ -87,8 +87,10 @@ pub fn slots(selected: &Selected, most: usize) -> Option<Slots> {
     let leader = |var: Var| Var::from_u32(groups.find(var.as_u32()));
 
     let mut fixed = SecondaryMap::<Var, Option<usize>>::new();
-    for (slot, &param) in selected.blocks[ENTRY].params.iter().enumerate() {
+    let mut slot = 0;
+    for &param in &selected.blocks[ENTRY].params {
         fixed[leader(param)] = Some(slot);
+        slot += selected.reprs[param].slots();
     }
     // What lives across a call goes low, since the callee's frame starts above it.
     let crosses_call = |&(start, end): &Span| {

@@ -3,12 +3,13 @@
 use super::allocate::Slots;
 use super::arrange::{self, Run};
 use super::line::{Argument, Assembled, Line};
-use super::select::Selected;
+use super::select::{self, Selected, reads_field};
 use super::selector::{Step, constant_opcode};
 use crate::ir::*;
 use cranelift_entity::PrimaryMap;
 use ocaml_riot_image::Field;
 use ocaml_riot_image::layout::fiber;
+use std::mem::replace;
 
 fn slot<Target>(slot: u8) -> Argument<Target> {
     Argument::Number(slot.into())
@@ -87,6 +88,25 @@ pub fn continue_in_place(functions: &mut [Assembled]) {
     }
 }
 
+/// Makes `first` do the work of `second` too, if both read a field of the same block.
+fn join_reads(first: &mut Line<Label>, second: &Line<Label>) -> bool {
+    let parts = |line: &Line<Label>| {
+        let operand = |index: usize| line.operands[index].1.clone();
+        reads_field(line.opcode).then(|| [0, 1, 2].map(operand))
+    };
+    let (Some([block, i, a]), Some([same, j, b])) = (parts(first), parts(second)) else {
+        return false;
+    };
+    if block != same || block == a {
+        return false;
+    }
+    *first = match (first.opcode, second.opcode) {
+        (Opcode::Field0, Opcode::Field1) => Line::new(Opcode::Fields01, [block, a, b], first.at),
+        _ => Line::new(Opcode::GetFields, [block, i, a, j, b], first.at),
+    };
+    true
+}
+
 struct Assembler<'a> {
     selected: &'a Selected,
     slots: &'a Slots,
@@ -140,8 +160,14 @@ impl Assembler<'_> {
                 .iter()
                 .map(|&param| self.slots.of(param))
                 .collect(),
-            None => (0..block.moves.len() as u8).collect(),
+            None => {
+                let reprs = &self.selected.reprs;
+                let words = block.moves.iter().map(|&arg| select::words(arg, reprs));
+                let advance = |next: &mut u8, words| Some(replace(next, *next + words as u8));
+                words.scan(0, advance).collect()
+            }
         };
+        lines.dedup_by(|second, first| join_reads(first, second));
         self.moves(&mut lines, &block.moves, &destinations, last.at);
         let next = block
             .targets
@@ -170,9 +196,10 @@ impl Assembler<'_> {
         destinations: &[u8],
         at: Place,
     ) {
-        let mut pending = Vec::new();
+        let (mut pending, mut spare) = (Vec::new(), self.slots.count() as u8);
         for (source, &to) in sources.iter().zip(destinations) {
-            self.extent = self.extent.max(usize::from(to) + 1);
+            let end = usize::from(to) + select::words(*source, &self.selected.reprs).max(1);
+            (self.extent, spare) = (self.extent.max(end), spare.max(end as u8));
             if let Some(var) = source.var() {
                 pending.extend(
                     (0..self.selected.reprs[var].slots() as u8)
@@ -181,7 +208,7 @@ impl Assembler<'_> {
             }
         }
         pending.retain(|(from, to)| from != to);
-        let (spare, mut ordered) = (self.slots.count().max(destinations.len()) as u8, Vec::new());
+        let mut ordered = Vec::new();
         while let Some(&(first, _)) = pending.first() {
             if let Some(ready) = pending
                 .iter()

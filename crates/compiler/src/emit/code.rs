@@ -2,7 +2,7 @@
 
 use super::convention::Convention;
 use super::line::{Assembled, Line};
-use super::{allocate, assemble, lower, outline, select, spill};
+use super::{allocate, assemble, constants, lower, outline, select, spill};
 use crate::Error;
 use crate::ir::*;
 
@@ -51,7 +51,11 @@ pub fn function(
     ];
     let assembled = attempts.into_iter().find_map(|(extent, most_slots)| {
         let spilled = extent.map(|extent| spill::spill(original, extent).function);
-        let selected = select::function(spilled.as_ref().unwrap_or(original), program, convention);
+        let function = spilled.as_ref().unwrap_or(original);
+        let mut selected = select::function(function, program, convention);
+        if extent.is_none() {
+            constants::hoist(&mut selected);
+        }
         let slots = allocate::slots(&selected, most_slots)?;
         Some(assemble::function(id, &selected, &slots, |_| None))
     });

@@ -117,6 +117,11 @@ impl Selector<'_> {
         let mut passed = (index + 1..position)
             .filter(|other| !cover.covered.contains(other))
             .map(|other| &self.block.instrs[other]);
+        // A further result of a call must be in a slot before anything can collect.
+        if matches!(instr.args[0], Operand::Inside(id, _) if Some(id) == self.program.known.results)
+        {
+            return None;
+        }
         // Its operands would stay alive meanwhile.
         if (passed.clone()).any(|other| self.program.may_fill_arena(other)) {
             return None;

@@ -119,8 +119,8 @@ impl Lowering<'_> {
                 }
                 return;
             }
-            Op::Block(tag) if (1..=4).contains(&args.len()) => (
-                [block1, block2, block3, block4][args.len() - 1].into(),
+            Op::Block(tag) if (1..=5).contains(&args.len()) => (
+                [block1, block2, block3, block4, block5][args.len() - 1].into(),
                 [&[Int(tag.into())], args].concat(),
             ),
             Op::Apply => {

@@ -9,6 +9,7 @@ mod allocate;
 mod arrange;
 mod assemble;
 mod code;
+mod constants;
 mod convention;
 mod cover;
 mod deaths;

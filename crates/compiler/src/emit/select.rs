@@ -72,6 +72,19 @@ pub fn function(function: &Function, program: &Program, convention: &Convention)
     }
 }
 
+/// Whether an instruction does nothing but read a field at a fixed index.
+pub fn reads_field(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::Field0 | Opcode::Field1 | Opcode::GetField)
+}
+
+/// How many slots an operand takes.
+pub fn words(operand: Operand, reprs: &PrimaryMap<Var, Repr>) -> usize {
+    match operand {
+        Operand::Var(var) => reprs[var].slots(),
+        _ => Function::default().repr(operand).slots(),
+    }
+}
+
 impl<'a> Selector<'a> {
     fn block(&mut self, block: &'a Block, trap: Option<Var>) -> Sequence {
         self.block = block;
@@ -95,6 +108,13 @@ impl<'a> Selector<'a> {
             }
         }
         sequence.steps = self.steps.drain(..).rev().collect();
+        // A list's tail is then read last, and can take the slot of its cell.
+        let reads_same_block = |a: &Step, b: &Step| {
+            reads_field(a.opcode) && reads_field(b.opcode) && a.inputs[0] == b.inputs[0]
+        };
+        for reads in sequence.steps.chunk_by_mut(reads_same_block) {
+            reads.sort_by_key(|read| read.inputs.get(1).copied());
+        }
         sequence
     }
 
@@ -140,6 +160,11 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// Whether an argument takes two slots, which only a list of them has room for.
+    fn has_pair(&self, args: &[Operand]) -> bool {
+        args.iter().any(|&arg| words(arg, &self.reprs) == 2)
+    }
+
     fn tail_call(&mut self, call: &'a Instr, sequence: &mut Sequence) {
         use Opcode::*;
         let args = self.convention.passed(self.program, call);
@@ -149,7 +174,8 @@ impl<'a> Selector<'a> {
                     TailCall0, TailCall1, TailCall2, TailCall3, TailCall4, TailCall5,
                 ]
                 .get(args.len())
-                .copied(),
+                .copied()
+                .filter(|_| !self.has_pair(&args)),
                 Some(Operand::Code(callee)),
             ),
             _ => (
@@ -190,6 +216,7 @@ impl<'a> Selector<'a> {
             Op::Call(callee) => (
                 *[Call0, Call1, Call2, Call3, Call4, Call5]
                     .get(args.len())
+                    .filter(|_| !self.has_pair(&args))
                     .unwrap_or(&CallMany),
                 Some(Operand::Code(callee)),
             ),

@@ -48,7 +48,14 @@ fn as_branch(
         () if ints == end.targets.len() => emit(lt, &[value, Int(boundary as i32)]),
         () if ints == 0 => {
             let tag = emit(block_tag, &[value]);
-            emit(lt, &[tag, Int(boundary as i32)])
+            match (first.len(), second.len()) {
+                (1, _) => emit(eq, &[tag, Int(0)]),
+                (_, 1) => {
+                    targets.swap(0, 1);
+                    emit(eq, &[tag, Int(boundary as i32)])
+                }
+                _ => emit(lt, &[tag, Int(boundary as i32)]),
+            }
         }
         () => return None,
     };

@@ -72,13 +72,17 @@ impl<'program> Analysis<'program> {
         nodes.var(var)
     }
 
+    pub(super) fn defining_instr(&self, function: FunctionId, var: Var) -> Option<&'program Instr> {
+        let (label, index) = self.flow.functions[&function].definitions[var]?;
+        Some(&self.program.functions[function].blocks[label].instrs[index as usize])
+    }
+
     fn definition(
         &self,
         function: FunctionId,
         operand: Operand,
     ) -> Option<(Operation, &'program [Operand])> {
-        let (label, index) = self.flow.functions[&function].definitions[operand.var()?]?;
-        match &self.program.functions[function].blocks[label].instrs[index as usize] {
+        match self.defining_instr(function, operand.var()?)? {
             Instr {
                 op: Op::Basic(operation),
                 args,
@@ -97,6 +101,10 @@ impl<'program> Analysis<'program> {
                 match self.definition(function, value) {
                     Some((Operation::block_tag, &[block])) if (0..256).contains(&int) => {
                         (block, Test::HasTag(int as u8, holds))
+                    }
+                    // That is how a lazy value is forced. If the tag is another, it may be an int.
+                    Some((Operation::any_tag, &[block])) if holds && (0..256).contains(&int) => {
+                        (block, Test::HasTag(int as u8, true))
                     }
                     Some((Operation::is_int, _)) if int == 0 => self.test(function, value, !holds),
                     _ => (

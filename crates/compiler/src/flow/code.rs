@@ -1,5 +1,6 @@
 //! The rules that each instruction adds, once its block is found to run.
 
+use super::methods::Message;
 use super::*;
 use ocaml_riot_image::block::tag;
 
@@ -71,7 +72,8 @@ impl Analysis<'_> {
             } else {
                 nodes.var(instr.result)
             };
-            self.add_instr(instr, &mut args, to);
+            let lookup = Lookup::of(instr, |var| self.defining_instr(function, var));
+            self.add_instr(instr, lookup, &mut args, to);
             operands.push(args);
         }
         let args = block
@@ -122,8 +124,8 @@ impl Analysis<'_> {
     }
 
     /// Adds the rules of an instruction. An argument that is only passed on is replaced by the node
-    /// that tells whether it is used.
-    fn add_instr(&mut self, instr: &Instr, args: &mut [Node], to: Node) {
+    /// that tells whether it is used. `lookup` is set if it calls a method.
+    fn add_instr(&mut self, instr: &Instr, lookup: Option<Lookup>, args: &mut [Node], to: Node) {
         match instr.op {
             Op::Basic(operation) => self.add_operation(operation, instr, args, to),
             Op::Block(tag::FLOAT_ARRAY) => {
@@ -163,13 +165,20 @@ impl Analysis<'_> {
                 };
                 args.iter_mut().for_each(|arg| *arg = self.copy_of(*arg));
                 self.needed.push(closure);
-                self.watch(
-                    closure,
-                    Rule::Apply {
-                        args: Rc::from(&*args),
-                        to,
-                    },
-                );
+                let args = Rc::<[Node]>::from(&*args);
+                match lookup {
+                    None => self.watch(closure, Rule::Apply { args, to }),
+                    Some(lookup) => {
+                        let receiver = args[0];
+                        let message = Message {
+                            lookup,
+                            closure,
+                            args,
+                            to,
+                        };
+                        self.watch(receiver, Rule::Send(Rc::new(message)));
+                    }
+                }
             }
             Op::Primitive(id) => self.add_primitive(id, instr, args, to),
             Op::Effect(opcode) => self.add_effect(opcode, args, to),
@@ -217,19 +226,10 @@ impl Analysis<'_> {
         match operation {
             field => self.watch(args[0], Rule::Load { index, to }),
             get_any => self.watch(args[0], Rule::LoadElement { to }),
-            method => {
-                let table = self.node();
-                self.depend(to, table);
-                self.watch(
-                    args[0],
-                    Rule::Load {
-                        index: Some(0),
-                        to: table,
-                    },
-                );
-                self.watch(table, Rule::Load { index: None, to });
-                self.add_ints(to, Ints::one(0));
-            }
+            method => match instr.args[1] {
+                Operand::Int(label) => self.look_up(args[0], Some(Lookup::Label(label)), to),
+                _ => self.look_up(args[0], None, to),
+            },
             block_tag | any_tag => self.watch(args[0], Rule::Tag { to }),
             set_any => self.watch(
                 args[0],

@@ -21,7 +21,7 @@ pub enum Origin {
 }
 
 impl Flow {
-    fn sites(&self, node: Node) -> Option<impl Iterator<Item = &Site> + Clone> {
+    pub(super) fn sites(&self, node: Node) -> Option<impl Iterator<Item = &Site> + Clone> {
         let set = &self.sets[node];
         (!set.unknown).then(|| set.sites.iter().map(|&site| &self.sites[site]))
     }
@@ -176,6 +176,19 @@ impl Flow {
                 }
             })
         })
+    }
+
+    /// A bit for each of the first fields that all the node's values have, and that keep their first value.
+    pub fn readable_fields(&self, node: Node) -> u16 {
+        let readable = |site: &Site| {
+            let fields = (0..u16::BITS).zip(&site.fields);
+            let stable = fields.filter(|(_, (_, written))| !written && !site.summary);
+            stable.fold(0, |bits, (index, _)| bits | 1 << index)
+        };
+        let sites = self.sites(node);
+        let sites = sites.filter(|_| self.sets[node].ints == Ints::NONE);
+        let common = sites.and_then(|sites| sites.map(readable).reduce(|a, b| a & b));
+        common.unwrap_or(0)
     }
 
     /// Whether the node's arrays are all flat, or none is. An empty array passes for either.

@@ -450,6 +450,8 @@ impl Analysis<'_> {
             }
             Rule::Apply { ref args, to } => self.call(id, args, to),
             Rule::Narrow { ref test, to } if test.passes(shape.tag()) => self.add_site(to, id),
+            Rule::Method { label, to } => self.find_method(id, label, to),
+            Rule::Send(ref message) => self.send(message, Some(id)),
             Rule::Escape => self.escape(id),
             Rule::Inspect { .. } if shape.tag() == Some(tag::CLOSURE) => {}
             Rule::Inspect { writes: false } => self.load(id, None, self.common.inspect),

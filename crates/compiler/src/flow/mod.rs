@@ -21,6 +21,7 @@ mod ints;
 mod judge;
 mod layouts;
 mod lives;
+mod methods;
 mod packing;
 mod primitives;
 mod solver;
@@ -139,6 +140,8 @@ struct Analysis<'program> {
     blind_writes: Vec<heap::Write>,
     /// The operands of each test of physical equality.
     compared: Vec<[Node; 2]>,
+    /// The static tables whose labels have been relied on, with the node that got a method from each.
+    searched_tables: Vec<(SiteId, Node)>,
     /// Made at the first effect.
     fibers: Option<effects::Fibers>,
 }
@@ -170,6 +173,7 @@ pub fn analyse(program: &Program) -> Flow {
         escaped_literals: Vec::new(),
         blind_writes: Vec::new(),
         compared: Vec::new(),
+        searched_tables: Vec::new(),
         fibers: None,
     };
     analysis.make_common_nodes();

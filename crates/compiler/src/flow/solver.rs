@@ -5,6 +5,7 @@
 use super::arrays::NewArray;
 use super::branches::Test;
 use super::heap::Write;
+use super::methods::Message;
 use super::*;
 use ocaml_riot_image::block::tag;
 use std::rc::Rc;
@@ -104,6 +105,12 @@ pub(super) enum Rule {
         args: Rc<[Node]>,
         to: Node,
     },
+    /// Finds a public method in a table.
+    Method {
+        label: i32,
+        to: Node,
+    },
+    Send(Rc<Message>),
     Narrow {
         test: Rc<Test>,
         to: Node,
@@ -272,7 +279,7 @@ impl Analysis<'_> {
                 self.add_block(function, label);
             } else if let Some(node) = self.changed.pop_front() {
                 self.pass_on(node);
-            } else {
+            } else if !self.doubt_written_tables() {
                 return;
             }
         }
@@ -322,13 +329,15 @@ impl Analysis<'_> {
         }
         if self.flow.sets[node].unknown {
             match *rule {
-                Rule::Load { to, .. } | Rule::LoadElement { to } | Rule::Narrow { to, .. } => {
-                    self.add_unknown(to)
-                }
+                Rule::Load { to, .. }
+                | Rule::Method { to, .. }
+                | Rule::LoadElement { to }
+                | Rule::Narrow { to, .. } => self.add_unknown(to),
                 Rule::Duplicate { to } => {
                     self.add_unknown(to);
                     self.add_unknown(self.common.copies);
                 }
+                Rule::Send(ref message) => self.send(message, None),
                 Rule::Capture => self.let_captures_escape(),
                 Rule::Tag { to } => self.add_ints(to, Ints::Any),
                 Rule::Store { index, from } => {

@@ -9,6 +9,8 @@ pub struct Variable {
     pub boxed: Option<Boxed>,
     /// Set if flow analysis found that it always holds an int.
     pub is_int: bool,
+    /// A bit for each of the first fields that flow analysis found all its values to have, and never to change.
+    pub readable_fields: u16,
     /// Whether the program may tell its block from an equal one, as `==` does. Until flow analysis
     /// has ruled that out, a closure or a box here is neither copied nor shared.
     pub has_identity: bool,
@@ -31,6 +33,7 @@ impl Function {
             repr,
             boxed: None,
             is_int: false,
+            readable_fields: 0,
             has_identity: true,
             is_permanent: false,
         })

@@ -104,6 +104,17 @@ impl Graph {
         self.latches(label).next().is_some()
     }
 
+    /// If `header` starts a loop that one edge enters: the block which that comes from, and those
+    /// that every whole turn goes through, in their order.
+    pub fn loop_frame(&self, header: Label) -> Option<(Label, Vec<Label>)> {
+        let last = (self.latches(header)).reduce(|a, b| self.common_dominator(a, b))?;
+        (self.latches(header).count() + 1 == self.predecessors[header].len()).then_some(())?;
+        let above = |&label: &Label| (label != header).then(|| self.dominator[label]);
+        let mut turn: Vec<_> = std::iter::successors(Some(last), above).collect();
+        turn.reverse();
+        Some((self.dominator[header], turn))
+    }
+
     /// The block that all edges to `label` come from.
     pub fn only_predecessor(&self, label: Label) -> Option<Label> {
         let (&first, others) = self.predecessors[label].split_first()?;

@@ -18,6 +18,7 @@ mod clean;
 mod display;
 mod function;
 mod graph;
+mod methods;
 mod program;
 mod reach;
 mod refusal;
@@ -27,8 +28,9 @@ mod trail;
 pub use access::Access;
 pub use builder::Builder;
 pub use clean::clean;
-pub use function::Function;
+pub use function::{Function, Variable};
 pub use graph::Graph;
+pub use methods::Lookup;
 pub use ocaml_riot_vm::{Relation, Role};
 pub use program::{Content, KnownObjects, Life, Location, Object, Program, is_stdlib};
 pub use reach::{Item, Reach};
@@ -205,6 +207,11 @@ pub fn commutes(operation: Operation) -> bool {
             | single_add
             | single_mul
     )
+}
+
+/// Whether an operation checks an index, which is its second operand and its result.
+pub fn checks_bounds(operation: Operation) -> bool {
+    operation.class() == Class::Check && !matches!(operation, Operation::div | Operation::rem)
 }
 
 #[derive(Clone, Debug, PartialEq)]

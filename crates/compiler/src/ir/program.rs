@@ -139,6 +139,8 @@ pub struct KnownObjects {
     pub empty_array: ObjectId,
     /// The cells of the closures that run after the application: the event loop and the exit handlers.
     pub epilogues: [ObjectId; 2],
+    /// Where a function leaves all its results but the first. The collector does not look in it.
+    pub results: Option<ObjectId>,
 }
 
 impl Program {

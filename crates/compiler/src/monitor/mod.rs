@@ -87,6 +87,8 @@ fn can_be_in_backtrace(opcode: Opcode) -> bool {
             opcode,
             Move | Move2
                 | MovePair
+                | Fields01
+                | GetFields
                 | ConstByte
                 | ConstHalf
                 | ConstWord

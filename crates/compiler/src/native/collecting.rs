@@ -36,7 +36,7 @@ pub fn allocation(instr: &Instr) -> Option<u32> {
     use Operation::*;
     let words = match instr.op {
         Op::Block(_) => instr.args.len(),
-        Op::Basic(block1 | block2 | block3 | block4) => instr.args.len() - 1,
+        Op::Basic(block1 | block2 | block3 | block4 | block5) => instr.args.len() - 1,
         Op::Basic(blank) => instr.args[1].index()?,
         Op::Basic(box_float | box32) => 2,
         Op::Basic(box64) => 3,

@@ -189,6 +189,14 @@ impl<'a> Algebra<'a> {
             op if self.program.has_role(op, Role::SingleOfFloat) => value(Operand::Raw(
                 (f64::from_bits(args[0].bits()?) as f32).to_bits(),
             )),
+            op if self.program.has_role(op, Role::MakeBlock) => {
+                let &[Int(kind), Int(fields @ 2..=16)] = args else {
+                    return None;
+                };
+                let fields = smallvec::smallvec![UNIT; fields as usize];
+                (kind == tag::OBJECT.into())
+                    .then_some(Simpler::Instr(Op::Block(tag::OBJECT), fields))
+            }
             op if self.program.has_role(op, Role::FlattenArray) => {
                 let (Op::Block(0), items) = self.definition(args[0])? else {
                     return None;

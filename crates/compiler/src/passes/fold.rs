@@ -5,6 +5,7 @@ use super::algebra::{Algebra, Simpler};
 use crate::ir::{Operation::*, *};
 use cranelift_entity::SecondaryMap;
 use ocaml_riot_image::block::tag;
+use ocaml_riot_vm::{Effect, Primitive, Returns, Use};
 use rustc_hash::FxHashMap;
 
 /// Numbers the states of memory, so that two reads with the same number agree.
@@ -75,6 +76,14 @@ fn is_test(op: Op) -> bool {
     matches!(op, Op::Basic(eq | lt | below | not | is_int | block_tag))
 }
 
+/// Whether a primitive is a function from numbers to a number.
+fn is_arithmetic(primitive: &Primitive) -> bool {
+    let is_number = |usage: &Use| matches!(usage, Use::Int | Use::Float | Use::Int32 | Use::Int64);
+    primitive.effect == Effect::Pure
+        && primitive.arguments.iter().all(is_number)
+        && !matches!(primitive.returns, Returns::String | Returns::Any)
+}
+
 impl Folder<'_> {
     fn new_epoch(&mut self) -> u32 {
         self.last_epoch += 1;
@@ -103,23 +112,36 @@ impl Folder<'_> {
         results.last().map(|&(_, result)| result)
     }
 
-    /// What identifies the result of an instruction that has no effect.
+    /// What identifies the result of an instruction that need not be repeated.
     fn key(&self, op: Op, args: &[Operand]) -> Option<Key> {
+        let args = self.unchecked(args);
         let epoch = match op {
             Op::Field(_) => 0,
+            Op::Primitive(id) if is_arithmetic(&self.algebra.program.primitives[id]) => 0,
             Op::Basic(field) => args[1]
                 .index()
                 .map_or(self.epochs.any_field, |index| self.epochs.fields[index % 8]),
             Op::Basic(method) => self.epochs.any_field,
             Op::Basic(operation) => match operation.class() {
-                Class::Load if self.algebra.program.reshapes_blocks => self.epochs.bytes,
-                Class::Pure | Class::Load => 0,
+                Class::Load | Class::Check if self.algebra.program.reshapes_blocks => {
+                    self.epochs.bytes
+                }
+                Class::Pure | Class::Load | Class::Check => 0,
                 Class::Read => self.epochs.bytes,
                 _ => return None,
             },
             _ => return None,
         };
-        Some((op, args.into(), epoch))
+        Some((op, args, epoch))
+    }
+
+    /// The operands, with each bounds check among them replaced by the index that it gives.
+    fn unchecked(&self, args: &[Operand]) -> Operands {
+        let index = |&arg: &Operand| match self.algebra.definition(arg) {
+            Some((Op::Basic(check), inner)) if checks_bounds(check) => inner[1],
+            _ => arg,
+        };
+        args.iter().map(index).collect()
     }
 
     /// Notes what the edge from `from` to `label` proves.
@@ -210,7 +232,10 @@ impl Folder<'_> {
             if let Some(known) = self.recall(&key) {
                 return Some(known);
             }
-            if !is_test(instr.op) {
+            if matches!(instr.op, Op::Basic(check) if checks_bounds(check)) {
+                // The check itself keeps its one use, of whose instruction it is a part.
+                self.remember(key, instr.args[1]);
+            } else if !is_test(instr.op) {
                 self.remember(key, instr.result.into());
             }
         }
@@ -222,13 +247,13 @@ impl Folder<'_> {
     fn note_writes(&mut self, instr: &Instr) {
         match (instr.op, instr.args.as_slice()) {
             (Op::Basic(set_field | store_field), &[block, index, value]) => {
-                let epoch = self.new_epoch();
+                let (place, epoch) = (self.unchecked(&[block, index]), self.new_epoch());
                 self.epochs.any_field = epoch;
                 match index.index() {
                     Some(index) => self.epochs.fields[index % 8] = epoch,
                     None => self.epochs.fields = [epoch; 8],
                 }
-                self.remember((field.into(), [block, index][..].into(), epoch), value);
+                self.remember((field.into(), place, epoch), value);
             }
             (Op::Basic(set8 | set16 | set32 | set64 | set_float_field | set_single_field), _) => {
                 self.epochs.bytes = self.new_epoch()

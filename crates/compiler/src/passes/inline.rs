@@ -5,7 +5,7 @@
 
 use super::simplify::simplify;
 use super::size::size;
-use super::specialise;
+use super::{methods, specialise};
 use crate::ir::*;
 use crate::options::Enabled;
 use cranelift_entity::SecondaryMap;
@@ -25,6 +25,7 @@ struct Facts {
     in_closure: bool,
     /// Whether it may run many times.
     is_hot: bool,
+    is_recursive: bool,
 }
 
 struct Inliner<'a> {
@@ -100,7 +101,8 @@ fn facts(
         for &id in group {
             let function = &program.functions[id];
             facts[id].in_closure = reach.in_closures.contains(&id);
-            facts[id].is_hot |= facts[id].in_closure || group.len() > 1 || program.calls_itself(id);
+            facts[id].is_recursive = group.len() > 1 || program.calls_itself(id);
+            facts[id].is_hot |= facts[id].in_closure || facts[id].is_recursive;
             let loops = Graph::new(function).loops();
             for (label, block) in &function.blocks {
                 for instr in &block.instrs {
@@ -152,6 +154,10 @@ impl Inliner<'_> {
                 let gets_closure = call.args.iter().zip(applied).any(|(&arg, &applied)| {
                     applied && specialise::closure_code(program, &closures, arg).is_some()
                 });
+                // The analysis keeps the fields of an object apart only if it sees how many there are.
+                let shows_more = gets_closure
+                    || callee_size <= MAX_WITH_CLOSURE
+                        && methods::makes_any_object(&program.functions[callee], program);
                 let growth = callee_size.saturating_sub(4 + call.args.len());
                 let is_free = growth == 0
                     || facts.calls <= 1
@@ -160,12 +166,12 @@ impl Inliner<'_> {
                         && caller_size + callee_size <= MAX_CALLER;
                 let limit = match () {
                     () if is_cold || caller_size > MAX_CALLER => 0,
-                    () if !loops[label].is_empty() => MAX_IN_LOOP,
+                    () if !loops[label].is_empty() || self.facts[id].is_recursive => MAX_IN_LOOP,
                     () if self.facts[id].is_hot => MAX_WHEN_HOT,
                     () => 0,
                 };
                 let is_free = is_free
-                    || gets_closure && callee_size <= MAX_WITH_CLOSURE && caller_size <= MAX_CALLER;
+                    || shows_more && callee_size <= MAX_WITH_CLOSURE && caller_size <= MAX_CALLER;
                 if !is_free {
                     if callee_size > limit || growth > self.budget {
                         continue;
@@ -188,7 +194,7 @@ impl Inliner<'_> {
 }
 
 /// Replaces a call by a copy of the callee.
-fn splice(
+pub(super) fn splice(
     caller: &mut Function,
     label: Label,
     index: usize,

@@ -21,7 +21,7 @@ pub fn move_to_heap(program: &mut Program, moved: &FxHashSet<ObjectId>, enabled:
     });
 }
 
-/// Puts what is never written in flash. No pass may run after this.
+/// Puts what is never written in flash. No pass that makes a block may run after this.
 pub fn settle(program: &mut Program, flow: &Flow, enabled: Enabled) {
     if enabled.has(Pass::Flash) {
         for (id, object) in &mut program.objects {

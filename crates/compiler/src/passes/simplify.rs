@@ -1,6 +1,6 @@
 //! Runs the passes that look at one function at a time.
 
-use super::{fold, loops, scalars, sink, split, thread};
+use super::{fold, handlers, hoist, loops, ranges, scalars, sink, split, thread};
 use crate::ir::*;
 use crate::options::{Enabled, Pass};
 
@@ -12,6 +12,20 @@ pub fn all(program: &mut Program, enabled: Enabled) {
         program.with_function(id, |function, program| {
             let promotes = id == program.toplevel && !program.observes_lifetimes;
             simplify(function, id, program, enabled, promotes);
+        });
+    }
+}
+
+/// Runs the passes that gain most once no more is inlined, and that open up little for the others.
+pub fn finish(program: &mut Program, enabled: Enabled) {
+    for id in program.live_functions() {
+        program.with_function(id, |function, program| {
+            if enabled.has(Pass::Ranges) && ranges::run(function, program) {
+                simplify(function, id, program, enabled, false);
+            }
+            if enabled.has(Pass::Hoist) && hoist::run(function, program) {
+                simplify(function, id, program, enabled, false);
+            }
         });
     }
 }
@@ -40,6 +54,9 @@ pub fn simplify(
                 fold::run(function, program, promotes)
             }),
             run(Pass::Loops, &|function, _| loops::run(function, id)),
+            run(Pass::Handlers, &|function, program| {
+                handlers::run(function, program)
+            }),
             run(Pass::Thread, &|function, _| thread::run(function)),
             run(Pass::Scalars, &|function, _| scalars::run(function)),
             run(Pass::Unbox, &|function, program| {

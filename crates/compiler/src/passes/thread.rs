@@ -113,9 +113,11 @@ fn decides(block: &Block, args: &[Operand], ops: &SecondaryMap<Var, Option<Op>>)
             })
     };
     for instr in &block.instrs {
-        if matches!(instr.op, Op::Basic(operation) if operation.class() == Class::Pure)
-            && instr.args.iter().all(|&arg| is_known(arg, &known))
-        {
+        let is_pure = matches!(instr.op, Op::Basic(operation) if operation.class() == Class::Pure);
+        // A handler tests the first field of an exception.
+        let reads_argument = Access::of(instr).is_some_and(|access| access.stored.is_none())
+            && given(instr.args[0]).is_some();
+        if (is_pure || reads_argument) && instr.args.iter().all(|&arg| is_known(arg, &known)) {
             known.push(instr.result.into());
         }
     }

@@ -67,8 +67,8 @@ impl Verifier<'_> {
             }
             _ => {}
         }
-        if let Some(slot) = first(instruction, Field::Result) {
-            state.write(slot, result)?;
+        for slot in instruction.each(Field::Result) {
+            state.write(slot as usize, result)?;
         }
         if let Some(slot) = first(instruction, Field::PairResult) {
             (slot..slot + 2).try_for_each(|slot| state.write(slot, RAW))?;

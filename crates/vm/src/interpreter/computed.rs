@@ -43,8 +43,11 @@ macro_rules! call {
     ($f:ident $c:ident $t:ident $_0:ident $_1:ident $_2:ident $_3:ident) => {
         apply::$f($c, $t.0, $t.1, $t.2, $t.3)
     };
-    ($f:ident $c:ident $t:ident $($_five:ident)*) => {
+    ($f:ident $c:ident $t:ident $_0:ident $_1:ident $_2:ident $_3:ident $_4:ident) => {
         apply::$f($c, $t.0, $t.1, $t.2, $t.3, $t.4)
+    };
+    ($f:ident $c:ident $t:ident $($_six:ident)*) => {
+        apply::$f($c, $t.0, $t.1, $t.2, $t.3, $t.4, $t.5)
     };
 }
 

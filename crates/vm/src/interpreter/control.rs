@@ -28,6 +28,25 @@ pub fn MovePair(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.finish(2, registers.pair(1))
 }
 
+/// The first two fields of a block, such as the head and the tail of a list.
+#[inline(always)]
+pub fn Fields01(registers: &mut Registers, runtime: &mut Runtime) -> Way {
+    let block = Value(registers.slot(1));
+    let (first, second) = (runtime.field(block, 0).0, runtime.field(block, 1).0);
+    registers.set(registers.byte(2), first);
+    registers.finish(3, second)
+}
+
+/// Any two fields of a block.
+#[inline(always)]
+pub fn GetFields(registers: &mut Registers, runtime: &mut Runtime) -> Way {
+    let block = Value(registers.slot(1));
+    let field = |offset| runtime.field(block, registers.byte(offset) as u32).0;
+    let (first, second) = (field(2), field(4));
+    registers.set(registers.byte(3), first);
+    registers.finish(5, second)
+}
+
 #[inline(always)]
 pub fn ConstByte(registers: &mut Registers, _: &mut Runtime) -> Way {
     registers.finish(2, registers.word(Field::Byte, 1))

@@ -144,7 +144,12 @@ pub fn get64(memory: Memory, string: u32, index: u32) -> u64 {
 
 #[inline(always)]
 pub fn field_bound(memory: Memory, array: u32, index: u32) -> Result<u32, Fault> {
-    within(index, memory.header(Value(array)).fields())
+    // That is twice the number of fields, which a tagged index is below just if the index is.
+    if index < memory.header(Value(array)).0 >> 9 {
+        Ok(index)
+    } else {
+        Err(Fault::OutOfBounds)
+    }
 }
 
 #[inline(always)]

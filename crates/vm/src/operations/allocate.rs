@@ -78,6 +78,19 @@ pub fn block4(
     block(heap, untag(tag) as u8, [a, b, c, d])
 }
 
+#[inline(always)]
+pub fn block5(
+    heap: &mut impl Heap,
+    tag: u32,
+    a: u32,
+    b: u32,
+    c: u32,
+    d: u32,
+    e: u32,
+) -> Result<u32, Fault> {
+    block(heap, untag(tag) as u8, [a, b, c, d, e])
+}
+
 /// A block of `words` that are yet to be set. Those that the collector would trace hold unit.
 /// A custom block is to get a kind that is not traced, before anything else is allocated.
 #[inline(always)]

@@ -94,7 +94,7 @@ macro_rules! define {
         #[allow(dead_code)] // Not every operation is an instruction.
         pub(crate) mod apply {
             use super::{Context, Fault, meaning};
-            $(uniform!($class $name [] [a b c d e] ($($repr)*) $result);)*
+            $(uniform!($class $name [] [a b c d e f] ($($repr)*) $result);)*
         }
 
         /// Every operation, for native code. Those that write are `unsafe` outside this crate.

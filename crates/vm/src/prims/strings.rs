@@ -92,7 +92,7 @@ fn greater_or_equal(runtime: &mut Runtime, a: Value, b: Value) -> bool {
 
 crate::primitives! {
     for System;
-    create_bytes(Int) -> String, Local = "caml_create_bytes";
+    create_bytes(Int) -> String, Local = "caml_create_bytes" as MakeBytes;
     create_string(Int) -> String, Local = "caml_create_string";
     blit(Read, Int, Write, Int, Int) -> Unit, Local = "caml_blit_bytes" | "caml_blit_string";
     fill(Write, Int, Int, Int) -> Unit, Local = "caml_fill_bytes" | "caml_fill_string";

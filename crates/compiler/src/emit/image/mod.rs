@@ -105,7 +105,7 @@ impl Code {
         let checks_bounds = self
             .lines()
             .filter_map(|line| line.opcode.computes())
-            .any(|(_, tree)| checks_bounds(tree))
+            .any(|(_, tree)| has_bounds_check(tree))
             || self.lines().any(|line| line.opcode == Opcode::Native);
         writer.place_objects(&mut layout, checks_bounds);
         let masks_start = writer.image.bytes.len() as u32;
@@ -198,9 +198,6 @@ fn argument_words(usage: Use) -> u8 {
     }
 }
 
-fn checks_bounds(tree: Tree) -> bool {
-    let is_bound = |operation: Operation| {
-        operation.class() == Class::Check && !matches!(operation, Operation::div | Operation::rem)
-    };
-    matches!(tree, Tree::Apply(operation, trees) if is_bound(operation) || trees.iter().copied().any(checks_bounds))
+fn has_bounds_check(tree: Tree) -> bool {
+    matches!(tree, Tree::Apply(operation, trees) if checks_bounds(operation) || trees.iter().copied().any(has_bounds_check))
 }

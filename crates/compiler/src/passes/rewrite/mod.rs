@@ -4,6 +4,7 @@
 mod records;
 mod types;
 
+use super::methods;
 use crate::flow::{Flow, Kind, Node, Nodes};
 use crate::ir::{Operation::*, *};
 use crate::options::{Enabled, Pass};
@@ -123,6 +124,7 @@ impl Rewriter<'_> {
                 Some(Kind::Int) => variable.is_int = true,
                 _ => {}
             }
+            variable.readable_fields = self.flow.readable_fields(node);
             variable.has_identity =
                 self.flow.has_identity(node) || self.flow.is_watched(node, self.program);
         }
@@ -272,6 +274,16 @@ impl Rewriter<'_> {
                     .program
                     .apply_known(self.function, &mut self.instrs, target, instr);
                 Some(self.emit(last.op, &last.args))
+            }
+            Op::Basic(method) if self.enabled.has(Pass::Methods) && self.comparers.is_some() => {
+                let (Operand::Int(label), true) =
+                    (args[1], self.flow.is_used(self.nodes.var(instr.result)))
+                else {
+                    return None;
+                };
+                let slot = methods::common_slot(self.program, &self.flow.tables(nodes[0])?, label)?;
+                let table = self.emit(field, &[args[0], UNIT]);
+                Some(self.emit(Op::Field(slot as u32), &[table]))
             }
             Op::Wide(_) if !self.flow.is_used(self.nodes.var(instr.result)) => Some(UNIT),
             Op::Keep
