@@ -53,6 +53,10 @@ module Watchdog = Riot_watchdog
 
 module Float32 = Riot_float32
 
+(** {1 C} *)
+
+module Ffi = Riot_ffi
+
 (** {1 The network} *)
 
 module Crypto = Riot_crypto

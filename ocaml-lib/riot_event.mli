@@ -19,10 +19,20 @@ val on_post : channel:int -> (int -> unit) -> handler
 (** [on_post ~channel f] calls [f value] for each [ocaml_vm_post(channel, value)] made
     by C code. Channels are 0 to 255. *)
 
+val on_bytes : channel:int -> (string -> unit) -> handler
+(** The same for [ocaml_vm_post_bytes]. These messages keep their order among themselves,
+    but not with those of {!on_post}. *)
+
+val on_ask : channel:int -> (string -> string) -> handler
+(** [on_ask ~channel f] answers each [ocaml_vm_ask] on that channel with [f question].
+    The C thread waits until then.
+
+    @raise Riot_handle.Busy if the channel has such a handler already. *)
+
 (** {1 Lost events}
 
-    These are counted as lost: an event that finds the queue of 32 full, a byte that
-    finds its input buffer full, a post that no handler listens to, and a tick of
+    These are counted as lost: an event that finds the queue of 32 full, a message or a
+    byte that finds its input buffer full, a post that no handler listens to, and a tick of
     {!Riot_timer.every} or {!Riot_timer.every_us} that is a whole period late. *)
 
 val lost : unit -> int

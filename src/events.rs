@@ -29,15 +29,19 @@ pub extern "C" fn ocaml_vm_post(channel: u8, value: i32) -> bool {
 }
 
 /// Bytes have come for one of the input buffers, and `dropped` of them found no room.
-#[allow(dead_code, reason = "only some services have input")]
 pub fn input_arrived(dropped: u32) {
     announce(|queue| queue.lose(dropped));
 }
 
 /// Has the event loop take a turn, in which it polls for what is new.
-#[allow(dead_code, reason = "only some services have news")]
 pub fn wake() {
     input_arrived(0);
+}
+
+/// [`wake`], for a worker of `worker.c`.
+#[unsafe(no_mangle)]
+pub extern "C" fn ocaml_vm_wake() {
+    wake();
 }
 
 #[cfg(service = "event")]

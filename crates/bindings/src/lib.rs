@@ -51,6 +51,7 @@ bindings! {
         i2c::I2cBuses,
         led::Leds,
         line_ends::System,
+        message::Messages,
         pwm::Pwm,
         rtc::Rtc,
         saul::Saul,

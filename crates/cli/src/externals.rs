@@ -1,17 +1,12 @@
-//! The application's own externals: building its C for the simulator, and checking that a
-//! firmware defines them all.
+//! The application's own externals: finding its C, and checking that a firmware defines them all.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use ocaml_riot_compiler::Compiled;
-use ocaml_riot_sim::Foreign;
-
-use crate::interrupt::Transient;
-use crate::{module, stubs, tool};
+use ocaml_riot_compiler::shim::Shim;
 
 /// The C files of an application's folder.
 pub(crate) fn c_files(folder: &Path) -> Vec<PathBuf> {
@@ -33,63 +28,10 @@ pub fn are_possible(folder: &Path) -> bool {
     folder.join("Cargo.toml").is_file() || !c_files(folder).is_empty()
 }
 
-fn reached(compiled: &Compiled) -> impl Iterator<Item = &str> {
-    compiled.foreign().flatten().map(|(name, _)| name)
-}
-
-/// Builds the C files in `folder` for the host, as far as they need nothing of RIOT.
-pub fn for_simulator(folder: &Path, compiled: &Compiled) -> Result<Foreign> {
-    if reached(compiled).next().is_none() {
-        return Ok(Foreign::unreached(compiled.foreign().count()));
-    }
-    let scratch = Transient::folder()?;
-    fs::create_dir(scratch.path().join("caml"))?;
-    for (name, content) in module::FILES {
-        let name = name.strip_prefix("pkg/ocaml_vm/").unwrap_or_default();
-        let name = name.strip_prefix("include/").unwrap_or(name);
-        if name.starts_with("externals") || name.starts_with("caml/") {
-            fs::write(scratch.path().join(name), content)?;
-        }
-    }
-    let cc = || {
-        let mut cc = Command::new(
-            env::var_os("CC")
-                .filter(|cc| !cc.is_empty())
-                .unwrap_or("cc".into()),
-        );
-        cc.args(["-fPIC", "-O1", "-g", "-fwrapv", "-I"])
-            .arg(scratch.path());
-        cc
-    };
-    let library = scratch.path().join("externals.so");
-    let mut link = cc();
-    link.args(["-shared", "-o"])
-        .arg(&library)
-        .args(c_files(scratch.path()));
-    let mut refusals = String::new();
-    for (index, file) in c_files(folder).iter().enumerate() {
-        let object = scratch.path().join(format!("{index}.o"));
-        let output = tool::output(
-            cc().args(["-c", "-o"])
-                .arg(&object)
-                .arg(Path::new(".").join(file)),
-        )?;
-        if output.status.success() {
-            link.arg(object);
-        } else {
-            refusals += &String::from_utf8_lossy(&output.stderr);
-        }
-    }
-    tool::run(link.arg("-lm"))?;
-    stubs::check(compiled, &stubs::in_object(&library))?;
-    Foreign::load(&library, compiled.foreign()).map_err(|cause| {
-        let cause = cause.replace(&format!("{}: ", library.display()), "");
-        anyhow!(
-            "the simulator cannot run the program's externals: {cause}\n{refusals}\
-             help: it runs those of the application's C files that need nothing of RIOT, and no Rust; \
-             for others, use `make BOARD=native all term`"
-        )
-    })
+/// Those that are written by hand.
+fn reached(compiled: &Compiled) -> impl Iterator<Item = &'static str> {
+    let names = compiled.foreign().flatten().map(|(name, _)| name);
+    names.filter(|name| Shim::parse(name).is_none())
 }
 
 /// Fails unless `symbols`, which is what `nm -P` lists for a firmware's objects, has every external.

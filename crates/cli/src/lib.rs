@@ -8,6 +8,7 @@ pub mod compilation;
 pub mod elf;
 mod externals;
 mod facts;
+mod host;
 pub mod interrupt;
 mod literals;
 mod lookup;

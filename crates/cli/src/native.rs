@@ -15,8 +15,7 @@ use ocaml_riot_vm::host;
 
 use crate::interrupt::Transient;
 use crate::profile::watch::{Spot, Watcher};
-use crate::{externals, memory};
-use crate::{lookup, script};
+use crate::{lookup, memory, script};
 
 /// A profile ends after so many instructions, for a program that never waits or ends.
 const MOST_STEPS: u64 = 50_000_000;
@@ -98,7 +97,7 @@ impl Native {
                 unplugged: true,
                 ..Loopback::default()
             },
-            foreign: externals::for_simulator(program, compiled)?,
+            foreign: crate::host::externals(program, compiled)?,
             input: Box::new(Cursor::new(
                 self.native_input
                     .as_ref()

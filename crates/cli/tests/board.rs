@@ -266,10 +266,6 @@ fn a_waveform_has_each_change_at_its_time() {
 fn what_cannot_run_says_why() {
     for (arguments, cause) in [
         (
-            "run examples/rust-external",
-            "the simulator cannot run the program's externals",
-        ),
-        (
             "run examples/blinky --script examples/blinky/main.ml",
             "examples/blinky/main.ml: line 1: expected a command",
         ),

@@ -36,6 +36,10 @@ fn externals() -> Vec<(String, Vec<String>)> {
     let mut externals = Vec::new();
     for text in texts(&root().join("ocaml-lib")) {
         for declaration in format!("\n{text}").split("\nexternal ").skip(1) {
+            // A shim has its signature in its name, and no row.
+            if declaration.lines().next().unwrap().contains("{|C1 ") {
+                continue;
+            }
             let (signature, rest) = declaration.split_once('"').unwrap();
             let name = rest.split_once('"').unwrap().0;
             let mut signature = signature.split_once(':').unwrap().1.replace('=', "");

@@ -24,6 +24,7 @@ pub struct Compiled {
     pub(crate) table: Option<ir::Operand>,
     /// The Rust module of the native code, if there is any.
     pub(crate) native: Option<String>,
+    pub(crate) claims: Vec<crate::shim::Claim>,
     pub(crate) analyses: Vec<facts::Facts>,
 }
 
@@ -44,7 +45,7 @@ impl Compiled {
     }
 
     /// The application's own externals, which follow all others in [`Self::image`]: the name and
-    /// arity of each, or `None` if the program does not reach it.
+    /// arity of each, or `None` if the program does not reach it. A [shim](crate::shim) has its whole text for a name.
     pub fn foreign(&self) -> impl Iterator<Item = Option<(&'static str, usize)>> {
         let rows = self
             .program
@@ -55,7 +56,7 @@ impl Compiled {
             self.layout
                 .primitives
                 .contains(&id)
-                .then_some((row.names[0], row.arguments.len()))
+                .then_some((row.names[row.names.len() - 1], row.arguments.len()))
         })
     }
 

@@ -19,6 +19,7 @@ const ROUNDS: usize = 6;
 /// Compiles the bytes of an executable. The same bytes always give the same images.
 pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> {
     let executable = read::executable(executable)?;
+    let claims = crate::shim::Claim::all(&executable, options)?;
     let mut optimiser = Optimiser {
         enabled: Enabled {
             disabled: &options.disabled,
@@ -30,6 +31,7 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
     let mut sees = lift::Sees {
         lifetimes: false,
         backtraces: options.backtraces,
+        constants: true,
     };
     let mut program = lift::program(&executable, options, sees)?;
     let mut flow = optimiser.analyse(&program);
@@ -87,6 +89,7 @@ pub fn compile(executable: &[u8], options: &Options) -> Result<Compiled, Error> 
         source_map,
         table,
         native: None,
+        claims,
         analyses: optimiser.facts.unwrap_or_default(),
     })
 }

@@ -22,6 +22,7 @@ mod options;
 mod parts;
 mod passes;
 pub mod read;
+pub mod shim;
 mod source;
 pub mod updatable;
 

@@ -15,6 +15,8 @@ pub struct Options {
     pub backtraces: Backtraces,
     /// Whether to keep what [`Compiled::facts`] gives.
     pub keeps_facts: bool,
+    /// Whether the program is for the simulator alone, and so has its stand-ins for C.
+    pub is_simulated: bool,
 }
 
 impl Options {

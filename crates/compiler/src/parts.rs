@@ -3,6 +3,7 @@
 use crate::Compiled;
 use crate::flow::Flow;
 use crate::ir::*;
+use crate::shim::Shim;
 use ocaml_riot_image::Form;
 use ocaml_riot_image::block::{kind, tag};
 use ocaml_riot_image::layout::Preamble;
@@ -68,7 +69,7 @@ impl Compiled {
             content.tag() == tag::CUSTOM
                 && content.fields().first() == Some(&Operand::Int(kind::BIGARRAY))
         });
-        let has_externals = self.primitives().any(Primitive::is_foreign);
+        let has_externals = (self.primitives()).any(|row| row.is_foreign() && Shim::of(row).is_none());
         let reads_backtraces = self.backtraces == crate::Backtraces::Readable;
         let found = [
             (Part::Collector, self.makes_garbage()),

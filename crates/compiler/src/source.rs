@@ -16,6 +16,9 @@ pub(crate) const HOSTED_FLASH: u32 = 16;
 
 /// The entry for one of the application's own externals, which the linker finds by its name.
 fn foreign_entry(primitive: &Primitive) -> String {
+    if let Some(shim) = crate::shim::Shim::of(primitive) {
+        return format!("    {}::entry,\n", shim.module());
+    }
     let (name, arity) = (primitive.names[0], primitive.arguments.len());
     format!(
         r#"    |vm, operands| {{
@@ -31,14 +34,16 @@ fn foreign_entry(primitive: &Primitive) -> String {
 }
 
 pub(crate) fn primitive_table<'a>(primitives: impl Iterator<Item = &'a Primitive>) -> String {
-    let entries: Vec<_> = primitives
+    let primitives: Vec<_> = primitives.collect();
+    let shims = crate::shim::rust::modules(primitives.iter().copied());
+    let entries: Vec<_> = (primitives.into_iter())
         .map(|primitive| match primitive.path {
             "" => foreign_entry(primitive),
             path => format!("    {path}::<Board>,\n"),
         })
         .collect();
     format!(
-        "static PRIMITIVES: [ocaml_riot_vm::Entry<Board>; {}] = [\n{}];\n",
+        "{shims}static PRIMITIVES: [ocaml_riot_vm::Entry<Board>; {}] = [\n{}];\n",
         entries.len(),
         entries.concat()
     )
@@ -114,8 +119,15 @@ impl Compiled {
                 Opcode::Halt | Opcode::Native | Opcode::NativeDescriptor
             )
         });
+        // An update numbers the primitives in its own way.
+        let quick_calls = (self.quick_calls()).filter(|_| std::ptr::eq(numbering, &self.trimmed.numbering));
         let arms: String = numbered
-            .map(|(number, opcode)| format!("        {number} => {opcode:?},\n"))
+            .map(|(number, opcode)| match opcode {
+                Opcode::Primitive if quick_calls.is_some() => {
+                    format!("        {number} => Primitive after quick_call,\n")
+                }
+                _ => format!("        {number} => {opcode:?},\n"),
+            })
             .collect();
         let number = numbering.0.binary_search(&Opcode::Native);
         let (native, native_arm) = match (&self.native, number) {
@@ -124,6 +136,7 @@ impl Compiled {
             }
             _ => Default::default(),
         };
+        let quick_calls = quick_calls.unwrap_or_default();
         let handlers = format!("vm, 0, {{\n{arms}    }}{native_arm}");
         let [monitor_items, monitor_entry, monitor_hook] = self.monitor_source(&handlers);
         format!(
@@ -133,7 +146,7 @@ impl Compiled {
 fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
     {monitor_entry}ocaml_riot_vm::interpret!({handlers}{monitor_hook})
 }}
-{monitor_items}{native}"#
+{quick_calls}{monitor_items}{native}"#
         )
     }
 

@@ -21,6 +21,7 @@ mod script;
 mod sensors;
 mod serial;
 mod streams;
+mod threads;
 mod trace;
 mod updates;
 mod watchdog;
@@ -36,7 +37,7 @@ use ocaml_riot_vm::host::{self, Linked, Runner, Settings, Trusted};
 use ocaml_riot_vm::{Primitive, prims};
 
 pub use files::Folder;
-pub use foreign::Foreign;
+pub use foreign::{External, Foreign};
 pub use network::Loopback;
 pub use script::{Script, ScriptError};
 pub use updates::{POWER_CUT, Slots};

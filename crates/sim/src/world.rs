@@ -136,6 +136,7 @@ impl<'a> World<'a> {
         self.reset_pins();
         self.files.iter_mut().for_each(Folder::reset);
         self.chip = Chip::default();
+        self.foreign.link.close();
         self.schedule_watchdog();
         // A reset takes time, so that even a program that does nothing else reaches the limit.
         self.pass(if self.boots == 0 { 0 } else { 1000 });

@@ -17,6 +17,7 @@ pub mod prims;
 mod role;
 mod runtime;
 pub mod service;
+pub mod shim;
 mod system;
 mod value;
 

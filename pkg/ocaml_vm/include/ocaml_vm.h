@@ -11,6 +11,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -40,6 +41,36 @@ int ocaml_vm_run(void);
  * @retval  false if the queue was full, which the program is told too
  */
 bool ocaml_vm_post(uint8_t channel, int32_t value);
+
+/**
+ * @brief   Queues a copy of some bytes for the handlers that `Riot.Event.on_bytes` has registered
+ *
+ * It does not block, and may be called from an interrupt or from any thread. 512 bytes can wait,
+ * of which each message takes six more than it has.
+ *
+ * @retval  false if there was no room, which the program is told too, or if it never uses `on_bytes`
+ */
+bool ocaml_vm_post_bytes(uint8_t channel, const void *bytes, size_t length);
+
+/**
+ * @brief   Why ocaml_vm_ask() has no answer
+ */
+enum {
+    OCAML_VM_NO_HANDLER = -1,       /**< the channel has none now, or the program has ended */
+    OCAML_VM_WOULD_DEADLOCK = -2,   /**< this is an interrupt, or the program's own thread */
+    OCAML_VM_ANSWER_TOO_LONG = -3,  /**< the handler has run, but there is no room for its answer */
+};
+
+/**
+ * @brief   Has the handler that `Riot.Event.on_ask` has registered answer a question, and waits for it
+ *
+ * Threads that ask at once are answered in turn.
+ *
+ * @param[out] answer   gets the answer, of at most @p room bytes
+ *
+ * @return  the length of the answer, or one of the negative numbers above
+ */
+int32_t ocaml_vm_ask(uint8_t channel, const void *question, size_t length, void *answer, size_t room);
 
 #ifdef __cplusplus
 }

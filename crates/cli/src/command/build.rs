@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use ocaml_riot_compiler::Compiled;
 
 use crate::compilation::Compilation;
 use crate::interrupt::Output;
@@ -23,6 +24,9 @@ pub struct Arguments {
     native: Native,
     #[command(flatten)]
     firmware: Firmware,
+    /// A folder for the C that bound functions need
+    #[arg(long, value_name = "FOLDER", hide = true)]
+    shims: Option<PathBuf>,
     /// The Rust file to write. It is left alone if its content would not change
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -30,6 +34,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut compiled = arguments.compilation.compile()?;
+    if let Some(folder) = &arguments.shims {
+        write_shims(folder, &compiled)
+            .with_context(|| format!("cannot write to {}", folder.display()))?;
+    }
     if arguments.firmware.takes_updates() {
         packing::refuse_native(arguments.native.native.as_deref())?;
         let program = &arguments.compilation.program;
@@ -40,6 +48,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .native
         .apply(&mut compiled, &arguments.compilation.program.paths[0])?;
     update(&arguments.output, &compiled.rust_source(arguments.memory)?)
+}
+
+fn write_shims(folder: &Path, compiled: &Compiled) -> std::io::Result<()> {
+    fs::create_dir_all(folder)?;
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().starts_with("shims_") {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    let mut files = compiled.c_files().into_iter().enumerate();
+    files.try_for_each(|(n, file)| fs::write(folder.join(format!("shims_{n}.c")), file.text()))
 }
 
 /// Writes `text` unless the file has it already, so that what depends on the file is not rebuilt.

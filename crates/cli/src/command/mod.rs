@@ -1,5 +1,6 @@
 //! The command line, one file for each subcommand.
 
+mod bind;
 mod build;
 mod dump;
 mod new;
@@ -34,6 +35,8 @@ enum Command {
     Push(push::Arguments),
     /// Compiles a program to a signed update, for any board
     Pack(pack::Arguments),
+    /// Writes an OCaml module for a C header, into the current folder
+    Bind(bind::Arguments),
     /// Shows where a program's flash and RAM go
     Size(size::Arguments),
     /// Shows a program's code beside its source lines
@@ -59,6 +62,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Build(arguments) => build::run(&arguments)?,
         Command::Push(arguments) => push::run(arguments)?,
         Command::Pack(arguments) => pack::run(arguments)?,
+        Command::Bind(arguments) => bind::run(&arguments, out)?,
         Command::Size(arguments) => size::run(&arguments, out)?,
         Command::Dump(arguments) => dump::run(&arguments, out)?,
         Command::Symbolize(arguments) => symbolize::run(&arguments, out)?,

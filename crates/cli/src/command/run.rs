@@ -16,7 +16,7 @@ use crate::facts::{self, Surroundings};
 use crate::interrupt::Output;
 use crate::profile::Profile;
 use crate::update::{firmware::Firmware, port::Simulated};
-use crate::{externals, memory, script};
+use crate::{host, memory, script};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -109,6 +109,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let (compiled, _) = arguments
         .compilation
         .compile_with(ocaml_riot_compiler::Options {
+            is_simulated: true,
             keeps_facts: arguments.check_facts.is_some(),
             ..board_options()
         })?;
@@ -128,7 +129,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
             input_is_shared: compiled
                 .primitives()
                 .any(|primitive| primitive.needs == Some(&console::SERVICE)),
-            foreign: externals::for_simulator(&arguments.compilation.program.paths[0], &compiled)?,
+            foreign: host::externals(&arguments.compilation.program.paths[0], &compiled)?,
             ..Options::default()
         })
     };

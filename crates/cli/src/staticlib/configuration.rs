@@ -32,11 +32,10 @@ enum Flag {
     Generated(&'static str, PathBuf),
 }
 
-impl Staticlib {
     /// The arguments with which the module's own C is compiled, as clang would take them.
-    fn arguments(&self) -> Result<Vec<String>> {
-        let text = fs::read(&self.compile_commands)
-            .with_context(|| format!("cannot read {}", self.compile_commands.display()))?;
+    pub fn clang_arguments(compile_commands: &Path) -> Result<Vec<String>> {
+        let text = fs::read(compile_commands)
+            .with_context(|| format!("cannot read {}", compile_commands.display()))?;
         let commands: Vec<Value> = serde_json::from_slice(&text)?;
         let is_ours = |command: &&Value| {
             command["file"]
@@ -54,9 +53,10 @@ impl Staticlib {
             .collect())
     }
 
+impl Staticlib {
     pub(super) fn configuration(&self) -> Result<Configuration> {
         let mut configuration = Configuration::default();
-        for argument in self.arguments()? {
+        for argument in clang_arguments(&self.compile_commands)? {
             let (option, path) = argument
                 .strip_prefix("-I")
                 .map_or(("", &*argument), |path| ("-I", path));

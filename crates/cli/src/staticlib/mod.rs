@@ -15,6 +15,7 @@ use std::{env, fs, os};
 
 use anyhow::{Context, Result, ensure};
 
+pub(crate) use self::configuration::clang_arguments;
 use self::configuration::{COMPILE_COMMANDS, WRAPPED_MODULES};
 use crate::cache::Shelf;
 use crate::{interrupt, tool};

@@ -162,7 +162,8 @@ impl Firmware {
             first.remember(compiled);
         }
         let number = |row: &Primitive| {
-            let is_own = |own: Option<_>| own == Some((row.names[0], row.arguments.len()));
+            let name = row.names[row.names.len() - 1];
+            let is_own = |own: Option<_>| own == Some((name, row.arguments.len()));
             let mut matches = families::rows()
                 .map(|it| it == row)
                 .chain(compiled.foreign().map(is_own));

@@ -59,6 +59,21 @@ impl Flow {
         opens_files
     }
 
+    /// The primitive of each call that can run, and whose result makes a difference.
+    pub fn primitives_with_used_result(&self, program: &Program) -> Vec<PrimitiveId> {
+        let mut used = Vec::new();
+        for (&id, nodes) in &self.functions {
+            let blocks = program.functions[id].blocks.iter();
+            let reached = blocks.filter(|&(label, _)| nodes.reaches(label));
+            for instr in reached.flat_map(|(_, block)| &block.instrs) {
+                if let Op::Primitive(primitive) = instr.op {
+                    used.extend(self.is_used(nodes.var(instr.result)).then_some(primitive));
+                }
+            }
+        }
+        used
+    }
+
     /// Whether the value can make a difference to what the program does.
     pub fn is_used(&self, node: Node) -> bool {
         self.sets[node].used

@@ -16,6 +16,8 @@ pub enum Refusal {
     },
     WideInt(i64),
     WideNativeint(i64),
+    /// The first line of a shim that makes no sense.
+    Shim(String),
 }
 
 impl fmt::Display for Refusal {
@@ -43,6 +45,10 @@ impl fmt::Display for Refusal {
             Self::WideInt(int) => write!(
                 out,
                 "uses the int {int}, which does not fit in 31 bits\nhelp: make it an Int32 or an Int64"
+            ),
+            Self::Shim(line) => write!(
+                out,
+                "has the external {line:?}, whose signature is malformed or has another arity\nhelp: write its module again with `ocaml-riot bind`"
             ),
             Self::WideNativeint(int) => write!(
                 out,

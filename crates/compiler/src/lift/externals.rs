@@ -14,6 +14,9 @@ const MAX_FOREIGN_ARITY: usize = 16;
 
 impl Body<'_, '_> {
     pub(super) fn external(&mut self, name: &str, args: &[Operand]) -> Result<Operand, Error> {
+        if name.starts_with(crate::shim::PREFIX) {
+            return Ok(self.shim(name, args));
+        }
         if let Some(short) = name.strip_prefix("caml_") {
             let lowered = [
                 Self::float,

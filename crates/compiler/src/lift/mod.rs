@@ -7,6 +7,7 @@ mod externals;
 mod instructions;
 mod libraries;
 mod places;
+mod shims;
 mod stack;
 mod wide;
 
@@ -43,6 +44,7 @@ struct Lifter<'input> {
     executable: &'input Executable,
     options: &'input Options,
     backtraces: Backtraces,
+    sees_constants: bool,
     /// The primitives, by each of their names and their arity.
     primitive_names: FxHashMap<(&'static str, usize), PrimitiveId>,
     program: Program,
@@ -75,6 +77,8 @@ pub struct Sees {
     /// stock machine's stack.
     pub lifetimes: bool,
     pub backtraces: Backtraces,
+    /// Whether the constants of bound headers have their values. If not, each is a call of a primitive.
+    pub constants: bool,
 }
 
 /// Lifts a whole executable.
@@ -162,6 +166,7 @@ impl<'input> Lifter<'input> {
             executable,
             options,
             backtraces: sees.backtraces,
+            sees_constants: sees.constants,
             primitive_names,
             program,
             cells: Cells::default(),

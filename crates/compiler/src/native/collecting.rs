@@ -6,6 +6,7 @@
 use super::frame::Vars;
 use super::writer::Writer;
 use crate::ir::*;
+use crate::shim::Shim;
 use std::collections::BTreeMap;
 
 /// The frame's slots around a call of the collector.
@@ -124,8 +125,27 @@ impl Writer<'_, '_> {
         });
     }
 
+    /// Calls C in line. Its arguments need not outlive the call, even if that then raises.
+    fn quick_call(&mut self, index: usize, instr: &Instr, module: &str) {
+        let passed = self.chunk.whole.passed(instr).into_iter();
+        let words: Vec<_> = passed.flat_map(|arg| self.read_words(arg)).collect();
+        let live = self.live[&index].clone();
+        let Pause { before, mask, .. } = self.pause(&live);
+        let at = self.chunk.place(instr.at);
+        let descriptor = self.descriptors().pause(&mask, at);
+        let result = self.body.locals.define(instr.result);
+        self.line(format!(
+            "{result} = match super::{module}::quick(unsafe {{ arguments(&mut [{}]) }}) {{\nOk(word) => word,\n\
+             Err(what) => {{\nrarely();\n{before}at = m.refuse({descriptor}, &super::{module}::SIGNATURE, what);\ncontinue 'enter;\n}}\n}};",
+            words.join(", "),
+        ));
+    }
+
     pub fn primitive(&mut self, index: usize, instr: &Instr, id: PrimitiveId) {
         let primitive = self.chunk.whole.program.primitives[id];
+        if let Some(shim) = Shim::of(&primitive).filter(Shim::is_quick) {
+            return self.quick_call(index, instr, &shim.module());
+        }
         let passed: Vec<_> = self
             .chunk
             .whole

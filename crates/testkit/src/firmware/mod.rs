@@ -1,5 +1,6 @@
 //! Bare-metal firmware for QEMU, with the same VM and image as a RIOT build would hold.
 
+mod c;
 mod cpu;
 mod link;
 mod untrimmed;

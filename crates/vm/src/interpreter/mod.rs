@@ -12,6 +12,7 @@ mod control;
 mod effects;
 pub mod native;
 pub(crate) mod offsets;
+pub mod quick;
 mod registers;
 mod unwind;
 
@@ -39,9 +40,10 @@ pub mod handlers {
 ///
 /// The image must use no other opcodes, and these under the numbers given. It goes on `from` some registers, if
 /// those are given. If GDB asks at the [`gate!`](crate::gate), the function named after `watched by` takes over.
+/// A function that is named `after` an opcode is tried before its handler.
 #[macro_export]
 macro_rules! interpret {
-    ($vm:ident, $halt:pat, { $($number:pat => $name:ident,)* } $(, native $native:pat => $chunks:expr)? $(, before $before:expr)?
+    ($vm:ident, $halt:pat, { $($number:pat => $name:ident $(after $quick:path)?,)* } $(, native $native:pat => $chunks:expr)? $(, before $before:expr)?
      $(, from $from:expr)? $(, watched by $watcher:expr)?) => {{
         use $crate::interpreter::{Registers, Way, handlers};
         let mut registers = [$($from,)? Registers::start($vm)][0];
@@ -55,7 +57,10 @@ macro_rules! interpret {
             #[allow(clippy::if_same_then_else)]
             match opcode as u32 {
                 $($number => {
-                    match handlers::$name(&mut registers, $vm) {
+                    let way = $(if let Some(way) = $quick(&mut registers, $vm) { way } else)? {
+                        handlers::$name(&mut registers, $vm)
+                    };
+                    match way {
                         Way::Fetched(next) => $crate::fetched!(opcode = next, $name, "early"),
                         Way::Usual => $crate::fetched!(opcode = registers.opcode(), $name, "on"),
                         Way::Diverted => $crate::fetched!(opcode = registers.opcode(), $name, "away"),

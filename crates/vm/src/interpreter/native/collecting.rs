@@ -5,9 +5,10 @@
 
 use super::{Chunk, Machine, pair};
 use crate::interpreter::offsets::primitive;
-use crate::interpreter::{Registers, control, unwind};
+use crate::interpreter::{Registers, control, quick, unwind};
 use crate::memory::opaque;
 use crate::operations::Heap;
+use crate::shim::{Misfit, Signature};
 use crate::{Header, Memory, Runtime, Value, Vm};
 use ocaml_riot_image::{Opcode, layout::Preamble};
 
@@ -63,6 +64,14 @@ impl<B, C: Chunk> Machine<'_, B, C> {
         self.release(0);
         let after = interpret(self.vm, self.frame, C::START + descriptor);
         self.go_on(after)
+    }
+
+    /// Raises for a [quick] call of C. Here `descriptor` is as for an allocation.
+    #[inline(always)]
+    pub fn refuse(&mut self, descriptor: u32, signature: &Signature, what: Misfit) -> Registers {
+        let at = self.release(self.descriptor(descriptor));
+        let mask = at.operand(const { Opcode::NativeDescriptor.offset(0) as isize });
+        quick::refuse(at, self.vm, mask, signature, what)
     }
 
     #[inline(always)]
