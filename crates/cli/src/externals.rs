@@ -8,6 +8,8 @@ use anyhow::{Result, ensure};
 use ocaml_riot_compiler::Compiled;
 use ocaml_riot_compiler::shim::Shim;
 
+use crate::stubs;
+
 /// The C files of an application's folder.
 pub(crate) fn c_files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder)
