@@ -182,7 +182,13 @@ impl Call {
     }
 
     /// Adds a number of the OCaml expression `value`, and gives the C expression.
-    pub fn number_operand(&mut self, name: &str, kind: &Type, number: Number, value: &str) -> String {
+    pub fn number_operand(
+        &mut self,
+        name: &str,
+        kind: &Type,
+        number: Number,
+        value: &str,
+    ) -> String {
         self.line(number.check(kind, true));
         let variable = self.operand(name, &number.parameter(), number.ocaml(), value);
         let range = number.range().filter(|_| number.parameter() != "int");
@@ -216,8 +222,16 @@ impl Call {
         };
         let arguments = self.arguments.iter().map(argument).collect();
         let outputs = self.outputs.iter().map(|(_, output)| output.ocaml());
-        let results = self.result.iter().map(Value::ocaml).chain(outputs).collect();
-        let (arguments, results) = (or_unit(arguments, " -> ", "unit"), or_unit(results, " * ", "unit"));
+        let results = self
+            .result
+            .iter()
+            .map(Value::ocaml)
+            .chain(outputs)
+            .collect();
+        let (arguments, results) = (
+            or_unit(arguments, " -> ", "unit"),
+            or_unit(results, " * ", "unit"),
+        );
         format!("{arguments} -> {results}")
     }
 
@@ -230,10 +244,16 @@ impl Call {
             value.get(label, puts.len() - 1)
         };
         // The result's expression makes the call, so it comes first.
-        let returned = self.result.as_ref().filter(|_| !on_worker && self.outputs.is_empty());
+        let returned = self
+            .result
+            .as_ref()
+            .filter(|_| !on_worker && self.outputs.is_empty());
         let mut results = Vec::new();
         // A string may lie within an argument, so only an external's own result can be one.
-        let kept = self.result.as_ref().filter(|_| !on_worker && returned.is_none());
+        let kept = self
+            .result
+            .as_ref()
+            .filter(|_| !on_worker && returned.is_none());
         match (&self.result, kept) {
             (_, Some(value)) => results.push(value.finish("result")),
             (Some(value), None) if returned.is_none() => results.push(put(value)),
@@ -243,8 +263,12 @@ impl Call {
             results.push(match output {
                 Output::Value(value) => put(value),
                 Output::Record(_, fields) => {
-                    let field = |(name, value): &(String, Value)| format!("{name} = {}", put(value));
-                    format!("{{ {} }}", Vec::from_iter(fields.iter().map(field)).join("; "))
+                    let field =
+                        |(name, value): &(String, Value)| format!("{name} = {}", put(value));
+                    format!(
+                        "{{ {} }}",
+                        Vec::from_iter(fields.iter().map(field)).join("; ")
+                    )
                 }
                 Output::Handler(closure, values) => {
                     let value = |(cell, it): (usize, &Value)| format!("({})", it.get(label, cell));
@@ -261,10 +285,21 @@ impl Call {
         }
         let mut add = |name: &str, kind: String, ocaml: &str, value: &str| {
             let (name, ocaml, value) = (name.into(), ocaml.into(), value.into());
-            operands.push(Operand { name, kind, ocaml, value, range: None });
+            operands.push(Operand {
+                name,
+                kind,
+                ocaml,
+                value,
+                range: None,
+            });
         };
         if !puts.is_empty() {
-            add("cells", format!("bytes {0}..{0}", 8 * puts.len()), "bytes", "cells");
+            add(
+                "cells",
+                format!("bytes {0}..{0}", 8 * puts.len()),
+                "bytes",
+                "cells",
+            );
             steps.push(format!("let cells = Ffi'.cells {} in", puts.len()));
         } else if self.operands.is_empty() {
             add("_", "unit".into(), "unit", "()");
@@ -288,7 +323,9 @@ impl Call {
         steps.push(if on_worker {
             let strings = operands.iter().filter(|it| it.is_string()).enumerate();
             let written = strings.filter(|(_, it)| it.ocaml == "bytes");
-            let written: String = written.map(|(n, it)| format!("({n}, {}); ", it.value)).collect();
+            let written: String = written
+                .map(|(n, it)| format!("({n}, {}); ", it.value))
+                .collect();
             format!("Ffi'.on_worker (fun () -> {call}) [ {written}] (fun () -> {results})")
         } else if let Some(value) = returned {
             value.finish(&call)
@@ -302,7 +339,11 @@ impl Call {
         let types = list(|it| it.ocaml.clone(), " -> ");
         let kinds = list(|it| format!("{} {}", it.name, it.kind), ", ");
         // ocamlopt demands a second name for such an external.
-        let second = if operands.len() > 5 { " \"unused\"" } else { "" };
+        let second = if operands.len() > 5 {
+            " \"unused\""
+        } else {
+            ""
+        };
         let external = format!(
             "external {name} : {types} -> {ocaml} =\n  {{|C1 {mode}{label}({kinds}) -> {answer}\n  {}|}}{second}\n",
             lines.join("\n  ")
@@ -319,7 +360,10 @@ impl Call {
     /// The definition of the function `name`.
     pub fn plain(&self, name: &str) -> String {
         let (external, body) = self.external(&format!("{name}'c"), false);
-        format!("{external}\nlet {name} {} = {body}\n", self.variables(|it, _| it))
+        format!(
+            "{external}\nlet {name} {} = {body}\n",
+            self.variables(|it, _| it)
+        )
     }
 
     /// The same for one that looks for a stand-in first. That gets no argument that C could not.
@@ -327,7 +371,10 @@ impl Call {
         let (external, body) = self.external(&format!("{name}'c"), on_worker);
         let check = |it: &Operand| {
             let ((least, most), Operand { name, value, .. }) = (it.range?, it);
-            Some(format!("Ffi'.check {:?} {name:?} ({least}) ({most}) {value}; ", self.label))
+            Some(format!(
+                "Ffi'.check {:?} {name:?} ({least}) ({most}) {value}; ",
+                self.label
+            ))
         };
         let checks: String = self.operands.iter().filter_map(check).collect();
         let passed = self.variables(|variable, it| match it.ocaml.starts_with("_ ") {

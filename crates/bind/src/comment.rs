@@ -55,9 +55,11 @@ impl Comment {
             match name {
                 "brief" | "details" => Some(text.into()),
                 "return" | "returns" | "retval" => Some(format!("Returns {text}")),
-                "note" | "warning" | "pre" | "post" | "deprecated" => {
-                    Some(format!("{}{}: {text}", name[..1].to_uppercase(), &name[1..]))
-                }
+                "note" | "warning" | "pre" | "post" | "deprecated" => Some(format!(
+                    "{}{}: {text}",
+                    name[..1].to_uppercase(),
+                    &name[1..]
+                )),
                 _ => None,
             }
         };

@@ -34,22 +34,39 @@ struct Binder<'a> {
 }
 
 pub fn bind(header: &Header, structs: &Structs, function: &Function) -> Result<Bound, Reason> {
-    let Function { name, result, parameters, .. } = function;
+    let Function {
+        name,
+        result,
+        parameters,
+        ..
+    } = function;
     if function.is_variadic {
         return Err("it takes a variable number of arguments".into());
     }
-    if !parameters.iter().map(|it| &it.kind).chain([result]).all(Type::can_be_spelt) {
+    if !parameters
+        .iter()
+        .map(|it| &it.kind)
+        .chain([result])
+        .all(Type::can_be_spelt)
+    {
         return Err("one of its types has no name".into());
     }
     let mut call = Call::new(name, &[&header.name]);
     let types = Vec::from_iter(parameters.iter().map(|it| &*it.kind.spelling)).join(", ");
     let types = if types.is_empty() { "void" } else { &types };
-    call.line(format!("OCAML_DECLARED({}, {name}, ({types}));", result.spelling));
+    call.line(format!(
+        "OCAML_DECLARED({}, {name}, ({types}));",
+        result.spelling
+    ));
     let mut binder = Binder {
         header,
         structs,
         function,
-        bound: Bound { call, hazards: Vec::new(), notes: Vec::new() },
+        bound: Bound {
+            call,
+            hazards: Vec::new(),
+            notes: Vec::new(),
+        },
         passed: vec![None; parameters.len()],
         is_direct: function.has_symbol,
     };
@@ -78,9 +95,15 @@ pub fn prototype(function: &Function) -> String {
         spelling if spelling.ends_with('*') => format!("{spelling}{name}"),
         spelling => format!("{spelling} {name}").trim_end().into(),
     };
-    let parameters = function.parameters.iter().map(|it| declare(&it.kind, &it.name));
+    let parameters = function
+        .parameters
+        .iter()
+        .map(|it| declare(&it.kind, &it.name));
     let parameters = Vec::from_iter(parameters).join(", ");
-    code(&format!("{}({parameters})", declare(&function.result, &function.name)))
+    code(&format!(
+        "{}({parameters})",
+        declare(&function.result, &function.name)
+    ))
 }
 
 fn is_void_pointer(kind: &Type) -> bool {
@@ -122,7 +145,9 @@ impl Binder<'_> {
     /// The `void *` that the function hands on to its callback: the next after that, or else the one before.
     fn context(&self) -> Option<usize> {
         let parameters = &self.function.parameters;
-        let callback = parameters.iter().position(|it| callee(&it.kind).is_some())?;
+        let callback = parameters
+            .iter()
+            .position(|it| callee(&it.kind).is_some())?;
         let mut candidates = (callback + 1..parameters.len()).chain(callback.checked_sub(1));
         candidates.find(|&index| is_void_pointer(&parameters[index].kind))
     }
@@ -144,7 +169,10 @@ impl Binder<'_> {
                 Kind::Void | Kind::Number(_) => self.data_pointer(index, target),
                 _ => self.raw(index, target, "is a pointer that OCaml has no type for"),
             }),
-            _ => Err(format!("{name} is a {}, which OCaml has no type for", kind.spelling)),
+            _ => Err(format!(
+                "{name} is a {}, which OCaml has no type for",
+                kind.spelling
+            )),
         }
     }
 
@@ -156,7 +184,9 @@ impl Binder<'_> {
     fn raw(&mut self, index: usize, target: &Type, hazard: &str) -> String {
         self.hazard(index, hazard);
         let name = self.name(index);
-        self.bound.call.pass(&name, "pointer", &self.structs.taken(target))
+        self.bound
+            .call
+            .pass(&name, "pointer", &self.structs.taken(target))
     }
 
     /// The next parameter, if that is the length of this one.
@@ -176,7 +206,10 @@ impl Binder<'_> {
         let (record, fields) = self.structs.record(call, key);
         let (variable, mut members) = (call.argument(name, &record), String::new());
         for (label, field, number) in fields {
-            let (name, value) = (format!("{name}_{}", field.path), format!("{variable}.{label}"));
+            let (name, value) = (
+                format!("{name}_{}", field.path),
+                format!("{variable}.{label}"),
+            );
             let value = call.number_operand(&name, &field.kind, number, &value);
             members += &format!(".{} = {value}, ", field.path);
         }
@@ -191,7 +224,10 @@ impl Binder<'_> {
         let mut values = Vec::new();
         for (label, field, number) in fields {
             call.line(number.check(&field.kind, false));
-            values.push((label, Value::number(number, &format!("{variable}.{}", field.path))));
+            values.push((
+                label,
+                Value::number(number, &format!("{variable}.{}", field.path)),
+            ));
         }
         call.outputs.push((name, Output::Record(record, values)));
     }
@@ -202,15 +238,27 @@ impl Binder<'_> {
         let is_array = matches!(parameter.kind.kind, Kind::Array(..))
             || index > 0 && (self.length(index).is_some() || guess::is_array(parameter, target));
         if is_array {
-            return self.raw(index, target, "may be the first of an array: see [create_array]");
+            return self.raw(
+                index,
+                target,
+                "may be the first of an array: see [create_array]",
+            );
         } else if guess::frees(header, function, key) {
-            return self.raw(index, target, "may be freed, and must then not be used again");
+            return self.raw(
+                index,
+                target,
+                "may be freed, and must then not be used again",
+            );
         } else if !target.is_const && guess::is_struct_result(header, function, index, key) {
-            self.bound.call.line(format!("{key} _out{index} = {{ 0 }};"));
+            self.bound
+                .call
+                .line(format!("{key} _out{index} = {{ 0 }};"));
             self.record_result(name, key, &format!("_out{index}"));
             return format!("&_out{index}");
         }
-        self.bound.call.pass(&name, "pointer", &self.structs.taken(target))
+        self.bound
+            .call
+            .pass(&name, "pointer", &self.structs.taken(target))
     }
 
     fn data_pointer(&mut self, index: usize, target: &Type) -> String {
@@ -229,7 +277,11 @@ impl Binder<'_> {
         {
             return self.number_result(index, target, number);
         } else if guess::keeps_buffers(self.header, function, is_text) {
-            return self.raw(index, target, "may be kept, so it is C's memory, which must be large enough");
+            return self.raw(
+                index,
+                target,
+                "may be kept, so it is C's memory, which must be large enough",
+            );
         } else if step > 4 {
             return self.raw(index, target, "needs an alignment that only C's memory has");
         } else if number.is_none() && !has_extent && guess::is_handle(parameter) {
@@ -262,17 +314,28 @@ impl Binder<'_> {
         }
         if step > 1 {
             let element = escape(&target.unqualified());
-            (self.bound.notes).push(format!("[{name}] has {step} bytes for each {element}, the lowest first."));
+            (self.bound.notes).push(format!(
+                "[{name}] has {step} bytes for each {element}, the lowest first."
+            ));
         }
         if least > 0 {
             (self.bound.notes).push(format!("[{name}] has at least {least} bytes."));
         }
         if let Some(Variable { kind, .. }) = length {
-            self.bound.call.line(kind.number().and_then(|it| it.check(&kind, true)));
-            let per_element = if step > 1 { format!(" / {step}") } else { String::new() };
+            self.bound
+                .call
+                .line(kind.number().and_then(|it| it.check(&kind, true)));
+            let per_element = if step > 1 {
+                format!(" / {step}")
+            } else {
+                String::new()
+            };
             self.passed[index + 1] = Some(format!("{variable}_length{per_element}"));
         } else if fixed.is_none() {
-            self.hazard(index, "must be as long as the function needs. If it is empty, C gets NULL");
+            self.hazard(
+                index,
+                "must be as long as the function needs. If it is empty, C gets NULL",
+            );
             return format!("{variable}_length ? {variable} : NULL");
         }
         variable
@@ -295,11 +358,18 @@ impl Binder<'_> {
     }
 
     /// C gets a function that posts its numbers, and the channel to post them on for its context.
-    fn callback(&mut self, index: usize, result: &Type, parameters: &[Type]) -> Result<String, Reason> {
+    fn callback(
+        &mut self,
+        index: usize,
+        result: &Type,
+        parameters: &[Type],
+    ) -> Result<String, Reason> {
         let name = self.name(index);
         let own_context = parameters.iter().position(is_void_pointer);
         let (Some(context), Some(own_context)) = (self.context(), own_context) else {
-            return Err(format!("its callback {name} has no `void *` to tell its calls apart by"));
+            return Err(format!(
+                "its callback {name} has no `void *` to tell its calls apart by"
+            ));
         };
         if !matches!(result.kind, Kind::Void) {
             return Err(format!("its callback {name} must give a result at once"));
@@ -308,7 +378,11 @@ impl Binder<'_> {
         }
         self.is_direct = false;
         let (call, mut values) = (&mut self.bound.call, Vec::new());
-        for (n, kind) in parameters.iter().enumerate().filter(|&(n, _)| n != own_context) {
+        for (n, kind) in parameters
+            .iter()
+            .enumerate()
+            .filter(|&(n, _)| n != own_context)
+        {
             let Some(number) = kind.number() else {
                 return Err(format!("its callback {name} is given a {}", kind.spelling));
             };
@@ -325,15 +399,21 @@ impl Binder<'_> {
         ));
         let kind = &self.function.parameters[index].kind;
         let address = if kind.target().is_some() { "&" } else { "" };
-        call.line(format!("OCAML_SAME({}, __typeof__({address}OCAML_CALLBACK));", kind.spelling));
+        call.line(format!(
+            "OCAML_SAME({}, __typeof__({address}OCAML_CALLBACK));",
+            kind.spelling
+        ));
 
         let types: String = values.iter().map(|it| it.ocaml() + " -> ").collect();
         let types = if types.is_empty() { "unit -> " } else { &types };
         let closure = call.argument(&name, &format!("({types}unit)"));
         let channel = call.operand("channel", "int", "int", "channel");
-        call.outputs.push(("handler".into(), Output::Handler(closure, values)));
+        call.outputs
+            .push(("handler".into(), Output::Handler(closure, values)));
         self.passed[context] = Some(format!("(void *)(uintptr_t){channel}"));
-        (self.bound.notes).push(format!("[{name}] runs as a handler, after C has called back."));
+        (self.bound.notes).push(format!(
+            "[{name}] runs as a handler, after C has called back."
+        ));
         Ok("OCAML_CALLBACK".into())
     }
 
@@ -350,7 +430,10 @@ impl Binder<'_> {
             guess::is_length(it, has_buffer) && !passed.contains("_length")
         };
         if let Some(index) = parameters.position(is_loose) {
-            self.hazard(index, "may say how many bytes C touches, and nothing checks it");
+            self.hazard(
+                index,
+                "may say how many bytes C touches, and nothing checks it",
+            );
         }
     }
 
@@ -367,12 +450,15 @@ impl Binder<'_> {
                 self.is_direct = false;
                 let into = call.pass("into", "pointer", &format!("rw {}", self.structs.name(key)));
                 call.line(format!("{key} _returned = {expression};"));
-                call.line(format!("__builtin_memcpy({into}, &_returned, sizeof(_returned));"));
+                call.line(format!(
+                    "__builtin_memcpy({into}, &_returned, sizeof(_returned));"
+                ));
                 self.bound.notes.push("The result is put in [into].".into());
             }
             _ => {
                 let refusal = || format!("it returns a {}", result.spelling);
-                call.result = Some(value(self.structs, call, result, &expression).ok_or_else(refusal)?);
+                call.result =
+                    Some(value(self.structs, call, result, &expression).ok_or_else(refusal)?);
             }
         }
         Ok(())

@@ -21,7 +21,9 @@ fn words(name: &str) -> Vec<String> {
         spaced.extend(letter.to_lowercase());
         after_lower = letter.is_lowercase();
     }
-    let words = spaced.split('_').map(|it| it.trim_end_matches(char::is_numeric));
+    let words = spaced
+        .split('_')
+        .map(|it| it.trim_end_matches(char::is_numeric));
     words.filter(|it| !it.is_empty()).map(Into::into).collect()
 }
 
@@ -52,7 +54,8 @@ pub fn is_length_of(next: &Variable, pointer: &Variable) -> bool {
     let is_text = pointer.kind.target().and_then(Type::number) == Some(Number::Char);
     let is_fitting = |word: &String| {
         let neutral = [STRONG_LENGTHS, WEAK_LENGTHS, ARRAYS, "max data byte of"];
-        neutral.iter().any(|list| is_among(word, list)) || pointer.name.to_lowercase().contains(word)
+        neutral.iter().any(|list| is_among(word, list))
+            || pointer.name.to_lowercase().contains(word)
     };
     let words = words(&next.name);
     is_length(next, !is_text) && (words.len() <= 1 || words.iter().all(is_fitting))
@@ -113,8 +116,12 @@ pub fn is_struct_result(header: &Header, function: &Function, index: usize, key:
     let is_descriptor = has_word(&parameter.name, "dev device ctx")
         || index == 0 && has_word(&function.name, "init setup create open new start");
     let mut fields = header.structs.keys().flat_map(|key| header.fields(key));
-    let is_kept = fields.any(|it| matches!(&it.kind.kind, Kind::Pointer(to) if to.key() == Some(key)));
-    parameter.comment.direction == Direction::Out && header.is_flat(key) && !is_descriptor && !is_kept
+    let is_kept =
+        fields.any(|it| matches!(&it.kind.kind, Kind::Pointer(to) if to.key() == Some(key)));
+    parameter.comment.direction == Direction::Out
+        && header.is_flat(key)
+        && !is_descriptor
+        && !is_kept
 }
 
 /// Whether a function may free a struct, because another of the header hands such structs out.

@@ -41,7 +41,10 @@ impl Text {
             text.trim_end().lines().map(line).collect()
         };
         self.ml += &format!("module {module} = struct\n{}end\n\n", indent(&inner.ml));
-        self.mli += &format!("{about}module {module} : sig\n{}end\n\n", indent(&inner.mli));
+        self.mli += &format!(
+            "{about}module {module} : sig\n{}end\n\n",
+            indent(&inner.mli)
+        );
     }
 
     /// Adds a part under a heading, unless it is empty.
@@ -103,7 +106,8 @@ impl Module {
         text.section("Functions", &writer.functions);
         text.section("Other ways to call them", &ways);
         if !writer.left_out.is_empty() {
-            let item = |(name, why): &(String, String)| format!("\n    - [{name}]: {}", escape(why));
+            let item =
+                |(name, why): &(String, String)| format!("\n    - [{name}]: {}", escape(why));
             let items: String = writer.left_out.iter().map(item).collect();
             text.mli += &format!("(** {{1 Left out}}\n{items} *)\n");
         }
@@ -117,7 +121,10 @@ impl Module {
         );
         let helpers = [
             ("Ffi'.", "module Ffi' = Riot.Ffi.Unsafe\n\n"),
-            ("constant' ", "external constant' : string -> string -> 'a -> 'a = \"C1 constant\"\n\n"),
+            (
+                "constant' ",
+                "external constant' : string -> string -> 'a -> 'a = \"C1 constant\"\n\n",
+            ),
         ];
         let used = helpers.iter().filter(|(name, _)| text.ml.contains(name));
         let helpers: String = used.map(|(_, definition)| *definition).collect();
@@ -143,10 +150,12 @@ impl Writer<'_> {
     /// Writes a function that can have a stand-in.
     fn call(&mut self, name: &str, call: &Call, about: &str) {
         let replaced = call.signature(true);
-        let cell = format!("let {name}'stand_in : ({replaced}) option Stdlib.ref = Stdlib.ref None\n");
+        let cell =
+            format!("let {name}'stand_in : ({replaced}) option Stdlib.ref = Stdlib.ref None\n");
         let definition = format!("{cell}\n{}", call.replaceable(name, false));
         (self.functions).value(name, &call.signature(false), about, &definition);
-        let setter = format!("let {name} f = if Riot.Ffi.simulated then {name}'stand_in.contents <- Some f");
+        let setter =
+            format!("let {name} f = if Riot.Ffi.simulated then {name}'stand_in.contents <- Some f");
         self.stand_ins.ml += &format!("{setter}\n");
         self.stand_ins.mli += &format!("val {name} : ({replaced}) -> unit\n");
     }
@@ -155,21 +164,37 @@ impl Writer<'_> {
     fn function(&mut self, function: &Function) -> Option<bool> {
         let bound = function::bind(self.header, self.structs, function);
         let note = |reason| self.left_out.push((function.name.clone(), reason));
-        let Bound { call, hazards, notes } = bound.map_err(note).ok()?;
+        let Bound {
+            call,
+            hazards,
+            notes,
+        } = bound.map_err(note).ok()?;
         let prefix = if hazards.is_empty() { "" } else { "unsafe_" };
         let name = self.names.lower(&format!("{prefix}{}", function.name));
 
-        let arguments: String = call.arguments.iter().map(|it| format!(" {}", it.name)).collect();
-        let arguments = if arguments.is_empty() { " ()" } else { &arguments };
-        let mut usage = format!("[{name}{arguments}] calls {}", function::prototype(function));
+        let arguments: String = call
+            .arguments
+            .iter()
+            .map(|it| format!(" {}", it.name))
+            .collect();
+        let arguments = if arguments.is_empty() {
+            " ()"
+        } else {
+            &arguments
+        };
+        let mut usage = format!(
+            "[{name}{arguments}] calls {}",
+            function::prototype(function)
+        );
         if !call.outputs.is_empty() {
             let outputs = call.outputs.iter().map(|(name, _)| &**name);
             let results = Vec::from_iter(call.result.iter().map(|_| "result").chain(outputs));
             usage += &format!(", and gives [{}]", results.join(", "));
         }
-        let parameters = function.parameters.iter().flat_map(|it| {
-            (it.comment.escaped()).map(|text| format!("[{}]: {text}", it.name))
-        });
+        let parameters = function
+            .parameters
+            .iter()
+            .flat_map(|it| (it.comment.escaped()).map(|text| format!("[{}]: {text}", it.name)));
         let warning = (!hazards.is_empty()).then(|| format!("Unsafe: {}", hazards.join(" ")));
         let about = ([usage + "."].into_iter().chain(function.comment.escaped()))
             .chain(parameters.chain(notes).chain(warning));
@@ -183,12 +208,23 @@ impl Writer<'_> {
 
     /// A variable becomes a function that reads it, or gives its address if it is a struct.
     fn variable(&mut self, variable: &Variable) {
-        let Variable { name, kind, comment } = variable;
+        let Variable {
+            name,
+            kind,
+            comment,
+        } = variable;
         let mut call = Call::new(name, &[&self.header.name]);
-        call.line(format!("OCAML_SAME(__typeof__({name}), {});", kind.spelling));
+        call.line(format!(
+            "OCAML_SAME(__typeof__({name}), {});",
+            kind.spelling
+        ));
         call.result = match &kind.kind {
             _ if !kind.can_be_spelt() => None,
-            Kind::Struct(_) => Some(Value::pointer(self.structs.given(kind), false, &format!("&{name}"))),
+            Kind::Struct(_) => Some(Value::pointer(
+                self.structs.given(kind),
+                false,
+                &format!("&{name}"),
+            )),
             Kind::Array(first, _) => Some(Value::pointer(self.structs.given(first), false, name)),
             _ => function::value(self.structs, &mut call, kind, name),
         };
@@ -196,21 +232,36 @@ impl Writer<'_> {
             let reason = format!("it is a variable of type {}", kind.spelling);
             return self.left_out.push((name.clone(), reason));
         }
-        let about = format!("The variable {}.", code(&format!("{name}: {}", kind.spelling)));
+        let about = format!(
+            "The variable {}.",
+            code(&format!("{name}: {}", kind.spelling))
+        );
         let name = self.names.lower(name);
-        self.call(&name, &call, &document([about].into_iter().chain(comment.escaped())));
+        self.call(
+            &name,
+            &call,
+            &document([about].into_iter().chain(comment.escaped())),
+        );
     }
 
     /// A driver that takes pins needs a way to name one, which RIOT has only as a macro.
     fn pin(&mut self) {
         let header = self.header;
-        let Some((pin, number)) = header.pin.as_ref().and_then(|pin| Some((pin, pin.number()?))) else {
+        let Some((pin, number)) = header
+            .pin
+            .as_ref()
+            .and_then(|pin| Some((pin, pin.number()?)))
+        else {
             return;
         };
         let is_pin = |kind: &Type| kind.unqualified() == "gpio_t";
         let mut parameters = header.functions.iter().flat_map(|it| &it.parameters);
-        let mut structs = header.structs.keys().filter(|key| self.structs.has_module(key));
-        if parameters.any(|it| is_pin(&it.kind)) || structs.any(|it| header.has_field(it, &is_pin)) {
+        let mut structs = header
+            .structs
+            .keys()
+            .filter(|key| self.structs.has_module(key));
+        if parameters.any(|it| is_pin(&it.kind)) || structs.any(|it| header.has_field(it, &is_pin))
+        {
             let mut call = Call::new("GPIO_PIN", &[&header.name]);
             for name in ["port", "pin"] {
                 call.pass(name, &Number::int(8, false).parameter(), "int");
@@ -218,25 +269,42 @@ impl Writer<'_> {
             call.line(number.check(pin, false));
             call.result = Some(Value::number(number, "(gpio_t)GPIO_PIN(_0, _1)"));
             let name = self.names.lower("gpio_pin");
-            self.call(&name, &call, &document([format!("[{name} port pin] is [GPIO_PIN(port, pin)].")]));
+            self.call(
+                &name,
+                &call,
+                &document([format!("[{name} port pin] is [GPIO_PIN(port, pin)].")]),
+            );
         }
     }
 
     fn constant(&mut self, constant: &Constant, text: &mut Text) {
-        let Constant { name, value, comment } = constant;
+        let Constant {
+            name,
+            value,
+            comment,
+        } = constant;
         let (ocaml, literal, c) = match *value {
             value if (MIN_INT.into()..=MAX_INT.into()).contains(&value) => {
                 ("int", value.to_string(), value.to_string())
             }
-            value if (i32::MIN.into()..=u32::MAX.into()).contains(&value) => {
-                ("int32", format!("{:#x}l", value as u32), format!("{value}LL"))
-            }
-            value => ("int64", format!("{:#x}L", value as u64), format!("{:#x}ULL", value as u64)),
+            value if (i32::MIN.into()..=u32::MAX.into()).contains(&value) => (
+                "int32",
+                format!("{:#x}l", value as u32),
+                format!("{value}LL"),
+            ),
+            value => (
+                "int64",
+                format!("{:#x}L", value as u64),
+                format!("{:#x}ULL", value as u64),
+            ),
         };
         let (lower, header) = (self.names.lower(&name.to_lowercase()), &self.header.name);
-        let about = [format!("[{name}] is {value}.")].into_iter().chain(comment.escaped());
+        let about = [format!("[{name}] is {value}.")]
+            .into_iter()
+            .chain(comment.escaped());
         let about = document([Vec::from_iter(about).join(" ")]);
-        let definition = format!("let {lower} = constant' {{|{header}|}} \"{name} == {c}\" ({literal})\n");
+        let definition =
+            format!("let {lower} = constant' {{|{header}|}} \"{name} == {c}\" ({literal})\n");
         text.value(&lower, ocaml, &about, &definition);
     }
 }

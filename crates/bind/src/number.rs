@@ -37,7 +37,9 @@ impl Number {
         }
         let is_signed = !name.starts_with('u');
         let rest = name.strip_prefix('u').unwrap_or(name).strip_prefix("int")?;
-        let rest = rest.trim_start_matches("_fast").trim_start_matches("_least");
+        let rest = rest
+            .trim_start_matches("_fast")
+            .trim_start_matches("_least");
         match rest {
             "8_t" => Some(Self::int(8, is_signed)),
             "16_t" => Some(Self::int(16, is_signed)),
@@ -57,7 +59,10 @@ impl Number {
         } else if counts || least < 0 {
             Self::Int(least, most)
         } else {
-            Self::Int(0, values.iter().fold(0, |all, it| all | it) & MAX_INT | most)
+            Self::Int(
+                0,
+                values.iter().fold(0, |all, it| all | it) & MAX_INT | most,
+            )
         }
     }
 
@@ -121,7 +126,9 @@ impl Number {
             Self::Int64 | Self::Float => format!("OCAML_SIZED({name}, {});", kind.bytes),
             _ if !is_argument => format!("OCAML_SIGNED({name}, {is_signed});"),
             Self::Int(least, most) => format!("OCAML_HOLDS({name}, {least}, {most});"),
-            Self::Int32 { is_signed: true } => format!("OCAML_HOLDS({name}, INT32_MIN, INT32_MAX);"),
+            Self::Int32 { is_signed: true } => {
+                format!("OCAML_HOLDS({name}, INT32_MIN, INT32_MAX);")
+            }
             Self::Int32 { .. } => format!("OCAML_HOLDS({name}, 0, UINT32_MAX);"),
         })
     }

@@ -32,11 +32,19 @@ struct Reader<'a> {
 
 pub fn header(request: &Request) -> Result<Header> {
     let clang = Clang::new().map_err(|cause| {
-        anyhow!("{cause}\nhelp: install libclang (`apt install libclang-dev`), or set LIBCLANG_PATH")
+        anyhow!(
+            "{cause}\nhelp: install libclang (`apt install libclang-dev`), or set LIBCLANG_PATH"
+        )
     })?;
     let index = Index::new(&clang, false, false);
     let parse = |text: &str| {
-        let own = ["-xc", "-I.", "-w", "-ferror-limit=0", "-fparse-all-comments"];
+        let own = [
+            "-xc",
+            "-I.",
+            "-w",
+            "-ferror-limit=0",
+            "-fparse-all-comments",
+        ];
         let flags: Vec<_> = (request.flags.iter().map(String::as_str).chain(own)).collect();
         let mut parser = index.parser(SOURCE);
         parser.arguments(&flags).detailed_preprocessing_record(true);
@@ -53,14 +61,19 @@ pub fn header(request: &Request) -> Result<Header> {
             request.header
         );
     };
-    let (path, is_system) = (file.get_path(), file.get_location(1, 1).is_in_system_header());
+    let (path, is_system) = (
+        file.get_path(),
+        file.get_location(1, 1).is_in_system_header(),
+    );
     if first_error(&unit).is_some() {
         text = format!("{PRELUDE}{text}");
         unit = parse(&text)?;
     }
     if let Some(error) = first_error(&unit) {
         let remedy = match error.contains("file not found") {
-            true => "\nhelp: if it needs RIOT, add its module to USEMODULE and use `make ocaml-bind`",
+            true => {
+                "\nhelp: if it needs RIOT, add its module to USEMODULE and use `make ocaml-bind`"
+            }
             false => "",
         };
         bail!("clang cannot read {}\n{error}{remedy}", request.header);
@@ -76,7 +89,10 @@ pub fn header(request: &Request) -> Result<Header> {
     let macros = reader.declarations(&unit);
 
     let probe = |(n, name): (usize, &Constant)| {
-        format!("static const __typeof__(({0})) {PROBE}{n} = ({0});\n", name.name)
+        format!(
+            "static const __typeof__(({0})) {PROBE}{n} = ({0});\n",
+            name.name
+        )
     };
     let probes: String = macros.iter().enumerate().map(probe).collect();
     reader.macros(macros, &parse(&format!("{text}{probes}"))?);
@@ -91,7 +107,8 @@ pub fn header(request: &Request) -> Result<Header> {
 /// The file that the source's last `#include` has found.
 fn included<'a>(unit: &'a TranslationUnit<'a>) -> Option<clang::source::File<'a>> {
     let mut entities = unit.get_entity().get_children().into_iter();
-    let is_ours = |it: &Entity| it.get_kind() == EntityKind::InclusionDirective && it.is_in_main_file();
+    let is_ours =
+        |it: &Entity| it.get_kind() == EntityKind::InclusionDirective && it.is_in_main_file();
     entities.rfind(is_ours)?.get_file()
 }
 
@@ -106,7 +123,13 @@ fn name_of(entity: Entity) -> String {
 }
 
 fn file_of(entity: Entity) -> Option<PathBuf> {
-    Some(entity.get_location()?.get_expansion_location().file?.get_path())
+    Some(
+        entity
+            .get_location()?
+            .get_expansion_location()
+            .file?
+            .get_path(),
+    )
 }
 
 fn integer(entity: Entity) -> Option<i128> {
@@ -123,7 +146,14 @@ fn enumerators<'a>(enumeration: Entity<'a>) -> Vec<(Entity<'a>, i128)> {
     let is_unsigned = underlying.is_some_and(|it| it.get_canonical_type().is_unsigned_integer());
     let value = |entity: Entity<'a>| {
         let (signed, unsigned) = entity.get_enum_constant_value()?;
-        Some((entity, if is_unsigned { unsigned.into() } else { signed.into() }))
+        Some((
+            entity,
+            if is_unsigned {
+                unsigned.into()
+            } else {
+                signed.into()
+            },
+        ))
     };
     let children = enumeration.get_children().into_iter();
     children.filter_map(value).collect()
@@ -148,7 +178,12 @@ impl Reader<'_> {
 
     /// Whether it is the header's, or of one of its parts: `tally_regs.h`, or the C library's `bits`.
     fn is_own(&self, entity: Entity) -> bool {
-        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let stem = |path: &Path| {
+            path.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
         file_of(entity).is_some_and(|file| {
             let is_bits = self.is_system && file.parent().is_some_and(|it| it.ends_with("bits"));
             file == self.path || is_bits || stem(&file).starts_with(&(stem(&self.path) + "_"))
@@ -207,7 +242,11 @@ impl Reader<'_> {
                 _ => {}
             }
         }
-        let Header { functions, left_out, .. } = &mut self.header;
+        let Header {
+            functions,
+            left_out,
+            ..
+        } = &mut self.header;
         left_out.retain(|(name, _)| functions.iter().all(|function| function.name != *name));
         macros
     }
@@ -218,14 +257,21 @@ impl Reader<'_> {
             EntityKind::EnumDecl if entity.is_definition() => {
                 for (enumerator, value) in enumerators(entity) {
                     let (name, comment) = (name_of(enumerator), self.comment(enumerator));
-                    let constant = Constant { name, value, comment };
+                    let constant = Constant {
+                        name,
+                        value,
+                        comment,
+                    };
                     let is_public = !constant.name.starts_with('_');
                     self.header.constants.extend(is_public.then_some(constant));
                 }
             }
             EntityKind::StructDecl | EntityKind::UnionDecl => {
                 entity.get_type().map(|record| self.kind(record));
-                entity.get_children().into_iter().for_each(|it| self.tagged(it));
+                entity
+                    .get_children()
+                    .into_iter()
+                    .for_each(|it| self.tagged(it));
             }
             _ => {}
         }
@@ -263,7 +309,11 @@ impl Reader<'_> {
     /// A macro that is safe to try as an expression.
     fn candidate(&mut self, entity: Entity) -> Option<Constant> {
         let (name, range) = (name_of(entity), entity.get_range()?);
-        let tokens: Vec<_> = range.tokenize().iter().map(|it| it.get_spelling()).collect();
+        let tokens: Vec<_> = range
+            .tokenize()
+            .iter()
+            .map(|it| it.get_spelling())
+            .collect();
         let count = |sign: &str| tokens.iter().filter(|token| *token == sign).count();
         if entity.is_function_like_macro() {
             self.leave_out(name, "it is a macro with arguments");
@@ -278,7 +328,11 @@ impl Reader<'_> {
             let closer = if rest.starts_with("/*") { "*/" } else { "\n" };
             let raw = rest.split(closer).next().filter(|it| it.starts_with('/'));
             let comment = Comment::of(raw.unwrap_or_default(), self.request.copies_comments);
-            return Some(Constant { name, value: 0, comment });
+            return Some(Constant {
+                name,
+                value: 0,
+                comment,
+            });
         }
         None
     }
@@ -321,7 +375,10 @@ impl Reader<'_> {
                 && let Some(key) = element.key()
             {
                 let mut values = BTreeMap::new();
-                let first = entity.get_children().last().and_then(|list| list.get_child(0));
+                let first = entity
+                    .get_children()
+                    .last()
+                    .and_then(|list| list.get_child(0));
                 if let Some(first) = first {
                     self.initialisers(first, key, "", &mut values);
                 }
@@ -336,11 +393,19 @@ impl Reader<'_> {
     }
 
     /// Notes the numbers that a list in braces gives the fields of a struct.
-    fn initialisers(&self, list: Entity, key: &str, prefix: &str, values: &mut BTreeMap<String, String>) {
+    fn initialisers(
+        &self,
+        list: Entity,
+        key: &str,
+        prefix: &str,
+        values: &mut BTreeMap<String, String>,
+    ) {
         let (fields, mut next) = (self.header.fields(key), 0);
         for item in list.get_children() {
             let parts = item.get_children();
-            let members = parts.iter().filter(|it| it.get_kind() == EntityKind::MemberRef);
+            let members = parts
+                .iter()
+                .filter(|it| it.get_kind() == EntityKind::MemberRef);
             let mut path = members.map(|&it| name_of(it)).collect::<Vec<_>>().join(".");
             let mut value = parts.last().copied().unwrap_or(item);
             if path.is_empty() {
@@ -392,7 +457,9 @@ impl Reader<'_> {
         Type {
             spelling: written.get_display_name(),
             is_const,
-            is_named: typedefs.first().map_or(is_enum, |it| standard(it).is_none()),
+            is_named: typedefs
+                .first()
+                .map_or(is_enum, |it| standard(it).is_none()),
             bytes: canonical.get_sizeof().unwrap_or(0),
             kind,
         }
@@ -462,7 +529,9 @@ impl Reader<'_> {
         let members = record.get_type().and_then(|it| it.get_fields());
         let mut fields = Vec::new();
         for member in members.unwrap_or_default() {
-            let Some(written) = member.get_type() else { continue };
+            let Some(written) = member.get_type() else {
+                continue;
+            };
             let name = Some(name_of(member)).filter(|name| !name.contains('('));
             let (name, canonical) = (name.unwrap_or_default(), written.get_canonical_type());
             let (path, mut kind) = (format!("{prefix}{name}"), self.kind(written));

@@ -40,13 +40,20 @@ impl<'a> Structs<'a> {
         while let Some(key) = wanted.pop() {
             if header.structs[key].fields.is_some() && !modules.contains_key(key) {
                 modules.insert(key, names.module(&header.structs[key].name));
-                wanted.extend(header.fields(key).iter().filter_map(|it| element(&it.kind).key()));
+                wanted.extend(
+                    header
+                        .fields(key)
+                        .iter()
+                        .filter_map(|it| element(&it.kind).key()),
+                );
             }
         }
         let (mut names, all) = (Names::without(TYPES), header.structs.iter());
         Self {
             header,
-            types: all.map(|(key, it)| (&**key, names.lower(&it.name))).collect(),
+            types: all
+                .map(|(key, it)| (&**key, names.lower(&it.name)))
+                .collect(),
             modules,
             mentioned: RefCell::default(),
         }
@@ -64,7 +71,10 @@ impl<'a> Structs<'a> {
 
     fn pointer(&self, target: &Type, if_const: &str) -> String {
         let access = if target.is_const { if_const } else { "rw" };
-        format!("{access} {}", target.key().map_or("memory", |key| self.name(key)))
+        format!(
+            "{access} {}",
+            target.key().map_or("memory", |key| self.name(key))
+        )
     }
 
     /// The type of a pointer that C takes.
@@ -127,7 +137,11 @@ impl<'a> Structs<'a> {
                 self.whole(key, &setters, &mut inner);
             }
             let about = self.header.structs[*key].comment.escaped();
-            text.nest(module, &document([code(key)].into_iter().chain(about)), &inner);
+            text.nest(
+                module,
+                &document([code(key)].into_iter().chain(about)),
+                &inner,
+            );
         }
     }
 
@@ -160,7 +174,8 @@ impl<'a> Structs<'a> {
         let has = |test: fn(&Type) -> bool| self.header.has_field(key, &test);
         let kind = element(&field.kind);
         let is_integer = matches!(kind.number(), Some(Number::Int(..) | Number::Int32 { .. }));
-        let has_elements = |it: &Type| guess::is_data_pointer(it) || matches!(it.kind, Kind::Array(..));
+        let has_elements =
+            |it: &Type| guess::is_data_pointer(it) || matches!(it.kind, Kind::Array(..));
         let may_count = is_integer && !kind.is_named && field.kind.number().is_some();
         guess::is_data_pointer(kind)
             || may_count && has(has_elements)
@@ -186,7 +201,10 @@ impl<'a> Structs<'a> {
             if let Kind::Array(_, length) = field.kind.kind {
                 let last = length?.checked_sub(1)?;
                 call.pass("index", &format!("0..{last}"), "int");
-                (path, cell) = (path + "[_1]", format!("{cell} + _1 * {}", self.header.cells(kind)));
+                (path, cell) = (
+                    path + "[_1]",
+                    format!("{cell} + _1 * {}", self.header.cells(kind)),
+                );
             }
             Some((call, format!("{key}, _0, {path}, {cell}")))
         };
@@ -198,7 +216,11 @@ impl<'a> Structs<'a> {
             (getter, place) = begin("'access")?;
             let access = if kind.is_const { "ro" } else { "'access" };
             let pointer = format!("{access} {}", self.name(inner));
-            getter.result = Some(Value::pointer(pointer, false, &format!("OCAML_PART({place})")));
+            getter.result = Some(Value::pointer(
+                pointer,
+                false,
+                &format!("OCAML_PART({place})"),
+            ));
         } else {
             let place;
             (getter, place) = begin("_")?;
@@ -220,7 +242,12 @@ impl<'a> Structs<'a> {
         let declared = code(&format!("{}: {}", field.path, field.kind.spelling));
         let declared = Some(declared).filter(|_| field.kind.can_be_spelt());
         let about = document(declared.into_iter().chain(field.comment.escaped()));
-        text.value(&getter_name, &getter.signature(false), &about, &getter.plain(&getter_name));
+        text.value(
+            &getter_name,
+            &getter.signature(false),
+            &about,
+            &getter.plain(&getter_name),
+        );
         if kind.is_const || kind.key().is_some() {
             return Some(String::new());
         }
@@ -231,7 +258,12 @@ impl<'a> Structs<'a> {
             (_, target) => {
                 let pointer = self.taken(target?);
                 let variable = setter.argument("value", &format!("{pointer} option"));
-                setter.operand("value", "pointer", &pointer, &format!("(Ffi'.or_null {variable})"))
+                setter.operand(
+                    "value",
+                    "pointer",
+                    &pointer,
+                    &format!("(Ffi'.or_null {variable})"),
+                )
             }
         };
         setter.line(format!("OCAML_FIELD({place}, {member}) = {value};"));
@@ -239,7 +271,12 @@ impl<'a> Structs<'a> {
         let name = names.lower(&format!("{prefix}_{}", field.path));
         let warning = "Unsafe: C may take it for the place or the size of some memory.";
         let about = document(is_hazard.then(|| warning.to_owned()));
-        text.value(&name, &setter.signature(false), &about, &setter.plain(&name));
+        text.value(
+            &name,
+            &setter.signature(false),
+            &about,
+            &setter.plain(&name),
+        );
         Some(name)
     }
 
@@ -263,8 +300,16 @@ impl<'a> Structs<'a> {
 
     /// Writes the function that copies a driver's default parameters.
     pub fn defaults(&self, defaults: &Defaults, name: &str, text: &mut Text) {
-        let Defaults { header, name: array, element, .. } = defaults;
-        let Some((key, module)) = element.key().and_then(|key| self.modules.get_key_value(key)) else {
+        let Defaults {
+            header,
+            name: array,
+            element,
+            ..
+        } = defaults;
+        let Some((key, module)) = element
+            .key()
+            .and_then(|key| self.modules.get_key_value(key))
+        else {
             return;
         };
         let mut call = Call::new(array, &[&self.header.name, header]);
@@ -294,7 +339,9 @@ impl<'a> Structs<'a> {
             let path = format!("{prefix}{}", field.path);
             match (&field.kind.kind, defaults.values.get(&path)) {
                 (Kind::Struct(inner), _) => self.first_cells(defaults, inner, &format!("{path}.")),
-                (Kind::Number(it), Some(value)) => vec![format!("{{ .{} = {value} }}", it.member())],
+                (Kind::Number(it), Some(value)) => {
+                    vec![format!("{{ .{} = {value} }}", it.member())]
+                }
                 _ => vec!["{ 0 }".to_owned(); self.header.cells(&field.kind)],
             }
         };

@@ -66,7 +66,10 @@ fn every_row_of_the_mapping_crosses_even_if_each_allocation_collects() {
 #[test]
 fn a_module_is_documented_has_no_warnings_and_says_what_it_lacks() {
     let application = Application::new("mapping", &[]);
-    assert_eq!(application.run("bind tally.h"), application.read("report") + "exit 0\n");
+    assert_eq!(
+        application.run("bind tally.h"),
+        application.read("report") + "exit 0\n"
+    );
     let interface = application.read("tally.mli");
     for text in [
         "val tally_divide : int -> int -> int * int * int\n",
@@ -102,12 +105,21 @@ fn a_changed_header_stops_the_build_if_the_program_depends_on_the_change() {
         ("uint16_t dial_step_t", "uint8_t dial_step_t", "dial_step_t"),
         ("int16_t angle", "int8_t angle", "angle"),
         ("DIAL_MOST 300", "DIAL_MOST 200", "DIAL_MOST"),
-        ("DIAL_LEFT, DIAL_RIGHT", "DIAL_RIGHT, DIAL_LEFT", "DIAL_RIGHT"),
+        (
+            "DIAL_LEFT, DIAL_RIGHT",
+            "DIAL_RIGHT, DIAL_LEFT",
+            "DIAL_RIGHT",
+        ),
     ] {
         application.write("dial.h", &header.replace(old, new));
         let said = application.run("run --quiet");
-        let names_it = said.lines().any(|it| it.contains("error") && it.contains(subject));
-        assert!(names_it && said.ends_with("bind` again\nexit 1\n"), "{said}");
+        let names_it = said
+            .lines()
+            .any(|it| it.contains("error") && it.contains(subject));
+        assert!(
+            names_it && said.ends_with("bind` again\nexit 1\n"),
+            "{said}"
+        );
     }
     application.write("dial.h", &header.replace("DIAL_UNUSED 1", "DIAL_UNUSED 2"));
     application.check(application.command("run --quiet"));
@@ -119,13 +131,18 @@ fn what_the_simulator_cannot_build_raises_when_called_or_has_a_stand_in() {
     application.check(application.command("run --quiet --gc-stress"));
     // A firmware has no stand-ins.
     let listing = application.run("dump");
-    assert!(listing.contains("shim_probe_read") && !listing.contains("pretend"), "{listing}");
+    assert!(
+        listing.contains("shim_probe_read") && !listing.contains("pretend"),
+        "{listing}"
+    );
 }
 
 #[test]
 fn threads_block_post_and_ask_while_handlers_go_on() {
     let application = Application::new("threads", &["gate.h"]);
-    application.check(with_ocaml5(application.command("run --quiet --gc-stress --for 60s")));
+    application.check(with_ocaml5(
+        application.command("run --quiet --gc-stress --for 60s"),
+    ));
 }
 
 #[test]
@@ -136,19 +153,31 @@ fn bad_requests_are_refused_with_their_cause() {
     for (arguments, cause) in [
         ("bind absent.h", "cannot find absent.h"),
         ("bind broken.h", "broken.h:1:7: error: unknown type name"),
-        ("bind dial.h --module mine", "mine.ml is there, and bind has not"),
+        (
+            "bind dial.h --module mine",
+            "mine.ml is there, and bind has not",
+        ),
     ] {
         let said = application.run(arguments);
         assert!(said.contains(cause) && said.ends_with("exit 1\n"), "{said}");
     }
-    application.write("main.ml", "external f : int -> int = \"C1 f(x int, y int) -> int\" let () = exit (f 1)");
-    assert!(application.run("run").contains("is malformed or has another arity"));
+    application.write(
+        "main.ml",
+        "external f : int -> int = \"C1 f(x int, y int) -> int\" let () = exit (f 1)",
+    );
+    assert!(
+        application
+            .run("run")
+            .contains("is malformed or has another arity")
+    );
 }
 
 #[test]
 fn the_example_runs_with_its_stand_ins() {
     assert_eq!(
-        transcript(ocaml_riot("run examples/sht3x --quiet --for 1.5s --memory 8K")),
+        transcript(ocaml_riot(
+            "run examples/sht3x --quiet --for 1.5s --memory 8K"
+        )),
         "21.50 C, 45.00 %\n21.75 C, 45.00 %\nexit 0\n"
     );
 }
@@ -166,17 +195,31 @@ fn firmware_checks_its_calls_and_makes_them_cheaply() {
     };
     for (is_native, most) in [(false, 40), (true, 5)] {
         let (mut compiled, elf) = (compilation.compile().unwrap(), folder.join("elf"));
-        compiled.translate(|_, _| is_native, Settings::default()).unwrap();
+        compiled
+            .translate(|_, _| is_native, Settings::default())
+            .unwrap();
         linker.build_with_c(&compiled, 4096, folder, &elf).unwrap();
         let run = |task: char| {
             let input = format!("{task}{TURNS}\n");
-            count::run(qemu::command(Cpu::CortexM4, &elf), input.as_bytes(), Follow::default()).unwrap()
+            count::run(
+                qemu::command(Cpu::CortexM4, &elf),
+                input.as_bytes(),
+                Follow::default(),
+            )
+            .unwrap()
         };
         let printed = String::from_utf8(run('t').output.stdout).unwrap();
         assert_eq!(printed, application.read("expected"));
-        let [one, two, one_in_c, two_in_c] = ['1', '2', 'a', 'b'].map(|task| run(task).cycles.values().sum::<u64>());
+        let [one, two, one_in_c, two_in_c] =
+            ['1', '2', 'a', 'b'].map(|task| run(task).cycles.values().sum::<u64>());
         let extra = ((two - one) as f64 - (two_in_c - one_in_c) as f64) / TURNS as f64;
-        println!("native: {is_native}: {extra:.1} cycles more than C's {}", (two_in_c - one_in_c) / TURNS);
-        assert!(extra.round() <= most.into(), "{extra} cycles, native: {is_native}");
+        println!(
+            "native: {is_native}: {extra:.1} cycles more than C's {}",
+            (two_in_c - one_in_c) / TURNS
+        );
+        assert!(
+            extra.round() <= most.into(),
+            "{extra} cycles, native: {is_native}"
+        );
     }
 }

@@ -69,7 +69,8 @@ impl Compiled {
             content.tag() == tag::CUSTOM
                 && content.fields().first() == Some(&Operand::Int(kind::BIGARRAY))
         });
-        let has_externals = (self.primitives()).any(|row| row.is_foreign() && Shim::of(row).is_none());
+        let has_externals =
+            (self.primitives()).any(|row| row.is_foreign() && Shim::of(row).is_none());
         let reads_backtraces = self.backtraces == crate::Backtraces::Readable;
         let found = [
             (Part::Collector, self.makes_garbage()),

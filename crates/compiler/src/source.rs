@@ -120,7 +120,8 @@ impl Compiled {
             )
         });
         // An update numbers the primitives in its own way.
-        let quick_calls = (self.quick_calls()).filter(|_| std::ptr::eq(numbering, &self.trimmed.numbering));
+        let quick_calls =
+            (self.quick_calls()).filter(|_| std::ptr::eq(numbering, &self.trimmed.numbering));
         let arms: String = numbered
             .map(|(number, opcode)| match opcode {
                 Opcode::Primitive if quick_calls.is_some() => {

@@ -122,7 +122,10 @@ impl Build<'_> {
         for (path, content) in module::FILES {
             let name = path.strip_prefix("pkg/ocaml_vm/").unwrap_or_default();
             let is_portable = name.starts_with("externals") || name == "jobs.c";
-            if let Some(name) = name.strip_prefix("include/").or(is_portable.then_some(name)) {
+            if let Some(name) = name
+                .strip_prefix("include/")
+                .or(is_portable.then_some(name))
+            {
                 fs::write(self.scratch.join(name), content)?;
             }
         }
@@ -147,7 +150,8 @@ impl Build<'_> {
         };
         let found = self.compile_shims(&alone, &[])?.is_ok();
         // A header may define a variable, which must not be there twice.
-        self.objects.truncate(self.objects.len() - usize::from(found));
+        self.objects
+            .truncate(self.objects.len() - usize::from(found));
         Ok(found)
     }
 
@@ -156,7 +160,10 @@ impl Build<'_> {
             return Ok(());
         };
         let is_own = |header: &&str| self.folder.join(header).is_file();
-        let (is_own, has_headers) = (file.headers.iter().all(is_own), self.has_headers(&file.headers)?);
+        let (is_own, has_headers) = (
+            file.headers.iter().all(is_own),
+            self.has_headers(&file.headers)?,
+        );
         if is_own && has_headers {
             bail!(
                 "the C compiler refuses what was bound from {}\n{refusal}\

@@ -32,26 +32,26 @@ enum Flag {
     Generated(&'static str, PathBuf),
 }
 
-    /// The arguments with which the module's own C is compiled, as clang would take them.
-    pub fn clang_arguments(compile_commands: &Path) -> Result<Vec<String>> {
-        let text = fs::read(compile_commands)
-            .with_context(|| format!("cannot read {}", compile_commands.display()))?;
-        let commands: Vec<Value> = serde_json::from_slice(&text)?;
-        let is_ours = |command: &&Value| {
-            command["file"]
-                .as_str()
-                .is_some_and(|file| file.ends_with("ocaml_vm/main.c"))
-        };
-        let ours = commands
-            .iter()
-            .find(is_ours)
-            .context("RIOT does not compile the module ocaml_vm")?;
-        let arguments: Vec<String> = serde_json::from_value(ours["arguments"].clone())?;
-        Ok(arguments
-            .into_iter()
-            .take_while(|argument| argument != "-MQ" && argument != "-c")
-            .collect())
-    }
+/// The arguments with which the module's own C is compiled, as clang would take them.
+pub fn clang_arguments(compile_commands: &Path) -> Result<Vec<String>> {
+    let text = fs::read(compile_commands)
+        .with_context(|| format!("cannot read {}", compile_commands.display()))?;
+    let commands: Vec<Value> = serde_json::from_slice(&text)?;
+    let is_ours = |command: &&Value| {
+        command["file"]
+            .as_str()
+            .is_some_and(|file| file.ends_with("ocaml_vm/main.c"))
+    };
+    let ours = commands
+        .iter()
+        .find(is_ours)
+        .context("RIOT does not compile the module ocaml_vm")?;
+    let arguments: Vec<String> = serde_json::from_value(ours["arguments"].clone())?;
+    Ok(arguments
+        .into_iter()
+        .take_while(|argument| argument != "-MQ" && argument != "-c")
+        .collect())
+}
 
 impl Staticlib {
     pub(super) fn configuration(&self) -> Result<Configuration> {

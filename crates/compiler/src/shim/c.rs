@@ -115,7 +115,8 @@ impl Shim {
         if is_job {
             text += &format!("static {}", function(&format!("_job_{key}"), &call));
             let count = self.signature.cells();
-            call = format!("cells[0].i = ocaml_vm_job_start(_job_{key}, cells, {count}, {strings}u)");
+            call =
+                format!("cells[0].i = ocaml_vm_job_start(_job_{key}, cells, {count}, {strings}u)");
         }
         text + &function(&thunk, &call)
     }

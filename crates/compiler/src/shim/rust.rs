@@ -69,7 +69,8 @@ Answer::{answer:?}.word({cell}).ok_or(Misfit::RESULT)
         let (quick, entry) = match self.quick() {
             Some(quick) => (
                 quick,
-                "quick(operands).map_err(|what| unsafe { SIGNATURE.refuse(vm, operands, what) })".into(),
+                "quick(operands).map_err(|what| unsafe { SIGNATURE.refuse(vm, operands, what) })"
+                    .into(),
             ),
             None => (
                 String::new(),
@@ -105,7 +106,9 @@ pub static SIGNATURE: Signature = Signature {{ name: {:?}, parameters: &[{parame
 }
 
 /// The modules of the shims among these primitives.
-pub(crate) fn modules<'a>(primitives: impl Iterator<Item = &'a ocaml_riot_vm::Primitive>) -> String {
+pub(crate) fn modules<'a>(
+    primitives: impl Iterator<Item = &'a ocaml_riot_vm::Primitive>,
+) -> String {
     let shims = primitives.filter_map(Shim::of);
     shims.map(|shim| shim.rust()).collect()
 }
@@ -117,10 +120,14 @@ impl Compiled {
         let mut arms = String::new();
         for (number, row) in self.primitives().enumerate() {
             if let Some(shim) = Shim::of(row).filter(Shim::is_quick) {
-                let words = shim.signature.parameters.iter().map(|(_, kind)| match kind {
-                    Parameter::Pointer => 2,
-                    kind => kind.cells(),
-                });
+                let words = shim
+                    .signature
+                    .parameters
+                    .iter()
+                    .map(|(_, kind)| match kind {
+                        Parameter::Pointer => 2,
+                        kind => kind.cells(),
+                    });
                 let (module, words) = (shim.module(), words.sum::<usize>());
                 arms += &format!(
                     "        {number} => Some(quick::call(registers, vm, &{module}::SIGNATURE, {words}, {module}::quick)),\n"

@@ -12,7 +12,13 @@ use super::{Kind, Linker};
 
 impl Linker {
     /// As [`Self::build`], with the C files in `folder`, each compiled on its own at `-O2`.
-    pub fn build_with_c(&self, compiled: &Compiled, memory: u32, folder: &Path, elf: &Path) -> Result<()> {
+    pub fn build_with_c(
+        &self,
+        compiled: &Compiled,
+        memory: u32,
+        folder: &Path,
+        elf: &Path,
+    ) -> Result<()> {
         let options = self.cpu.gcc_options().context("C is built only for Arm")?;
         let (scratch, mut sources) = (tempfile::tempdir()?, crate::files(folder)?);
         sources.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
@@ -24,8 +30,10 @@ impl Linker {
         let mut gcc = Command::new("arm-none-eabi-gcc");
         gcc.args(options.split(' ')).current_dir(scratch.path());
         gcc.args(["-O2", "-ffreestanding", "-ffunction-sections", "-std=c11"]);
-        gcc.args(["-Wall", "-Wextra", "-Werror", "-c"]).args(sources);
-        gcc.arg("-I").arg(crate::root().join("pkg/ocaml_vm/include"));
+        gcc.args(["-Wall", "-Wextra", "-Werror", "-c"])
+            .args(sources);
+        gcc.arg("-I")
+            .arg(crate::root().join("pkg/ocaml_vm/include"));
         tool::run(gcc.arg("-I").arg(folder))?;
         let mut objects = crate::files(scratch.path())?;
         objects.retain(|path| path.extension().is_some_and(|extension| extension == "o"));

@@ -98,13 +98,23 @@ impl Linker {
         self.link_with(source, kind, &[], elf)
     }
 
-    pub(super) fn link_with(&self, source: &str, kind: Kind, objects: &[PathBuf], elf: &Path) -> Result<()> {
+    pub(super) fn link_with(
+        &self,
+        source: &str,
+        kind: Kind,
+        objects: &[PathBuf],
+        elf: &Path,
+    ) -> Result<()> {
         let scratch = tempfile::tempdir()?;
         let script = scratch.path().join("link.ld");
         fs::write(&script, self.script(kind))?;
         let mut rustc = self.compiler("rustc", source, kind, scratch.path())?;
         rustc.arg(format!("-Clink-arg=-T{}", script.display()));
-        rustc.args(objects.iter().map(|object| format!("-Clink-arg={}", object.display())));
+        rustc.args(
+            objects
+                .iter()
+                .map(|object| format!("-Clink-arg={}", object.display())),
+        );
         // A crate's own libraries precede Rust's built-in routines, whose doubles are slower.
         if let Some(folder) = &self.libgcc {
             rustc.arg("-L").arg(folder).arg("-lstatic=gcc");
