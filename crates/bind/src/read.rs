@@ -42,6 +42,8 @@ pub fn header(request: &Request) -> Result<Header> {
             "-xc",
             "-I.",
             "-w",
+            // Clang's own declaration of `strlen` would hide the `size_t` of the header's.
+            "-fno-builtin",
             "-ferror-limit=0",
             "-fparse-all-comments",
         ];

@@ -37,7 +37,7 @@ fn externals() -> Vec<(String, Vec<String>)> {
     for text in texts(&root().join("ocaml-lib")) {
         for declaration in format!("\n{text}").split("\nexternal ").skip(1) {
             // A shim has its signature in its name, and no row.
-            if declaration.lines().next().unwrap().contains("{|C1 ") {
+            if declaration.lines().next().unwrap().contains("C1 ") {
                 continue;
             }
             let (signature, rest) = declaration.split_once('"').unwrap();

@@ -19,7 +19,7 @@ let pretend dev channel = (0, channel * Probe_params_t.mode (Probe_t.params dev)
 
 let () =
   Stand_in.probe_init (fun dev params ->
-    Probe_params_t.set_mode (Probe_t.params dev) (Probe_params_t.mode params);
+    Probe_params_t.unsafe_set_mode (Probe_t.params dev) (Probe_params_t.mode params);
     0);
   Stand_in.probe_read pretend;
   let dev = Probe_t.create () and params = probe_params () in

@@ -126,13 +126,15 @@ impl Writer<'_, '_> {
     }
 
     /// Calls C in line. Its arguments need not outlive the call, even if that then raises.
-    fn quick_call(&mut self, index: usize, instr: &Instr, module: &str) {
+    fn quick_call(&mut self, index: usize, instr: &Instr, id: PrimitiveId, module: &str) {
         let passed = self.chunk.whole.passed(instr).into_iter();
         let words: Vec<_> = passed.flat_map(|arg| self.read_words(arg)).collect();
         let live = self.live[&index].clone();
         let Pause { before, mask, .. } = self.pause(&live);
         let at = self.chunk.place(instr.at);
         let descriptor = self.descriptors().pause(&mask, at);
+        // Nothing runs this one. The image's primitives say which shims and parts the firmware needs.
+        (self.descriptors()).primitive(id, &vec![0; words.len()], &[], 0, Place::default());
         let result = self.body.locals.define(instr.result);
         self.line(format!(
             "{result} = match super::{module}::quick(unsafe {{ arguments(&mut [{}]) }}) {{\nOk(word) => word,\n\
@@ -144,7 +146,7 @@ impl Writer<'_, '_> {
     pub fn primitive(&mut self, index: usize, instr: &Instr, id: PrimitiveId) {
         let primitive = self.chunk.whole.program.primitives[id];
         if let Some(shim) = Shim::of(&primitive).filter(Shim::is_quick) {
-            return self.quick_call(index, instr, &shim.module());
+            return self.quick_call(index, instr, id, &shim.module());
         }
         let passed: Vec<_> = self
             .chunk
