@@ -61,5 +61,8 @@ module Ffi = Riot_ffi
 
 module Crypto = Riot_crypto
 module Ipv6 = Riot_ipv6
+module Ip = Riot_ip
+module Dns = Riot_dns
 module Udp = Riot_udp
+module Tcp = Riot_tcp
 module Coap = Riot_coap

@@ -40,9 +40,11 @@ let send t destination datagram =
   | Unreachable -> Error `Unreachable
   | Congested -> Error `Congested
 
+let is_readable t = t.socket.number < 0 || pending t.socket.number
+
 (* A datagram leaves its socket only once all that holds it has been allocated. *)
 let receive ?timeout_ms t =
-  let ready () = t.socket.number < 0 || pending t.socket.number in
+  let ready () = is_readable t in
   if Loop.await ?timeout_ms ~wait:(Loop.park_until ready) ready then begin
     let socket = live t in
     let received = Ok (first socket) in

@@ -1,4 +1,4 @@
-(** UDP over IPv6, on RIOT's [sock]. Traffic is neither encrypted nor authenticated.
+(** UDP. Traffic is neither encrypted nor authenticated.
 
     Four sockets can be open. On each, eight datagrams of 1,536 bytes in all can wait to be
     received. For multicast, see {!Riot_ipv6.join}. *)
@@ -28,6 +28,9 @@ val send : t -> Riot_ipv6.endpoint -> string -> (unit, [> error ]) result
 
 val receive : ?timeout_ms:int -> t -> (Riot_ipv6.endpoint * string, [> `Timeout ]) result
 (** Waits for a datagram, while handlers and fibers run, and gives it with its sender. *)
+
+val is_readable : t -> bool
+(** Whether {!receive} would return without waiting. It allocates nothing, and never raises. *)
 
 val on_receive : t -> (Riot_ipv6.endpoint -> string -> unit) -> Riot_event.handler
 (** A datagram for which the arena has no room is {!dropped}. For {!receive} it would stay. *)

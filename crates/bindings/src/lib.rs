@@ -21,7 +21,7 @@ pub mod standard_input;
 pub mod time;
 
 use board::{cpu_id, name, reboot, rng, watchdog};
-use network::{coap, coap::dtls, ipv6, net, udp};
+use network::{coap, coap::dtls, dns, ip, ipv6, net, tcp, udp};
 use restart::{crash, reset};
 use time::{clock, micros, timer};
 
@@ -62,6 +62,7 @@ bindings! {
     nested {
         cpu_id::CpuId, name::Named, reboot::Reboot, rng::Rng, watchdog::Watchdog,
         coap::Coap, dtls::Dtls, ipv6::System, net::Net, udp::Udp,
+        dns::Dns, ip::Ip, tcp::Tcp,
         crash::Crashes, reset::Resets,
         clock::Clock, micros::Micros, timer::Timer,
     }

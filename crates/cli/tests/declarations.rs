@@ -194,6 +194,7 @@ fn constructors_have_the_order_of_their_variants() {
             "Unsent",
             Some("sent"),
         ),
+        ("tcp", "condition", "network/tcp", "Condition", None),
         ("board", "cause", "restart", "Reason", None),
         (
             "update",

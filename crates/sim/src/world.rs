@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 use std::{fmt, io, panic, thread};
 
@@ -12,6 +13,7 @@ use ocaml_riot_bindings::time::{clock::Clock, micros::Micros, timer::Timer};
 use crate::buses::Buses;
 use crate::chip::Chip;
 use crate::foreign::Foreign;
+use crate::network::Link;
 use crate::pins::Wires;
 use crate::script::{Action, Cue};
 use crate::sensors::Sensors;
@@ -78,6 +80,7 @@ pub(crate) struct World<'a> {
     pub slots: Slots,
     pub serial: Option<Serial>,
     pub reset_reason: Reason,
+    pub link: Rc<Link>,
     pub loopback: Loopback,
     pub waveform: Waveform<'a>,
     pub foreign: Foreign,
@@ -116,6 +119,7 @@ impl<'a> World<'a> {
             slots: options.slots,
             serial: options.serial.map(Serial::new),
             reset_reason: Reason::PowerOn,
+            link: Rc::new(Link::new(options.loopback.host_network)),
             loopback: options.loopback,
             waveform: Waveform::new(options.waveform),
             foreign: options.foreign,
@@ -272,6 +276,7 @@ impl<'a> World<'a> {
             } => {
                 (0..*times).for_each(|_| self.post(Source::channel(*channel), *value));
             }
+            Action::Network { is_up } => self.set_link(*is_up),
             Action::Stop => Halt::End.now(),
         }
         if let Some(period) = cue.period {

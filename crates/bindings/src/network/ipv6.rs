@@ -1,7 +1,7 @@
 //! Addresses. In OCaml one is a string: its 16 bytes, and then its interface in two.
 
 use core::fmt::{self, Write};
-use core::net::Ipv6Addr;
+use core::net::{Ipv4Addr, Ipv6Addr};
 use core::str::FromStr;
 use ocaml_riot_vm::{Result, Runtime, Value};
 
@@ -32,6 +32,19 @@ impl Address {
         self.interface
     }
 
+    /// The IPv4 address that it stands for, if any.
+    pub fn v4(self) -> Option<Ipv4Addr> {
+        self.ip.to_ipv4_mapped()
+    }
+
+    /// Whether it is a multicast address, or IPv4's broadcast.
+    pub fn is_for_many(self) -> bool {
+        self.ip.is_multicast()
+            || self
+                .v4()
+                .is_some_and(|ip| ip.is_multicast() || ip.is_broadcast())
+    }
+
     pub(super) fn read(runtime: &mut Runtime, address: Value) -> Result<Self> {
         match <[u8; 18]>::try_from(runtime.bytes(address)) {
             Ok([ip @ .., high, low]) => Ok(Self::new(ip.into(), u16::from_be_bytes([high, low]))),
@@ -52,6 +65,12 @@ impl Address {
             Some(address) => address.to_value(runtime),
             None => runtime.string(b""),
         }
+    }
+}
+
+impl From<Ipv4Addr> for Address {
+    fn from(ip: Ipv4Addr) -> Self {
+        Self::new(ip.to_ipv6_mapped(), 0)
     }
 }
 
@@ -112,11 +131,16 @@ fn parse(runtime: &mut Runtime, text: Value) -> Result<Value> {
     Address::or_empty(text.ok().and_then(|text| text.parse().ok()), runtime)
 }
 
-fn print(runtime: &mut Runtime, address: Value) -> Result<Value> {
+pub(super) fn text(runtime: &mut Runtime, address: impl fmt::Display) -> Result<Value> {
     // Eight groups of four digits, their colons, and an interface.
     let mut text = heapless::String::<45>::new();
-    _ = write!(text, "{}", Address::read(runtime, address)?);
+    _ = write!(text, "{address}");
     runtime.string(text.as_bytes())
+}
+
+fn print(runtime: &mut Runtime, address: Value) -> Result<Value> {
+    let address = Address::read(runtime, address)?;
+    text(runtime, address)
 }
 
 ocaml_riot_vm::primitives! {

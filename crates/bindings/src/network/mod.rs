@@ -1,14 +1,17 @@
-//! UDP and CoAP over IPv6.
+//! UDP, TCP and CoAP, over IPv6 and IPv4.
 //!
 //! The network stack's threads never wait for the program. They copy what arrives into an
 //! [`Inbox`] of a fixed size, or count it as dropped.
 
 pub mod coap;
+pub mod dns;
 mod inbox;
+pub mod ip;
 pub mod ipv6;
 mod ledger;
 pub mod net;
 pub mod station;
+pub mod tcp;
 pub mod udp;
 
 pub use inbox::Inbox;

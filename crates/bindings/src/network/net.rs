@@ -14,7 +14,7 @@ pub trait Net {
     fn set_member(&mut self, interface: u16, group: Ipv6Addr, member: bool) -> Opened;
 }
 
-fn exists(board: &mut impl Net, interface: u16) -> bool {
+pub(super) fn exists(board: &mut impl Net, interface: u16) -> bool {
     (0..)
         .map_while(|index| board.nth_interface(index))
         .any(|found| found == interface)
@@ -28,7 +28,7 @@ pub(super) fn destination(
 ) -> core::result::Result<Endpoint, Unsent> {
     let ip = to.address.ip();
     let interface = match to.address.interface() {
-        _ if to.port == 0 || ip.is_unspecified() => None,
+        _ if to.port == 0 || ip.to_canonical().is_unspecified() => None,
         0 if ip.is_unicast_link_local() => board
             .nth_interface(0)
             .filter(|_| board.nth_interface(1).is_none()),

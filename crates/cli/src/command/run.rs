@@ -1,12 +1,13 @@
 //! `ocaml-riot run`. The standard streams and the exit status are the program's.
 
 use std::io::{self, Cursor, IsTerminal, Read};
+use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use ocaml_riot_bindings::console;
+use anyhow::{Context, Result, bail};
+use ocaml_riot_bindings::{console, network::dns};
 use ocaml_riot_compiler::{Backtraces, Compiled};
 use ocaml_riot_sim::{Folder, Loopback, Options, Slots};
 use ocaml_riot_vm::host::{Plain, Settings};
@@ -61,6 +62,13 @@ pub struct Arguments {
     /// The port on ::1 where the program's CoAP server listens
     #[arg(long, value_name = "PORT", default_value_t = Loopback::default().coap_port)]
     coap_port: u16,
+    /// Lets the board reach, and be reached by, all that the host can [default: only its loopback]
+    #[arg(long, conflicts_with = "virtual_time")]
+    host_network: bool,
+    /// A name server that the network announces, such as 127.0.0.1:5353 [default: the host's with
+    /// --host-network, else none]
+    #[arg(long, value_name = "ADDRESS[:PORT]", value_parser = name_server)]
+    name_server: Vec<SocketAddr>,
     /// Writes the pins and LEDs as a waveform, when the run ends
     #[arg(long, value_name = "FILE")]
     vcd: Option<PathBuf>,
@@ -84,7 +92,33 @@ fn create(path: &Path) -> Result<Box<dyn io::Write>> {
     })?))
 }
 
+fn name_server(text: &str) -> Result<SocketAddr> {
+    let without_port = text.parse::<IpAddr>().map(|ip| (ip, dns::PORT).into());
+    match without_port.or_else(|_| text.parse::<SocketAddr>()) {
+        Ok(server) if server.port() != 0 => Ok(server),
+        _ => bail!("expected an address such as 127.0.0.1, 127.0.0.1:5353 or [::1]:5353"),
+    }
+}
+
+/// Those of the text of a `resolv.conf`.
+fn listed_name_servers(text: &str) -> Vec<SocketAddr> {
+    let server = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        ["nameserver", address, ..] => name_server(address).ok(),
+        _ => None,
+    };
+    text.lines().filter_map(server).collect()
+}
+
 impl Arguments {
+    fn name_servers(&self) -> Vec<SocketAddr> {
+        if self.host_network && self.name_server.is_empty() {
+            // A host without the file has none.
+            let text = std::fs::read("/etc/resolv.conf").unwrap_or_default();
+            return listed_name_servers(&String::from_utf8_lossy(&text));
+        }
+        self.name_server.clone()
+    }
+
     fn slots(&self, compiled: &Compiled) -> Result<Slots> {
         let mut firmware = self.firmware.clone();
         firmware.update_serial = self.serial.is_some();
@@ -146,6 +180,8 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
             coap_port: arguments.coap_port,
             virtual_time: arguments.virtual_time,
             unplugged: false,
+            host_network: arguments.host_network,
+            name_servers: arguments.name_servers(),
         },
         quiet: arguments.quiet,
         input_is_typed: io::stdin().is_terminal(),
@@ -185,4 +221,16 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     };
     // As the operating system does with what `exit` is given.
     Ok(ExitCode::from(status as u8))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hosts_name_servers_are_its_nameserver_lines() {
+        let text = "# nameserver 192.0.2.9\nsearch example\nnameserver\t192.0.2.1 # ours\r\nnameserver ::1";
+        let expected = ["192.0.2.1:53", "[::1]:53"].map(|it| it.parse().unwrap());
+        assert_eq!(listed_name_servers(text), expected);
+    }
 }

@@ -27,10 +27,15 @@ pub fn with_ocaml5(mut command: Command) -> Command {
     command
 }
 
-/// A UDP port of the loopback interface that is not in use.
+/// A UDP port of the loopback interface that neither version of IP has in use.
 pub fn free_port() -> u16 {
-    let socket = UdpSocket::bind("[::1]:0").unwrap();
-    socket.local_addr().unwrap().port()
+    loop {
+        let socket = UdpSocket::bind("[::1]:0").unwrap();
+        let port = socket.local_addr().unwrap().port();
+        if UdpSocket::bind(("127.0.0.1", port)).is_ok() {
+            return port;
+        }
+    }
 }
 
 /// Both streams in the order of their writing, and the exit status.

@@ -8,7 +8,8 @@ use ocaml_riot_bindings::network::coap::{Coap, Message, Token, dtls::Dtls};
 use ocaml_riot_bindings::network::station::{Kind, LARGEST, Route, Station, is_request, names};
 use ocaml_riot_bindings::network::{Endpoint, MOST_EXCHANGES, Sent, Unsent};
 
-use super::port::{Port, arrivals, on_loopback};
+use super::link::on_loopback;
+use super::port::{Port, arrivals};
 use crate::world::{Time, World};
 
 const CLIENT: usize = 0;
@@ -29,7 +30,7 @@ const TYPES: [MessageType; 4] = [
 
 /// A request that awaits responses.
 struct Exchange {
-    port: u16,
+    peer: Endpoint,
     id: u16,
     token: Vec<u8>,
     /// A confirmable request holds a buffer until its first response, even once it is acknowledged.
@@ -49,9 +50,9 @@ pub(super) struct Layer {
 }
 
 impl Layer {
-    fn send(&self, socket: usize, port: u16, datagram: &[u8]) -> Sent {
+    fn send(&self, socket: usize, peer: Endpoint, datagram: &[u8]) -> Sent {
         let socket = self.sockets[socket].as_ref();
-        socket.ok_or(Unsent::Unreachable)?.transmit(port, datagram)
+        socket.ok_or(Unsent::Unreachable)?.transmit(peer, datagram)
     }
 
     pub fn next_repetition(&self) -> Option<Time> {
@@ -64,7 +65,7 @@ impl Layer {
         exchanges.retain(|it| !is_due(it) || it.pauses_left > 0);
         for exchange in exchanges.iter_mut().filter(|it| is_due(it)) {
             if let (Some(datagram), false) = (&exchange.buffer, exchange.is_acknowledged) {
-                _ = self.send(CLIENT, exchange.port, datagram);
+                _ = self.send(CLIENT, exchange.peer, datagram);
             }
             exchange.pauses_left -= 1;
             exchange.due = Some(now + (FIRST_PAUSE << (REPETITIONS - exchange.pauses_left)));
@@ -72,8 +73,8 @@ impl Layer {
         self.exchanges = exchanges;
     }
 
-    fn position(&self, port: u16, token: &[u8]) -> Option<usize> {
-        let is_meant = |it: &Exchange| it.port == port && it.token == token;
+    fn position(&self, peer: Endpoint, token: &[u8]) -> Option<usize> {
+        let is_meant = |it: &Exchange| it.peer == responder(peer) && it.token == token;
         self.exchanges.iter().position(is_meant)
     }
 
@@ -112,14 +113,14 @@ impl Layer {
             return;
         };
         let (code, id) = (u8::from(packet.header.code), packet.header.message_id);
-        let (kind, port) = (packet.header.get_type(), route.peer.port);
+        let (kind, peer) = (packet.header.get_type(), route.peer);
         let confirmable = kind == MessageType::Confirmable;
         let mut answer = Packet::new();
         (answer.header.code, answer.header.message_id) = (MessageClass::Empty, id);
         let answer_type = match code {
             0 if confirmable => Some(MessageType::Reset),
             0 => {
-                self.settle(port, id, kind == MessageType::Reset);
+                self.settle(peer, id, kind == MessageType::Reset);
                 None
             }
             _ if is_request(code) && datagram.len() > LARGEST => {
@@ -137,7 +138,7 @@ impl Layer {
                 }
                 None
             }
-            _ if self.is_awaited(port, &packet) => {
+            _ if self.is_awaited(peer, &packet) => {
                 self.station.admit_response(route.peer, datagram);
                 confirmable.then_some(MessageType::Acknowledgement)
             }
@@ -145,22 +146,22 @@ impl Layer {
         };
         if let Some(answer_type) = answer_type {
             answer.header.set_type(answer_type);
-            _ = self.send(socket, port, &answer.to_bytes().unwrap_or_default());
+            _ = self.send(socket, peer, &answer.to_bytes().unwrap_or_default());
         }
     }
 
     /// An empty message ends the repetitions, but not the clock.
-    fn settle(&mut self, port: u16, id: u16, is_reset: bool) {
+    fn settle(&mut self, peer: Endpoint, id: u16, is_reset: bool) {
         self.exchanges.retain_mut(|exchange| {
-            let is_meant = (exchange.port, exchange.id) == (port, id);
+            let is_meant = (exchange.peer, exchange.id) == (peer, id);
             exchange.is_acknowledged |= is_meant;
             !(is_meant && is_reset)
         });
     }
 
     /// Tells whether a request awaits this response, and ends its exchange unless more may follow.
-    fn is_awaited(&mut self, port: u16, response: &Packet) -> bool {
-        let Some(index) = self.position(port, response.get_token()) else {
+    fn is_awaited(&mut self, peer: Endpoint, response: &Packet) -> bool {
+        let Some(index) = self.position(peer, response.get_token()) else {
             return false;
         };
         (self.exchanges[index].buffer, self.exchanges[index].due) = (None, None);
@@ -174,6 +175,14 @@ impl Layer {
         let buffers = self.exchanges.iter().flat_map(|it| &it.buffer);
         self.exchanges.len() < MOST_EXCHANGES
             && (!confirmable || buffers.count() < MOST_CONFIRMABLE)
+    }
+}
+
+/// Who answers a request to this peer. For a group that can only be the board itself.
+fn responder(peer: Endpoint) -> Endpoint {
+    match peer.address.ip().is_multicast() {
+        true => on_loopback(peer.port),
+        false => peer,
     }
 }
 
@@ -257,7 +266,7 @@ impl Coap for &mut World<'_> {
             false => (NON_CONFIRMABLE_WAIT, 0),
         };
         self.chip.network.coap.exchanges.push(Exchange {
-            port: route.peer.port,
+            peer: responder(route.peer),
             id,
             token: token.to_vec(),
             buffer: confirmable.then(|| datagram.to_vec()),
@@ -270,9 +279,6 @@ impl Coap for &mut World<'_> {
 
     fn transmit(&mut self, route: Route, datagram: &[u8]) -> Sent {
         let (ip, port) = (route.peer.address.ip(), route.peer.port);
-        if !ip.is_loopback() && !ip.is_multicast() {
-            return Err(Unsent::Unreachable);
-        }
         let is_in_group = self.chip.network.is_in(ip);
         let layer = &mut self.chip.network.coap;
         let socket = match (Kind::from_bits(datagram[0] >> 4), datagram[1]) {
@@ -280,8 +286,8 @@ impl Coap for &mut World<'_> {
             (_, code) if is_request(code) => CLIENT,
             _ => SERVER,
         };
-        if ip.is_loopback() {
-            return layer.send(socket, port, datagram);
+        if !ip.is_multicast() {
+            return layer.send(socket, route.peer, datagram);
         }
         // The board is the only node on its link.
         if let (Some(own), true) = (&layer.sockets[socket], is_in_group) {
@@ -292,14 +298,14 @@ impl Coap for &mut World<'_> {
 
     fn keep_waiting(&mut self, peer: Endpoint, token: &Token) {
         let layer = &mut self.chip.network.coap;
-        if let Some(index) = layer.position(peer.port, token) {
+        if let Some(index) = layer.position(peer, token) {
             layer.exchanges[index].due = None;
         }
     }
 
     fn abandon(&mut self, peer: Endpoint, token: &Token) {
         let layer = &mut self.chip.network.coap;
-        if let Some(index) = layer.position(peer.port, token) {
+        if let Some(index) = layer.position(peer, token) {
             layer.exchanges.remove(index);
         }
     }

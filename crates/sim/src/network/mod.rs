@@ -1,22 +1,29 @@
-//! The board's network: one interface, which is the host's loopback. Nothing leaves the host.
+//! The board's network: one interface, which is the host's loopback. Nothing leaves the host,
+//! unless the board is given the host's network.
 //!
 //! Other processes do not live in virtual time, so the first socket ties the board to the
 //! host's clock. What arrives is taken off the host's sockets whenever time passes.
 
 mod coap;
+mod link;
 mod port;
+mod tcp;
 
 use std::collections::BTreeSet;
-use std::net::Ipv6Addr;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use ocaml_riot_bindings::claims::{Opened, Refusal};
 use ocaml_riot_bindings::network::coap::do_chores;
+use ocaml_riot_bindings::network::dns::Dns;
+use ocaml_riot_bindings::network::ip::Ip;
 use ocaml_riot_bindings::network::net::Net;
 use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
 use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+pub(crate) use self::link::Link;
+use self::link::{from_host, on_loopback};
 use self::port::{Port, arrivals};
 use crate::world::{Time, World, micros};
 
@@ -24,7 +31,7 @@ use crate::world::{Time, World, micros};
 const GLANCE: Duration = Duration::from_millis(20);
 
 /// How the board is joined to the host.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Loopback {
     /// Where the CoAP server listens.
     pub coap_port: u16,
@@ -32,6 +39,10 @@ pub struct Loopback {
     pub virtual_time: bool,
     /// Keeps the board off the host's sockets: it hears nothing, and nobody hears it.
     pub unplugged: bool,
+    /// Lets the board reach, and be reached by, all that the host can.
+    pub host_network: bool,
+    /// Those that the network announces to the board.
+    pub name_servers: Vec<SocketAddr>,
 }
 
 impl Default for Loopback {
@@ -40,6 +51,8 @@ impl Default for Loopback {
             coap_port: 5683,
             virtual_time: false,
             unplugged: false,
+            host_network: false,
+            name_servers: Vec::new(),
         }
     }
 }
@@ -50,6 +63,7 @@ pub(crate) struct Network {
     sockets: [Socket; SOCKETS],
     groups: BTreeSet<Ipv6Addr>,
     coap: coap::Layer,
+    tcp: tcp::Layer,
 }
 
 impl Network {
@@ -65,22 +79,36 @@ impl Network {
 impl World<'_> {
     fn open_port(&mut self, number: u16) -> Result<Port, Refusal> {
         if self.loopback.unplugged {
-            return Ok(Port::unplugged(number));
+            return Ok(Port::unplugged(self.link.clone(), number));
         }
-        let port = Port::of_host(number).map_err(|error| {
-            self.log(format_args!("cannot bind [::1]:{number}: {error}"));
+        let port = Port::of_host(self.link.clone(), number).map_err(|error| {
+            self.log(format_args!("cannot bind port {number}: {error}"));
             Refusal::Taken
         })?;
+        self.keep_to_host_time();
+        Ok(port)
+    }
+
+    fn keep_to_host_time(&mut self) {
         if self.began.is_none() && !self.loopback.virtual_time {
             self.began = Instant::now().checked_sub(Duration::from_micros(self.now));
         }
-        Ok(port)
+    }
+
+    /// Takes the network away, or brings it back.
+    pub(crate) fn set_link(&mut self, is_up: bool) {
+        self.link.set_up(is_up);
+        self.log(format_args!(
+            "network {}",
+            if is_up { "up" } else { "down" }
+        ));
     }
 
     /// Tells whether anything had arrived.
     fn take_arrivals(&mut self) -> bool {
         let network = &mut self.chip.network;
         let mut arrived = network.coap.take_arrivals();
+        arrived |= self.link.is_up() && network.tcp.advance();
         for (bound, socket) in network.bound.iter().zip(&mut network.sockets) {
             for (from, datagram) in arrivals(bound, usize::MAX) {
                 socket.deliver(from, &datagram);
@@ -93,7 +121,7 @@ impl World<'_> {
 
     /// While sockets are open, lets time pass up to `until`, and tells whether input came first.
     pub(crate) fn await_network(&mut self, until: Time) -> bool {
-        while self.chip.network.ports().next().is_some() {
+        while self.chip.network.ports().next().is_some() || self.chip.network.tcp.is_in_use() {
             if let Some(began) = self.began {
                 self.now = micros(began.elapsed()).clamp(self.now, until);
             }
@@ -115,6 +143,9 @@ impl World<'_> {
         self.streams.show_output();
         let sockets = self.chip.network.ports().flat_map(|port| &port.host);
         let mut sockets: Vec<_> = sockets.map(|it| PollFd::new(it, PollFlags::IN)).collect();
+        if self.link.is_up() {
+            sockets.extend(self.chip.network.tcp.interests());
+        }
         let timeout = Timespec::try_from(GLANCE.min(Duration::from_micros(longest)));
         // The caller looks again, however this ends.
         _ = poll(&mut sockets, timeout.ok().as_ref());
@@ -140,6 +171,22 @@ impl Net for &mut World<'_> {
     }
 }
 
+impl Ip for &mut World<'_> {
+    fn ipv4_address(&mut self, _: u16) -> Option<Ipv4Addr> {
+        Some(Ipv4Addr::LOCALHOST)
+    }
+}
+
+impl Dns for &mut World<'_> {
+    fn nth_name_server(&mut self, index: usize) -> Option<Endpoint> {
+        self.loopback
+            .name_servers
+            .get(index)
+            .copied()
+            .map(from_host)
+    }
+}
+
 impl Udp for &mut World<'_> {
     fn with_socket<R>(&mut self, socket: usize, f: impl FnOnce(&mut Socket) -> R) -> R {
         f(&mut self.chip.network.sockets[socket])
@@ -162,9 +209,10 @@ impl Udp for &mut World<'_> {
                 self.chip.woken = true;
                 Ok(())
             }
-            Some(own) if ip.is_loopback() || is_in_group => own.transmit(to.port, datagram),
-            _ if ip.is_multicast() => Ok(()),
-            _ => Err(Unsent::Unreachable),
+            Some(own) if is_in_group => own.transmit(on_loopback(to.port), datagram),
+            _ if to.address.is_for_many() => Ok(()),
+            Some(own) => own.transmit(to, datagram),
+            None => Err(Unsent::Unreachable),
         }
     }
 }

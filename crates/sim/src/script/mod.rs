@@ -36,6 +36,7 @@ pub(crate) enum Action {
     Type(u8),
     Uart(u32, u8),
     Post { channel: u8, value: i32, times: u32 },
+    Network { is_up: bool },
     Stop,
 }
 
@@ -144,7 +145,7 @@ impl Reader {
 
     /// What a command does, and how long after its start.
     fn command(&mut self, words: &mut Words) -> Result<Vec<(Time, Action)>> {
-        let commands = "a command (press, pin, sensor, adc, i2c, spi, stdin, uart, post, stop, port, jumper, uptime)";
+        let commands = "a command (press, pin, sensor, adc, i2c, spi, stdin, uart, post, network, stop, port, jumper, uptime)";
         let command = words.take(commands, |word| Some(word.to_owned()))?;
         let action = match command.to_ascii_lowercase().as_str() {
             "press" => return press(words),
@@ -187,6 +188,9 @@ impl Reader {
                 } else {
                     1
                 },
+            },
+            "network" => Action::Network {
+                is_up: words.name("its state", "down up")? == 1,
             },
             "stop" => Action::Stop,
             "port" => {
@@ -375,6 +379,7 @@ mod tests {
             ("sensor 'Led Red' 1", "cannot be set"),
             ("stdin \"open", "a quote is not closed"),
             (r#"stdin "\q""#, "no escapes but"),
+            ("network off", "its state"),
             ("stop now", "the end of the line"),
         ] {
             let error = format!("# first\n{text}").parse::<Script>().unwrap_err();
