@@ -7,7 +7,7 @@ DUNE_TOOLS = ocaml-dune ocaml-findlib libyojson-ocaml-dev
 DEVICE_TOOLS = gcc-arm-none-eabi qemu-system-arm qemu-system-misc gdb-multiarch
 # To unpack and run Debian's other builds of OCaml, which results and speed are compared with.
 PEER_TOOLS = apt-lists debian-archive-keyring xz-utils qemu-user
-# The crates of littlefs and FatFs read their headers with libclang.
+# `bind`, and the crates of littlefs and FatFs, read headers with libclang.
 TEST_TOOLS = $(HOST_TOOLS) dnsmasq-base libclang-dev libcoap3-bin openssl $(DUNE_TOOLS) $(DEVICE_TOOLS) $(PEER_TOOLS)
 
 CONFORMANCE = cargo run --locked --quiet --package conformance --

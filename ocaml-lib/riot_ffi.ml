@@ -64,6 +64,15 @@ module Unsafe = struct
   let check f name least most (x : int) =
     if x < least || x > most then invalid_arg (f ^ ": " ^ name ^ " is out of range")
 
+  let check_length f name least most step length =
+    if length < least || length > most || length mod step <> 0 then
+      invalid_arg (f ^ ": " ^ name ^ " has the wrong length")
+
+  let check_text f name text =
+    if String.contains text '\000' then invalid_arg (f ^ ": " ^ name ^ " has a zero byte")
+
+  let check_wait () = if Loop.in_handler () then invalid_arg "Riot: a handler cannot wait for a worker"
+
   let cells count = Bytes.make (8 * count) '\000'
   let int64 _ cells index = Bytes.get_int64_le cells (8 * index)
 
@@ -98,7 +107,7 @@ module Unsafe = struct
   let listen channel f = Riot_message.listen ~channel (fun cells -> f (Bytes.unsafe_of_string cells))
 
   let on_worker start written results =
-    if Loop.in_handler () then invalid_arg "Riot: a handler cannot wait for a worker";
+    check_wait ();
     Loop.start ();
     let job = ref 0 in
     let has_ended () = is_done !job in

@@ -43,8 +43,12 @@ module Unsafe : sig
   val option : ('t, 'a) pointer -> ('t, 'a) pointer option
   val or_null : ('t, 'a) pointer option -> ('t, 'a) pointer
 
+  (** These raise for a stand-in what the call of C would, as in [check f name least most x]. *)
+
   val check : string -> string -> int -> int -> int -> unit
-  (** [check f name least most x] raises for a stand-in what the call of C would. *)
+  val check_length : string -> string -> int -> int -> int -> int -> unit
+  val check_text : string -> string -> string -> unit
+  val check_wait : unit -> unit
 
   (** Results in cells of eight bytes, by their index. *)
 

@@ -325,7 +325,7 @@ module Worker = struct
 
   let sht3x_init a0 a1 =
     match sht3x_init'stand_in.contents with
-    | Some f -> f a0 (Riot.Ffi.read_only a1)
+    | Some f -> Ffi'.check_wait (); f a0 (Riot.Ffi.read_only a1)
     | None ->
       let cells = Ffi'.cells 1 in
       Ffi'.on_worker (fun () -> sht3x_init'c a0 a1 cells) [ (0, cells); ] (fun () -> (Ffi'.int "sht3x_init" cells 0))
@@ -342,7 +342,7 @@ module Worker = struct
 
   let sht3x_read a0 =
     match sht3x_read'stand_in.contents with
-    | Some f -> f a0
+    | Some f -> Ffi'.check_wait (); f a0
     | None ->
       let cells = Ffi'.cells 3 in
       Ffi'.on_worker (fun () -> sht3x_read'c a0 cells) [ (0, cells); ] (fun () -> (Ffi'.int "sht3x_read" cells 0, Ffi'.int "sht3x_read" cells 1, Ffi'.int "sht3x_read" cells 2))

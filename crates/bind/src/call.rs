@@ -2,7 +2,7 @@
 
 use crate::header::Type;
 use crate::names::identifier;
-use crate::number::Number;
+use crate::number::{MAX_INT, Number};
 
 /// What the compiler allows: a cell for each argument, two for a string, and one for the result.
 const MOST_CELLS: usize = 32;
@@ -23,12 +23,37 @@ struct Operand {
     ocaml: String,
     /// The OCaml expression that is passed.
     value: String,
-    range: Option<(i64, i64)>,
 }
 
 impl Operand {
     fn is_string(&self) -> bool {
         ["string", "bytes"].contains(&&*self.ocaml)
+    }
+
+    /// The OCaml statement that refuses what the shim of the function `label` would.
+    fn check(&self, label: &str) -> Option<String> {
+        let Self { name, value, .. } = self;
+        let call =
+            |function: &str, rest: &str| format!("Ffi'.{function} {label:?} {name:?} {rest}; ");
+        let bounds = |range: &str| {
+            let (least, most) = range.split_once("..")?;
+            Some(format!("({least}) ({most})"))
+        };
+        Some(match Vec::from_iter(self.kind.split(' '))[..] {
+            ["text"] => call("check_text", value),
+            ["unsigned"] => call("check", &format!("0 {MAX_INT} {value}")),
+            [range] => call("check", &format!("{} {value}", bounds(range)?)),
+            [kind, range, ref step @ ..] => {
+                let step = step.first().map_or("1", |step| &step[1..]);
+                let module = if kind == "bytes" { "Bytes" } else { "String" };
+                let length = format!("(Stdlib.{module}.length {value})");
+                call(
+                    "check_length",
+                    &format!("{} {step} {length}", bounds(range)?),
+                )
+            }
+            [] => return None,
+        })
     }
 }
 
@@ -170,7 +195,6 @@ impl Call {
             kind: kind.into(),
             ocaml: ocaml.into(),
             value: value.into(),
-            range: None,
         });
         format!("_{}", self.operands.len() - 1)
     }
@@ -191,8 +215,6 @@ impl Call {
     ) -> String {
         self.line(number.check(kind, true));
         let variable = self.operand(name, &number.parameter(), number.ocaml(), value);
-        let range = number.range().filter(|_| number.parameter() != "int");
-        self.operands.last_mut().expect("it is new").range = range;
         format!("{}{variable}", number.cast(true))
     }
 
@@ -290,7 +312,6 @@ impl Call {
                 kind,
                 ocaml,
                 value,
-                range: None,
             });
         };
         if !puts.is_empty() {
@@ -369,14 +390,9 @@ impl Call {
     /// The same for one that looks for a stand-in first. That gets no argument that C could not.
     pub fn replaceable(&self, name: &str, on_worker: bool) -> String {
         let (external, body) = self.external(&format!("{name}'c"), on_worker);
-        let check = |it: &Operand| {
-            let ((least, most), Operand { name, value, .. }) = (it.range?, it);
-            Some(format!(
-                "Ffi'.check {:?} {name:?} ({least}) ({most}) {value}; ",
-                self.label
-            ))
-        };
-        let checks: String = self.operands.iter().filter_map(check).collect();
+        let checks = self.operands.iter().filter_map(|it| it.check(&self.label));
+        let waits = on_worker.then(|| "Ffi'.check_wait (); ".to_owned());
+        let checks: String = waits.into_iter().chain(checks).collect();
         let passed = self.variables(|variable, it| match it.ocaml.starts_with("_ ") {
             true => format!("(Riot.Ffi.read_only {variable})"),
             false => variable,

@@ -76,6 +76,12 @@ pub fn bind(header: &Header, structs: &Structs, function: &Function) -> Result<B
         }
     }
     binder.note_loose_lengths();
+    if let Some(index) = guess::index_into_struct(header, function) {
+        binder.hazard(
+            index,
+            "may say where C reads or writes, and nothing checks it",
+        );
+    }
     let passed: Vec<_> = binder.passed.iter().flatten().cloned().collect();
     binder.result(format!("{name}({})", passed.join(", ")))?;
     if !binder.bound.call.fits() {
@@ -149,7 +155,10 @@ impl Binder<'_> {
             .iter()
             .position(|it| callee(&it.kind).is_some())?;
         let mut candidates = (callback + 1..parameters.len()).chain(callback.checked_sub(1));
-        candidates.find(|&index| is_void_pointer(&parameters[index].kind))
+        candidates.find(|&index| {
+            let (it, next) = (&parameters[index], parameters.get(index + 1));
+            is_void_pointer(&it.kind) && guess::is_context(it, next)
+        })
     }
 
     fn is_context(&self, index: usize) -> bool {
@@ -166,7 +175,9 @@ impl Binder<'_> {
             Kind::Struct(key) if self.structs.has_module(key) => Ok(self.by_value(&name, key)),
             Kind::Pointer(target) | Kind::Array(target, _) => Ok(match &target.kind {
                 Kind::Struct(key) => self.struct_pointer(index, target, key),
-                Kind::Void | Kind::Number(_) => self.data_pointer(index, target),
+                Kind::Void | Kind::Number(_) if target.can_be_spelt() => {
+                    self.data_pointer(index, target)
+                }
                 _ => self.raw(index, target, "is a pointer that OCaml has no type for"),
             }),
             _ => Err(format!(
@@ -234,10 +245,7 @@ impl Binder<'_> {
 
     fn struct_pointer(&mut self, index: usize, target: &Type, key: &str) -> String {
         let (header, function, name) = (self.header, self.function, self.name(index));
-        let parameter = &function.parameters[index];
-        let is_array = matches!(parameter.kind.kind, Kind::Array(..))
-            || index > 0 && (self.length(index).is_some() || guess::is_array(parameter, target));
-        if is_array {
+        if guess::is_struct_array(function, index, target) {
             return self.raw(
                 index,
                 target,
@@ -274,6 +282,7 @@ impl Binder<'_> {
         let is_text = target.is_const && number == Some(Number::Char) && !has_extent;
         if let Some(number) = number.filter(|&number| number != Number::Char)
             && !(target.is_const || has_extent || guess::is_array(parameter, target))
+            && !guess::has_loose_length(function)
         {
             return self.number_result(index, target, number);
         } else if guess::keeps_buffers(self.header, function, is_text) {
@@ -383,7 +392,7 @@ impl Binder<'_> {
             .enumerate()
             .filter(|&(n, _)| n != own_context)
         {
-            let Some(number) = kind.number() else {
+            let Some(number) = kind.number().filter(|_| kind.can_be_spelt()) else {
                 return Err(format!("its callback {name} is given a {}", kind.spelling));
             };
             call.line(number.check(kind, false));
@@ -423,11 +432,13 @@ impl Binder<'_> {
         if !self.bound.hazards.is_empty() || !types.any(|it| ["string", "bytes"].contains(&it)) {
             return;
         }
-        let passed = || self.passed.iter().flatten();
-        let has_buffer = passed().any(|it| it.contains("_length"));
-        let mut parameters = self.function.parameters.iter().zip(passed());
+        let mut parameters = self
+            .function
+            .parameters
+            .iter()
+            .zip(self.passed.iter().flatten());
         let is_loose = |(it, passed): (&Variable, &String)| {
-            guess::is_length(it, has_buffer) && !passed.contains("_length")
+            guess::is_length(it, true) && !passed.contains("_length")
         };
         if let Some(index) = parameters.position(is_loose) {
             self.hazard(

@@ -5,14 +5,19 @@ use std::collections::BTreeMap;
 use crate::comment::Comment;
 use crate::number::Number;
 
+/// The spelling of a type that C cannot write down.
+pub const UNNAMED: &str = "type without a name";
+
 #[derive(Clone, Debug)]
 pub struct Type {
-    /// As the header writes it.
+    /// As the header writes it, or [`UNNAMED`]. It has no quotes or braces, so it is only ever a type.
     pub spelling: String,
     pub is_const: bool,
     /// Whether it is an enum, or a typedef that C does not define. Its meaning may then change.
     pub is_named: bool,
     pub bytes: usize,
+    /// Empty unless it is an enum.
+    pub enumerators: Vec<Constant>,
     pub kind: Kind,
 }
 
@@ -68,7 +73,7 @@ pub struct Struct {
     pub comment: Comment,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Constant {
     pub name: String,
     pub value: i128,
@@ -78,7 +83,8 @@ pub struct Constant {
 /// An array of a driver's `*_params.h`.
 #[derive(Debug)]
 pub struct Defaults {
-    pub header: String,
+    /// What to include for it, that header last.
+    pub headers: Vec<String>,
     pub name: String,
     pub element: Type,
     /// The numbers that its first element has, by their path.
@@ -126,7 +132,7 @@ impl Type {
 
     /// Whether C can write it down.
     pub fn can_be_spelt(&self) -> bool {
-        !self.spelling.contains("(unnamed") && !self.spelling.contains("(anonymous")
+        self.spelling != UNNAMED
     }
 
     /// The spelling of a number or a struct, for a variable.
@@ -159,6 +165,11 @@ impl Header {
         let is_plain =
             |it: &Field| it.kind.number().is_some() && !it.kind.is_const && !it.is_in_union;
         (1..=12).contains(&self.fields(key).len()) && self.fields(key).iter().all(is_plain)
+    }
+
+    /// Whether a struct ends in an array that its size has no room for.
+    pub fn is_open_ended(&self, key: &str) -> bool {
+        self.has_field(key, &|it| matches!(it.kind, Kind::Array(_, None | Some(0))))
     }
 
     /// How many cells a value takes on a simulator that lacks the header.

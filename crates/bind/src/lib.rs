@@ -18,6 +18,7 @@ mod module;
 mod names;
 mod number;
 mod read;
+mod source;
 mod structs;
 
 pub use module::{MARK, Module};

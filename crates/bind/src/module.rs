@@ -1,5 +1,7 @@
 //! Puts the two files together.
 
+use std::collections::BTreeSet;
+
 use crate::call::{Call, Value};
 use crate::comment::{code, document, escape};
 use crate::function::{self, Bound};
@@ -66,6 +68,19 @@ struct Writer<'a> {
     left_out: Vec<(String, String)>,
 }
 
+/// The header's own, and those of other headers' enums that its functions and structs take or give.
+fn all_constants<'a>(header: &'a Header, structs: &Structs) -> Vec<&'a Constant> {
+    let parameters = header.functions.iter().flat_map(|it| &it.parameters);
+    let shown = header.structs.keys().filter(|key| structs.has_module(key));
+    let types = (parameters.map(|it| &it.kind))
+        .chain(header.functions.iter().map(|it| &it.result))
+        .chain(shown.flat_map(|key| header.fields(key)).map(|it| &it.kind));
+    let enumerators = types.flat_map(|it| &it.target().unwrap_or(it).enumerators);
+    let mut seen = BTreeSet::new();
+    let all = header.constants.iter().chain(enumerators);
+    all.filter(|it| seen.insert(&it.name)).collect()
+}
+
 impl Module {
     pub(crate) fn of(header: &Header) -> Self {
         let structs = Structs::of(header);
@@ -87,7 +102,9 @@ impl Module {
             structs.defaults(array, &writer.names.lower(&array.name), &mut defaults);
         }
         writer.pin();
-        (header.constants.iter()).for_each(|it| writer.constant(it, &mut constants));
+        for constant in all_constants(header, &structs) {
+            writer.constant(constant, &mut constants);
+        }
         structs.modules(&mut modules, &mut writer.left_out);
         writer.left_out.extend(header.left_out.iter().cloned());
 
@@ -106,8 +123,9 @@ impl Module {
         text.section("Functions", &writer.functions);
         text.section("Other ways to call them", &ways);
         if !writer.left_out.is_empty() {
-            let item =
-                |(name, why): &(String, String)| format!("\n    - [{name}]: {}", escape(why));
+            let item = |(name, why): &(String, String)| {
+                format!("\n    - [{}]: {}", escape(name), escape(why))
+            };
             let items: String = writer.left_out.iter().map(item).collect();
             text.mli += &format!("(** {{1 Left out}}\n{items} *)\n");
         }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::call::{Call, Value};
-use crate::comment::{code, document};
+use crate::comment::{code, document, escape};
 use crate::header::{Defaults, Field, Header, Kind, Type};
 use crate::module::Text;
 use crate::names::{Names, identifier};
@@ -156,15 +156,24 @@ impl<'a> Structs<'a> {
         let (mut call, name) = (self.data_call(key, "size"), self.name(key));
         let size = format!("OCAML_SIZE({key}, {})", self.header.struct_cells(key));
         call.result = Some(Value::number(Number::int(32, false), &size));
+        let (prefix, warning) = match self.header.is_open_ended(key) {
+            true => (
+                "unsafe_",
+                " Unsafe: it has no room for the array at its end.",
+            ),
+            false => ("", ""),
+        };
         Text {
             ml: format!(
-                "{}\nlet create () = Ffi'.create ~size:(size' ())\n\
-                 let create_array count = Ffi'.create_array ~size:(size' ()) count\n\n",
+                "{}\nlet {prefix}create () = Ffi'.create ~size:(size' ())\n\
+                 let {prefix}create_array count = Ffi'.create_array ~size:(size' ()) count\n\n",
                 call.plain("size'")
             ),
             mli: format!(
-                "val create : unit -> rw {name}\n(** All zeros, in C's heap, where it stays. *)\n\n\
-                 val create_array : int -> rw {name} array\n(** That many, one after the other. *)\n\n"
+                "val {prefix}create : unit -> rw {name}\n\
+                 (** All zeros, in C's heap, where it stays.{warning} *)\n\n\
+                 val {prefix}create_array : int -> rw {name} array\n\
+                 (** That many, one after the other. *)\n\n"
             ),
         }
     }
@@ -173,12 +182,9 @@ impl<'a> Structs<'a> {
     fn is_hazard(&self, key: &str, field: &Field) -> bool {
         let has = |test: fn(&Type) -> bool| self.header.has_field(key, &test);
         let kind = element(&field.kind);
-        let is_integer = matches!(kind.number(), Some(Number::Int(..) | Number::Int32 { .. }));
-        let has_elements =
-            |it: &Type| guess::is_data_pointer(it) || matches!(it.kind, Kind::Array(..));
-        let may_count = is_integer && !kind.is_named && field.kind.number().is_some();
+        let may_count = guess::is_integer(&field.kind) && !kind.is_named;
         guess::is_data_pointer(kind)
-            || may_count && has(has_elements)
+            || may_count && has(guess::has_elements)
             || field.is_in_union && has(|it| matches!(it.kind, Kind::Pointer(_)))
     }
 
@@ -301,18 +307,20 @@ impl<'a> Structs<'a> {
     /// Writes the function that copies a driver's default parameters.
     pub fn defaults(&self, defaults: &Defaults, name: &str, text: &mut Text) {
         let Defaults {
-            header,
+            headers,
             name: array,
             element,
             ..
         } = defaults;
         let Some((key, module)) = element
             .key()
+            .filter(|key| !self.header.is_open_ended(key))
             .and_then(|key| self.modules.get_key_value(key))
         else {
             return;
         };
-        let mut call = Call::new(array, &[&self.header.name, header]);
+        let included = [&self.header.name].into_iter().chain(headers);
+        let mut call = Call::new(array, &Vec::from_iter(included.map(String::as_str)));
         call.mode = "data ";
         call.pass("index", "unsigned", "int");
         call.pass("into", "pointer", &format!("rw {}", self.name(key)));
@@ -326,6 +334,7 @@ impl<'a> Structs<'a> {
              | false -> Riot.Ffi.unsafe_free it; Stdlib.invalid_arg \"{array}: index is out of range\"\n",
             call.plain(&format!("{name}'"))
         );
+        let header = escape(&headers[headers.len() - 1]);
         let about = format!(
             "A new copy of [{array}[index]] of [{header}]: the defaults, as the board and [CFLAGS] have set them."
         );

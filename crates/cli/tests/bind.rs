@@ -89,6 +89,41 @@ fn a_module_is_documented_has_no_warnings_and_says_what_it_lacks() {
 }
 
 #[test]
+fn a_pointer_that_may_reach_further_makes_its_function_unsafe() {
+    let application = Application::new("guesses", &["hints.h", "wire.h -I include"]);
+    let interface = application.read("hints.mli");
+    for value in application.read("values").lines() {
+        let line = format!("val {value}\n");
+        assert!(interface.contains(&line), "no {value} in {interface}");
+    }
+    assert!(
+        interface.contains("- [receive]: its callback"),
+        "{interface}"
+    );
+    application.check(application.command("run --quiet"));
+}
+
+#[test]
+fn no_text_of_a_header_becomes_code() {
+    let application = Application::new("changes", &[]);
+    let header = b"\xef\xbb\xbf/** 20 \xb0C *) let () = exit 3 (* \"{|'\"' */\r
+        static inline int warm(__typeof__(sizeof(\"|} let () = exit 4 let _ = {| *)\")) x) { return x; }\r
+        #define DEGREE \"\xb0\" /* \xb0 */\r
+        #define OPEN '(' // \xb0 (*\r
+        #line 1 \"|} let () = exit 5 let _ = {| *)\"\r
+        typedef enum { ONLY } *odd_t;\r
+        typedef void callback_t(void *, __typeof__(*(odd_t)0));\r
+        void fill(odd_t it);\r
+        void watch(callback_t *cb, void *arg);\r\n";
+    fs::write(application.0.path().join("odd.h"), header).unwrap();
+    let said = application.run("bind odd.h");
+    assert!(said.ends_with("exit 0\n"), "{said}");
+    assert!(!application.read("odd.ml").contains("exit"));
+    application.write("main.ml", "let () = print_int Odd.open_; ignore Odd.warm");
+    assert_eq!(application.run("run --quiet"), "40exit 0\n");
+}
+
+#[test]
 fn the_c_library_is_bound() {
     let headers = ["ctype.h", "math.h", "stdlib.h", "string.h --module cstring"];
     let application = Application::new("libc", &headers);

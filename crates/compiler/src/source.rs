@@ -120,8 +120,9 @@ impl Compiled {
             )
         });
         // An update numbers the primitives in its own way.
+        let is_trimmed = std::ptr::eq(numbering, &self.trimmed.numbering);
         let quick_calls =
-            (self.quick_calls()).filter(|_| std::ptr::eq(numbering, &self.trimmed.numbering));
+            (self.quick_calls()).filter(|_| is_trimmed && numbering.0.contains(&Opcode::Primitive));
         let arms: String = numbered
             .map(|(number, opcode)| match opcode {
                 Opcode::Primitive if quick_calls.is_some() => {

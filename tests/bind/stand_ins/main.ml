@@ -33,3 +33,10 @@ let () =
   attempt (fun dev -> probe_reset dev; 0) dev;
   List.iter (fun f -> attempt f 8) [ Half.half_alone; Half.half_on_bus; portable_stub; board_stub ];
   attempt (if Riot.Ffi.simulated then Fun.id else board_stub) 5
+
+(* A stand-in gets only the calls that C would. *)
+let () =
+  Stand_in.probe_send (fun _ values -> String.length values);
+  List.iter (attempt (probe_send "name")) [ "abcd"; "abc"; String.make 512 'x' ];
+  attempt (probe_send "a\000") "";
+  ignore (Riot.Timer.after ~ms:1 (fun () -> attempt (Worker.probe_send "") ""))

@@ -36,10 +36,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let header = &arguments.header;
-    ensure!(
-        !header.is_empty() && !header.contains(['"', '|', '\n', '\0']),
-        "#include cannot name a header {header:?}"
-    );
     let stem = file_stem(arguments.module.as_ref().unwrap_or(header));
     let paths = ["ml", "mli"].map(|extension| Path::new(&stem).with_extension(extension));
     for path in &paths {

@@ -1,23 +1,26 @@
 //! From a header to its declarations, with libclang.
 
+mod types;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clang::diagnostic::Severity;
+use clang::token::TokenKind;
 use clang::{Clang, Entity, EntityKind, EvaluationResult, Index, Linkage};
 use clang::{TranslationUnit, TypeKind, Unsaved};
 
 use crate::Request;
 use crate::comment::Comment;
 use crate::header::*;
-use crate::number::Number;
+use crate::source::{self, Files};
 
 /// The file that clang is given, which is only in memory.
 const SOURCE: &str = "ocaml-riot-bind.c";
 /// What shims include before the header, which may rely on it.
 const PRELUDE: &str = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n";
+const SAUL: &str = "saul_reg.h";
 const PROBE: &str = "ocaml_riot_probe_";
 
 struct Reader<'a> {
@@ -26,11 +29,13 @@ struct Reader<'a> {
     /// The file that the request names.
     path: PathBuf,
     is_system: bool,
+    files: Files,
     /// The first typedef of each struct.
     typedefs: HashMap<String, String>,
 }
 
 pub fn header(request: &Request) -> Result<Header> {
+    source::check_name(request.header)?;
     let clang = Clang::new().map_err(|cause| {
         anyhow!(
             "{cause}\nhelp: install libclang (`apt install libclang-dev`), or set LIBCLANG_PATH"
@@ -63,10 +68,8 @@ pub fn header(request: &Request) -> Result<Header> {
             request.header
         );
     };
-    let (path, is_system) = (
-        file.get_path(),
-        file.get_location(1, 1).is_in_system_header(),
-    );
+    let (path, is_system) = (file.get_path(), source::is_system(file));
+    let name = source::include_name(request.header, file)?;
     if first_error(&unit).is_some() {
         text = format!("{PRELUDE}{text}");
         unit = parse(&text)?;
@@ -82,12 +85,15 @@ pub fn header(request: &Request) -> Result<Header> {
     }
     let mut reader = Reader {
         request,
-        header: Header::default(),
+        header: Header {
+            name,
+            ..Header::default()
+        },
         path,
         is_system,
+        files: Files::default(),
         typedefs: HashMap::new(),
     };
-    reader.header.name = reader.include_name();
     let macros = reader.declarations(&unit);
 
     let probe = |(n, name): (usize, &Constant)| {
@@ -99,10 +105,24 @@ pub fn header(request: &Request) -> Result<Header> {
     let probes: String = macros.iter().enumerate().map(probe).collect();
     reader.macros(macros, &parse(&format!("{text}{probes}"))?);
 
-    let name = &reader.header.name;
-    let params = format!("{}_params.h", name.strip_suffix(".h").unwrap_or(name));
-    let unit = parse(&format!("{text}#include \"{params}\"\n"))?;
-    reader.defaults(params, &unit);
+    let params = format!("{}_params.h", request.header.trim_end_matches(".h"));
+    let alone = parse(&format!("{text}#include \"{params}\"\n"))?;
+    if let Some(file) = included(&alone) {
+        let params = source::include_name(&params, file)?;
+        match first_error(&alone) {
+            None => reader.defaults(vec![params], &alone),
+            // Some rely on what RIOT's own auto_init includes before them.
+            Some(error) => {
+                let unit = parse(&format!(
+                    "{text}#include \"{SAUL}\"\n#include \"{params}\"\n"
+                ))?;
+                match first_error(&unit) {
+                    None => reader.defaults(vec![SAUL.into(), params], &unit),
+                    Some(_) => reader.leave_out(params, &format!("clang cannot read it: {error}")),
+                }
+            }
+        }
+    }
     Ok(reader.header)
 }
 
@@ -168,16 +188,6 @@ fn key_of(record: clang::Type) -> String {
 }
 
 impl Reader<'_> {
-    /// A header of the application goes by its path from there, since `-I` is not kept.
-    fn include_name(&self) -> String {
-        let here = env::current_dir().and_then(fs::canonicalize);
-        let (here, path) = (here.unwrap_or_default(), fs::canonicalize(&self.path));
-        match path.unwrap_or_default().strip_prefix(here) {
-            Ok(relative) if !self.is_system => relative.to_string_lossy().into_owned(),
-            _ => self.request.header.to_owned(),
-        }
-    }
-
     /// Whether it is the header's, or of one of its parts: `tally_regs.h`, or the C library's `bits`.
     fn is_own(&self, entity: Entity) -> bool {
         let stem = |path: &Path| {
@@ -192,8 +202,8 @@ impl Reader<'_> {
         })
     }
 
-    fn comment(&self, entity: Entity) -> Comment {
-        let raw = entity.get_comment().unwrap_or_default();
+    fn comment(&mut self, entity: Entity) -> Comment {
+        let raw = self.files.comment(entity).unwrap_or_default();
         Comment::of(&raw, self.request.copies_comments)
     }
 
@@ -235,7 +245,8 @@ impl Reader<'_> {
                     self.header.functions.extend(function);
                 }
                 EntityKind::VarDecl if is_new() => {
-                    let variable = self.variable(entity, self.comment(entity));
+                    let comment = self.comment(entity);
+                    let variable = self.variable(entity, comment);
                     self.header.variables.extend(variable);
                 }
                 EntityKind::MacroDefinition if !name.starts_with('_') && is_new() => {
@@ -257,16 +268,8 @@ impl Reader<'_> {
     fn tagged(&mut self, entity: Entity) {
         match entity.get_kind() {
             EntityKind::EnumDecl if entity.is_definition() => {
-                for (enumerator, value) in enumerators(entity) {
-                    let (name, comment) = (name_of(enumerator), self.comment(enumerator));
-                    let constant = Constant {
-                        name,
-                        value,
-                        comment,
-                    };
-                    let is_public = !constant.name.starts_with('_');
-                    self.header.constants.extend(is_public.then_some(constant));
-                }
+                let constants = self.constants(entity);
+                self.header.constants.extend(constants);
             }
             EntityKind::StructDecl | EntityKind::UnionDecl => {
                 entity.get_type().map(|record| self.kind(record));
@@ -279,6 +282,17 @@ impl Reader<'_> {
         }
     }
 
+    /// An enum's public enumerators.
+    fn constants(&mut self, enumeration: Entity) -> Vec<Constant> {
+        let constant = |(enumerator, value)| Constant {
+            name: name_of(enumerator),
+            value,
+            comment: self.comment(enumerator),
+        };
+        let all = enumerators(enumeration).into_iter().map(constant);
+        all.filter(|it| !it.name.starts_with('_')).collect()
+    }
+
     fn variable(&mut self, entity: Entity, comment: Comment) -> Option<Variable> {
         Some(Variable {
             name: name_of(entity),
@@ -288,7 +302,7 @@ impl Reader<'_> {
     }
 
     fn function(&mut self, entity: Entity, is_also_macro: bool) -> Option<Function> {
-        let (raw, mut parameters) = (entity.get_comment().unwrap_or_default(), Vec::new());
+        let (raw, mut parameters) = (self.files.comment(entity).unwrap_or_default(), Vec::new());
         for parameter in entity.get_arguments()? {
             let is_copied = self.request.copies_comments;
             let comment = Comment::of_parameter(&raw, &name_of(parameter), is_copied);
@@ -311,25 +325,19 @@ impl Reader<'_> {
     /// A macro that is safe to try as an expression.
     fn candidate(&mut self, entity: Entity) -> Option<Constant> {
         let (name, range) = (name_of(entity), entity.get_range()?);
-        let tokens: Vec<_> = range
-            .tokenize()
+        let tokens = range.tokenize();
+        let signs = tokens
             .iter()
-            .map(|it| it.get_spelling())
-            .collect();
-        let count = |sign: &str| tokens.iter().filter(|token| *token == sign).count();
+            .filter(|it| it.get_kind() == TokenKind::Punctuation);
+        let signs: Vec<_> = signs.map(|it| it.get_spelling()).collect();
+        let count = |sign: &str| signs.iter().filter(|it| *it == sign).count();
         if entity.is_function_like_macro() {
             self.leave_out(name, "it is a macro with arguments");
         } else if count("(") != count(")") || count("{") + count("}") + count(";") > 0 {
             self.leave_out(name, "it is a macro that is no integer");
         } else if tokens.len() > 1 {
-            // Clang gives a macro no comment, so this takes the one on its last line.
-            let end = range.get_end().get_file_location();
-            let text = end.file?.get_contents().unwrap_or_default();
-            let rest = text.get(end.offset as usize..).unwrap_or_default();
-            let rest = rest.trim_start_matches([' ', '\t']);
-            let closer = if rest.starts_with("/*") { "*/" } else { "\n" };
-            let raw = rest.split(closer).next().filter(|it| it.starts_with('/'));
-            let comment = Comment::of(raw.unwrap_or_default(), self.request.copies_comments);
+            let raw = self.files.comment_after(range.get_end());
+            let comment = Comment::of(&raw.unwrap_or_default(), self.request.copies_comments);
             return Some(Constant {
                 name,
                 value: 0,
@@ -361,17 +369,12 @@ impl Reader<'_> {
         }
     }
 
-    fn defaults(&mut self, header: String, unit: &TranslationUnit) {
-        let Some(path) = included(unit).map(|file| file.get_path()) else {
-            return;
-        };
-        if let Some(error) = first_error(unit) {
-            return self.leave_out(header, &format!("clang cannot read it: {error}"));
-        }
+    fn defaults(&mut self, headers: Vec<String>, unit: &TranslationUnit) {
+        let path = included(unit).map(|file| file.get_path());
         for entity in unit.get_entity().get_children() {
             if entity.get_kind() == EntityKind::VarDecl
                 && name_of(entity).contains("param")
-                && file_of(entity).as_ref() == Some(&path)
+                && file_of(entity) == path
                 && let Some(array) = entity.get_type()
                 && let Kind::Array(element, Some(_)) = self.kind(array).kind
                 && let Some(key) = element.key()
@@ -385,7 +388,7 @@ impl Reader<'_> {
                     self.initialisers(first, key, "", &mut values);
                 }
                 self.header.defaults.push(Defaults {
-                    header: header.clone(),
+                    headers: headers.clone(),
                     name: name_of(entity),
                     element: *element,
                     values,
@@ -425,139 +428,5 @@ impl Reader<'_> {
                 values.insert(path, (number as i64).to_string());
             }
         }
-    }
-
-    fn kind(&mut self, written: clang::Type) -> Type {
-        // The typedefs that lead to the type itself, the outermost first.
-        let (mut bare, mut typedefs) = (written, Vec::new());
-        loop {
-            let declaration = bare.get_declaration();
-            let inner = match bare.get_kind() {
-                TypeKind::Elaborated => bare.get_elaborated_type(),
-                TypeKind::Typedef => {
-                    typedefs.extend(declaration.map(name_of));
-                    declaration.and_then(|it| it.get_typedef_underlying_type())
-                }
-                TypeKind::Unexposed => Some(bare.get_canonical_type()).filter(|it| *it != bare),
-                _ => None,
-            };
-            let Some(inner) = inner else { break };
-            bare = inner;
-        }
-        let standard = |name: &String| Number::standard(name.trim_start_matches('_'));
-        let canonical = written.get_canonical_type();
-        let is_const = canonical.is_const_qualified();
-        let mut kind = match typedefs.iter().find_map(standard) {
-            _ if typedefs.iter().any(|name| name.ends_with("va_list")) => Kind::Other,
-            Some(number) => Kind::Number(number),
-            None => self.bare(bare).unwrap_or(Kind::Other),
-        };
-        if let Kind::Array(element, _) = &mut kind {
-            element.is_const |= is_const;
-        }
-        let is_enum = bare.get_kind() == TypeKind::Enum;
-        Type {
-            spelling: written.get_display_name(),
-            is_const,
-            is_named: typedefs
-                .first()
-                .map_or(is_enum, |it| standard(it).is_none()),
-            bytes: canonical.get_sizeof().unwrap_or(0),
-            kind,
-        }
-    }
-
-    fn bare(&mut self, bare: clang::Type) -> Option<Kind> {
-        use TypeKind::*;
-        let is_signed = bare.is_signed_integer();
-        Some(Kind::Number(match bare.get_kind() {
-            Bool => Number::Bool,
-            CharS | CharU => Number::Char,
-            SChar | UChar => Number::int(8, is_signed),
-            Short | UShort => Number::int(16, is_signed),
-            Int | UInt => Number::int(32, is_signed),
-            // It has 32 bits on the boards, whatever it has on the host.
-            Long | ULong => Number::Int32 { is_signed },
-            LongLong | ULongLong => Number::Int64,
-            Float | Double | LongDouble => Number::Float,
-            Enum => {
-                let values = enumerators(bare.get_declaration()?).into_iter();
-                Number::enumeration(&Vec::from_iter(values.map(|(_, value)| value as i64)))
-            }
-            Void => return Some(Kind::Void),
-            Pointer => return Some(Kind::Pointer(self.kind(bare.get_pointee_type()?).into())),
-            ConstantArray | IncompleteArray | VariableArray => {
-                let element = self.kind(bare.get_element_type()?);
-                return Some(Kind::Array(element.into(), bare.get_size()));
-            }
-            FunctionPrototype | FunctionNoPrototype => {
-                let parameters = bare.get_argument_types().unwrap_or_default().into_iter();
-                let parameters = parameters.map(|it| self.kind(it)).collect();
-                let result = self.kind(bare.get_result_type()?);
-                return Some(Kind::Function(result.into(), parameters));
-            }
-            Record => return self.record(bare).map(Kind::Struct),
-            _ => return None,
-        }))
-    }
-
-    /// Reads a struct or a union that has a name, once, and gives its key.
-    fn record(&mut self, record: clang::Type) -> Option<String> {
-        let key = Some(key_of(record)).filter(|key| !key.contains('('))?;
-        if !self.header.structs.contains_key(&key) {
-            // It may point to itself.
-            self.header.structs.insert(key.clone(), Struct::default());
-            let declaration = record.get_declaration()?;
-            let tag = key.rsplit(' ').next().unwrap_or_default();
-            let name = self.typedefs.get(&key).map_or(tag, |name| name).to_owned();
-            let definition = declaration.get_definition();
-            let is_own = self.is_own(definition.unwrap_or(declaration));
-            // The C library shows the fields of a `FILE`, but they are its own.
-            let is_private = tag.starts_with('_') && declaration.is_in_system_header();
-            let definition = definition.filter(|_| !is_private);
-            let read = Struct {
-                is_own: is_own && !is_private,
-                fields: definition.map(|it| self.fields(it, "", false)),
-                comment: self.comment(declaration),
-                name,
-            };
-            self.header.structs.insert(key.clone(), read);
-        }
-        Some(key)
-    }
-
-    fn fields(&mut self, record: Entity, prefix: &str, is_in_union: bool) -> Vec<Field> {
-        let is_in_union = is_in_union || record.get_kind() == EntityKind::UnionDecl;
-        let members = record.get_type().and_then(|it| it.get_fields());
-        let mut fields = Vec::new();
-        for member in members.unwrap_or_default() {
-            let Some(written) = member.get_type() else {
-                continue;
-            };
-            let name = Some(name_of(member)).filter(|name| !name.contains('('));
-            let (name, canonical) = (name.unwrap_or_default(), written.get_canonical_type());
-            let (path, mut kind) = (format!("{prefix}{name}"), self.kind(written));
-            if canonical.get_kind() == TypeKind::Record && kind.key().is_none() {
-                let prefix = if name.is_empty() { path } else { path + "." };
-                let inner = canonical.get_declaration().into_iter();
-                fields.extend(inner.flat_map(|it| self.fields(it, &prefix, is_in_union)));
-            } else if !name.is_empty() {
-                let bits = member.get_bit_field_width().filter(|&bits| bits < 31);
-                if let (Some(bits), Kind::Number(number)) = (bits, &mut kind.kind)
-                    && *number != Number::Bool
-                {
-                    *number = Number::int(bits as u32, canonical.is_signed_integer());
-                    kind.is_named = false;
-                }
-                fields.push(Field {
-                    path,
-                    kind,
-                    is_bit_field: member.is_bit_field(),
-                    is_in_union,
-                    comment: self.comment(member),
-                });
-            }
-        }
-        fields
     }
 }

@@ -1,0 +1,1 @@
+typedef enum { WIRE_SLOW, WIRE_FAST } wire_mode_t;

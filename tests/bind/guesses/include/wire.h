@@ -1,0 +1,1 @@
+typedef struct { int speed; } wire_params_t;

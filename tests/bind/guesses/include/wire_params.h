@@ -1,0 +1,1 @@
+static const wire_params_t wire_params[] = { { 9600 } };
