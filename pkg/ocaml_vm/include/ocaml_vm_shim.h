@@ -96,6 +96,11 @@ void ocaml_vm_worker_end(bool *is_done);
 #define OCAML_DECLARED(result, name, parameters)    (void)sizeof(&(name)); extern result (name)parameters
 
 #ifdef OCAML_VM_SHIMS
+/* Some of RIOT's headers use it without including it. */
+#if __has_include(<assert.h>)
+#include <assert.h>
+#endif
+
 #pragma GCC diagnostic ignored "-Wcast-align"
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #pragma GCC diagnostic ignored "-Wpedantic"

@@ -19,7 +19,8 @@ use crate::source::{self, Files};
 /// The file that clang is given, which is only in memory.
 const SOURCE: &str = "ocaml-riot-bind.c";
 /// What shims include before the header, which may rely on it.
-const PRELUDE: &str = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n";
+const PRELUDE: &str =
+    "#include <assert.h>\n#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n";
 const SAUL: &str = "saul_reg.h";
 const PROBE: &str = "ocaml_riot_probe_";
 
