@@ -252,10 +252,9 @@ impl Signature {
 
     pub(crate) fn exception(&self, runtime: &mut Runtime, what: Misfit) -> Result<Value> {
         let message = runtime.alloc_string(self.message_length(what))?;
-        let mut address = message.bits();
-        for byte in self.message(what).iter().flat_map(|part| part.bytes()) {
+        let bytes = self.message(what).into_iter().flat_map(str::bytes);
+        for (address, byte) in (message.bits()..).zip(bytes) {
             runtime.store_unaligned(address, byte);
-            address += 1;
         }
         let constructor = match what.0 {
             u8::MAX => Predefined::Failure,
