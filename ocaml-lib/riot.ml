@@ -26,6 +26,7 @@ exception Closed = Riot_handle.Closed
 module Timer = Riot_timer
 module Event = Riot_event
 module Fiber = Riot_fiber
+module Clock = Riot_clock
 
 (** {1 The board} *)
 
@@ -36,6 +37,7 @@ module Button = Riot_button
 module Saul = Riot_saul
 module Console = Riot_console
 module Update = Riot_update
+module Store = Riot_store
 
 (** {1 Peripherals} *)
 
@@ -66,3 +68,6 @@ module Dns = Riot_dns
 module Udp = Riot_udp
 module Tcp = Riot_tcp
 module Coap = Riot_coap
+module Tls = Riot_tls
+module Mqtt = Riot_mqtt
+module Http = Riot_http

@@ -31,6 +31,15 @@ val connect_then :
 (** As {!connect}, but it returns at once, and a handler gets the result. Cancelling that handler
     before then ends the attempt. *)
 
+(**/**)
+
+(* For protocols that drive the attempt themselves. *)
+val connect_with :
+  (finally:(unit -> unit) -> (unit -> (t, [> error ]) result Riot_errand.t) -> 'a) ->
+  ?timeout_ms:int -> string -> port:int -> 'a
+
+(**/**)
+
 val close : t -> unit
 (** Returns at once, and the network stack goes on to deliver what has been written. If the peer
     has sent bytes that were never read, it gets a reset instead. This cancels the connection's

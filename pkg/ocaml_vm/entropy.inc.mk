@@ -7,10 +7,10 @@ ifneq (,$(filter-out info-%,$(or $(MAKECMDGOALS),all)))
     endif
   endif
 
-  ifneq (,$(filter dtls,$(ocaml_services)))
+  ifneq (,$(filter dtls tls,$(ocaml_services)))
     # The CC2538's generator only stretches a seed of 16 bits.
     ifeq (,$(and $(filter periph_hwrng,$(FEATURES_USED)),$(filter-out cc2538,$(CPU))))
-      $(error the OCaml program uses DTLS, whose keys need a true random number generator, which $(BOARD) does not have)
+      $(error the OCaml program uses TLS or DTLS, whose keys need a true random number generator, which $(BOARD) does not have)
     endif
   endif
 endif

@@ -23,7 +23,7 @@ endif
 ifneq (,$(strip $(OCAML_UPDATE) $(OCAML_UPDATE_KEY)))
   OCAML_UPDATE_NAME ?= $(notdir $(abspath $(APPDIR)))
   # What `all` leaves out, though no feature is missing. The network would switch the radio on.
-  ocaml_lacks = net $(if $(filter-out 0,$(SLOT_AUX_LEN))$(filter native,$(CPU)),,files) \
+  ocaml_lacks = net tls $(if $(filter-out 0,$(SLOT_AUX_LEN))$(filter native,$(CPU)),,files) \
     $(if $(filter periph_hwrng puf_sram,$(FEATURES_PROVIDED)),,entropy) $(if $(filter native,$(CPU)),spi)
   ocaml_updates := $(if $(strip $(OCAML_UPDATE)),--update-serial) \
     $(call ocaml_option,update-key,$(OCAML_UPDATE_KEY)) $(call ocaml_option,application,$(OCAML_UPDATE_NAME)) \

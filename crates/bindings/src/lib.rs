@@ -56,8 +56,10 @@ bindings! {
         rtc::Rtc,
         saul::Saul,
         spi::SpiBuses,
+        tls::Tls,
         uart::Uarts,
         update::Updates,
+        wall::Wall,
     }
     nested {
         cpu_id::CpuId, name::Named, reboot::Reboot, rng::Rng, watchdog::Watchdog,

@@ -18,7 +18,52 @@ pub struct Date {
     pub second: i32,
 }
 
-pub fn days_in_month(year: i32, month: i32) -> i32 {
+pub const SECONDS_IN_DAY: i64 = 86_400;
+
+/// The calendar repeats after 400 years.
+const DAYS_IN_ERA: i64 = 146_097;
+
+/// The days from 1970 to the start of this year.
+fn days_before(year: i32) -> i64 {
+    let leap_years = |last: i32| last.div_euclid(4) - last.div_euclid(100) + last.div_euclid(400);
+    i64::from(year - 1970) * 365 + i64::from(leap_years(year - 1) - leap_years(1969))
+}
+
+impl Date {
+    /// Seconds since 1970.
+    pub fn to_unix(self) -> i64 {
+        let months = (1..self.month).map(|month| days_in_month(self.year, month));
+        let days = days_before(self.year) + i64::from(months.sum::<i32>() + self.day - 1);
+        days * SECONDS_IN_DAY + i64::from((self.hour * 60 + self.minute) * 60 + self.second)
+    }
+
+    /// `None` beyond some million years.
+    pub fn from_unix(seconds: i64) -> Option<Self> {
+        (seconds.unsigned_abs() < 1 << 50).then_some(())?;
+        let days = seconds.div_euclid(SECONDS_IN_DAY);
+        let time = seconds.rem_euclid(SECONDS_IN_DAY) as i32;
+        // The guess is a little late.
+        let mut year = 1971 + (days * 400 / DAYS_IN_ERA) as i32;
+        while days_before(year) > days {
+            year -= 1;
+        }
+        let (mut month, mut day) = (1, (days - days_before(year)) as i32 + 1);
+        while day > days_in_month(year, month) {
+            day -= days_in_month(year, month);
+            month += 1;
+        }
+        Some(Self {
+            year,
+            month,
+            day,
+            hour: time / 3600,
+            minute: time / 60 % 60,
+            second: time % 60,
+        })
+    }
+}
+
+fn days_in_month(year: i32, month: i32) -> i32 {
     match month {
         2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
         2 => 28,

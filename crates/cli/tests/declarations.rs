@@ -111,7 +111,9 @@ fn each_external_fits_its_row() {
 #[test]
 fn each_row_of_a_binding_has_an_external() {
     let externals = externals();
-    for name in ocaml_riot_bindings::table().flat_map(|row| row.names) {
+    let is_of_another_library = |name: &&&str| name.contains("unix_") || name.contains("ptime_");
+    let names = ocaml_riot_bindings::table().flat_map(|row| row.names);
+    for name in names.filter(|name| !is_of_another_library(name)) {
         assert!(externals.iter().any(|(it, _)| it == name), "{name}");
     }
 }
@@ -184,6 +186,8 @@ fn constructors_have_the_order_of_their_variants() {
     for (module, ocaml, file, rust, success) in [
         ("handle", "status", "claims", "Refusal", Some("opened")),
         ("gpio", "mode", "gpio", "Mode", None),
+        ("tls", "status", "tls", "Status", None),
+        ("tls", "side", "tls", "Side", None),
         ("i2c", "outcome", "i2c", "Outcome", None),
         ("uart", "parity_bit", "uart", "Parity", None),
         ("udp", "outcome", "network/mod", "Unsent", Some("sent")),

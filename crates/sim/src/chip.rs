@@ -10,7 +10,9 @@ use ocaml_riot_bindings::gpio::Pin;
 use ocaml_riot_bindings::pwm::Periods;
 use ocaml_riot_bindings::spi::Selected;
 use ocaml_riot_bindings::standard_input::StandardInput;
+use ocaml_riot_bindings::tls::Sessions;
 use ocaml_riot_bindings::uart::Received;
+use ocaml_riot_bindings::wall;
 
 use crate::network::Network;
 use crate::pins::Setting;
@@ -38,6 +40,8 @@ pub(crate) struct Chip {
     /// The pins that have ever been armed. As on an nRF52, each keeps its line.
     pub interrupts: BTreeMap<Pin, Option<Edge>>,
     pub network: Network,
+    pub tls: Sessions<ocaml_riot_tls::Session>,
+    pub wall: wall::Setting,
     pub leds: [bool; 3],
     pub typed: VecDeque<u8>,
     pub input: StandardInput,

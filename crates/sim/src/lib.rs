@@ -22,6 +22,7 @@ mod sensors;
 mod serial;
 mod streams;
 mod threads;
+mod tls;
 mod trace;
 mod updates;
 mod watchdog;

@@ -1,13 +1,13 @@
 //! The real-time clock. It starts with the first second of 2020, and runs on through resets.
 
-use ocaml_riot_bindings::rtc::{Attempt, Date, Refused, Rtc, YEARS, days_in_month};
+use ocaml_riot_bindings::rtc::{Attempt, Date, Refused, Rtc};
+use ocaml_riot_bindings::wall::{Setting, Wall};
 
 use crate::chip::Deadline;
 use crate::world::{Time, World};
 
 const ALARM: &str = "rtc";
 const SECOND: Time = 1_000_000;
-const SECONDS_IN_DAY: u64 = 86_400;
 
 #[derive(Default)]
 struct Clock {
@@ -17,43 +17,33 @@ struct Clock {
     has_rung: bool,
 }
 
-/// The year, number and seconds of each month that the clock can reach.
-fn months() -> impl Iterator<Item = (i32, i32, u64)> {
-    let seconds = |year, month| days_in_month(year, month) as u64 * SECONDS_IN_DAY;
-    (*YEARS.start()..)
-        .flat_map(move |year| (1..=12).map(move |month| (year, month, seconds(year, month))))
-}
+/// The clock counts seconds from this Unix time.
+const START_OF_2020: i64 = 1_577_836_800;
 
 fn to_seconds(date: Date) -> u64 {
-    let earlier = months().take_while(|&(year, month, _)| (year, month) < (date.year, date.month));
-    let into_month = (((date.day - 1) * 24 + date.hour) * 60 + date.minute) * 60 + date.second;
-    earlier.map(|(_, _, seconds)| seconds).sum::<u64>() + into_month as u64
+    (date.to_unix() - START_OF_2020) as u64
 }
 
-fn from_seconds(mut seconds: u64) -> Date {
-    for (year, month, length) in months() {
-        if seconds < length {
-            let seconds = seconds as i32;
-            let (minutes, hours) = (seconds / 60, seconds / 3600);
-            return Date {
-                year,
-                month,
-                day: hours / 24 + 1,
-                hour: hours % 24,
-                minute: minutes % 60,
-                second: seconds % 60,
-            };
-        }
-        seconds -= length;
+impl Wall for &mut World<'_> {
+    fn wall_setting(&mut self) -> Setting {
+        self.chip.wall
     }
-    unreachable!("the months have no end")
+
+    fn keep_wall_setting(&mut self, setting: Setting) {
+        self.chip.wall = setting;
+    }
+
+    fn rtc(&mut self) -> Option<&mut dyn Rtc> {
+        Some(self)
+    }
 }
 
 impl Rtc for &mut World<'_> {
     fn date(&mut self) -> Attempt<Date> {
         self.pass(1);
         let Clock { set_to, set_at, .. } = *self.state();
-        Ok(from_seconds(set_to + (self.now - set_at) / SECOND))
+        let seconds = set_to + (self.now - set_at) / SECOND;
+        Date::from_unix(START_OF_2020 + seconds as i64).ok_or(Refused)
     }
 
     fn set_date(&mut self, date: Date) -> Attempt<()> {

@@ -276,6 +276,20 @@ pub fn c_libraries(version: Version, architecture: &str) -> Result<PathBuf> {
         .with_context(|| format!("no libraries in {}", root.display()))
 }
 
+/// The root of Debian's servers for the network's tests, and of Ptime. Installing them would start
+/// services, and chrony would take over the host's clock.
+pub fn servers() -> Result<PathBuf> {
+    once("servers", |root| {
+        let packages = "mosquitto libmosquitto1 libdlt2 libwrap0 libnsl2 chrony lighttpd \
+                        lighttpd-mod-openssl libptime-ocaml libptime-ocaml-dev";
+        let (release, packages) = (
+            release(Version::V4_13)?,
+            Vec::from_iter(packages.split(' ')),
+        );
+        debian::unpack(release, &debian::host_architecture()?, &packages, root)
+    })
+}
+
 /// The folder that holds Debian's build of OCaml 4.13's own compiler as a library.
 pub fn compiler_libs() -> Result<PathBuf> {
     let root = once("4.13-compiler-libs", |root| {

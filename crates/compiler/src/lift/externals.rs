@@ -36,6 +36,13 @@ impl Body<'_, '_> {
         }
         let names: &FxHashMap<(&str, usize), _> = &self.lifter.primitive_names;
         let primitive = names.get(&(name, args.len())).copied();
+        // The application's own function of `Unix` takes the place of ours.
+        let primitive = primitive.filter(|&id| {
+            let options = self.lifter.options;
+            let is_defined = options.foreign && options.stubs.iter().any(|stub| stub == name);
+            !(is_defined && self.desktop_library(name).is_some())
+                || self.lifter.program.primitives[id].is_foreign()
+        });
         Ok(match primitive.or_else(|| self.foreign(name, args.len())) {
             Some(id) => self.call_primitive(id, args),
             None => {

@@ -5,6 +5,7 @@ mod limits;
 mod power;
 mod programs;
 mod slot;
+mod store;
 
 use std::ffi::CStr;
 

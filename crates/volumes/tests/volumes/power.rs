@@ -78,7 +78,7 @@ impl<V: Volume> Bench<V> {
 }
 
 /// Gives the number of cuts.
-fn cut_everywhere<V: Volume>(
+pub fn cut_everywhere<V: Volume>(
     files: &mut FileSystem<V>,
     tears: &[bool],
     change: &dyn Fn(&mut dyn Files) -> FileResult<()>,

@@ -44,13 +44,13 @@ impl System for Board<'_> {
     }
 }
 
-struct Program {
+pub struct Program {
     bytecode: Vec<u8>,
     image: Verified,
 }
 
 impl Program {
-    fn new(path: impl AsRef<Path>) -> Self {
+    pub fn new(path: impl AsRef<Path>) -> Self {
         let ocamlc = Toolchain::host(Version::V5_3).unwrap().tool("ocamlc");
         let executable = Ocaml::at(&ocamlc).compile(&[root().join(path)], &[]);
         let bytecode = executable.unwrap().bytes;
@@ -60,7 +60,7 @@ impl Program {
     }
 
     /// Its output, and then its exit status.
-    fn run(&self, files: &mut dyn Files, input: &str) -> String {
+    pub fn run(&self, files: &mut dyn Files, input: &str) -> String {
         let entries: Vec<_> = prims::entries().collect();
         // SAFETY: the tests' programs are well typed, and compiled for the VM's own primitives.
         let program = unsafe { Trusted::new(&self.image, &entries) };

@@ -1,0 +1,14 @@
+APPLICATION = logger
+BOARD ?= nrf52840-mdk
+EXTERNAL_MODULE_DIRS += $(CURDIR)/../../pkg
+USEMODULE += ocaml_vm
+
+# The nRF52840-MDK has no file system of its own, so the end of its flash is set aside for one.
+ifeq (nrf52840-mdk,$(BOARD))
+  SLOT_AUX_LEN = 0x10000
+endif
+
+ifeq (,$(wildcard $(RIOTBASE)/Makefile.include))
+  $(error set RIOTBASE to your RIOT checkout, as in `make RIOTBASE=/path/to/RIOT`, or try this without RIOT: `ocaml-riot run .`)
+endif
+include $(RIOTBASE)/Makefile.include
