@@ -66,7 +66,8 @@ impl Runtime {
         {
             let statics = self.stack_base - self.preamble().statics_bytes;
             let statics = self.blocks(statics, self.first_static_root());
-            let blocks = statics.chain(self.blocks(self.old, self.heap_end));
+            let old = self.blocks(self.old, self.heap_end);
+            let blocks = statics.chain(old.filter(|&(block, _)| !self.awaits_sweep(block)));
             // Only their masks tell the values in a continuation's frames from other words.
             for (block, header) in blocks
                 .filter(|(_, header)| header.tag() < tag::ABSTRACT && header.tag() != tag::SEGMENT)

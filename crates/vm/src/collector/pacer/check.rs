@@ -36,6 +36,12 @@ impl Runtime {
         self.pace(frame, bytes, full || random.is_multiple_of(1021))
     }
 
+    /// Whether a block is dead, and waits for the sweep. That may have freed what it points to.
+    pub(in crate::collector) fn awaits_sweep(&self, block: Value) -> bool {
+        let (header, is_sweeping) = (block.0 - 4, self.is_cycling() && !self.is_marking());
+        is_sweeping && header >= self.pacer.marker.finger && !self.marks().get(header)
+    }
+
     /// Cuts the reserve down to a word, which takes no block.
     fn retire_reserve_for_good(&mut self) {
         let (start, end) = (self.old, self.old + self.pacer.reserve);
