@@ -158,6 +158,11 @@ impl Program {
         self.with_float32(FLOAT32).executable()
     }
 
+    /// The same for the stock runtime.
+    pub fn stock_bytecode(&self) -> Result<PathBuf> {
+        self.with_float32(FLOAT32_MODEL).executable()
+    }
+
     /// The program after the sources of `float32`, if it names `Riot.Float32`.
     fn with_float32(&self, float32: &[(&str, &str)]) -> Self {
         let names_it =

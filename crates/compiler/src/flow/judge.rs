@@ -31,7 +31,7 @@ pub enum Claim {
     Branches(FunctionId, Label),
     /// It is a block that may be written in this way.
     Writes(Write),
-    /// If the node is used, so is this field of it, or every field.
+    /// It has this field. If the node is used, so is that field, or every field.
     Reads(Option<u32>, Node),
     /// It is tested against the value remembered, so neither may be shared with an equal one.
     Compares,
@@ -155,6 +155,12 @@ impl<'a> Judge<'a> {
             Claim::Reads(index, to) => {
                 // A static block is named by no variable, so this may be the only look at it.
                 self.keeps_shape(run, value, origin)?;
+                // The host would read some other word, where a board faults.
+                let size = run.view().block(value).map(Block::size);
+                require(
+                    size.is_some_and(|size| index.is_none_or(|index| index < size)),
+                    || format!("a field is read that {} lacks", describe(run, value)),
+                )?;
                 let is_kept = |site: &Site| site.nodes(index).all(|field| flow.is_used(field));
                 return require(!flow.is_used(to) || site.is_none_or(is_kept), || {
                     let block = describe(run, value);

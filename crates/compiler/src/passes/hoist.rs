@@ -38,6 +38,11 @@ pub fn run(function: &mut Function, program: &Program) -> bool {
                 let moves = hoisted.len() < MAX_HOISTED
                     && vars.all(|var| graph.rank[homes[var]] < graph.rank[header])
                     && may_move(instr, is_sure, function, program);
+                if moves && !is_sure && matches!(instr.op, Op::Field(_)) {
+                    // What is known of the field may hold only for blocks that pass the loop's tests.
+                    let field = &mut function.vars[instr.result];
+                    (field.is_int, field.boxed, field.readable_fields) = (false, None, 0);
+                }
                 is_sure &= !program.has_effect(instr);
                 if moves {
                     homes[instr.result] = before;

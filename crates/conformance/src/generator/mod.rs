@@ -12,6 +12,7 @@ mod dynarrays;
 mod effects;
 mod handlers;
 mod identity;
+mod kernels;
 mod patterns;
 mod recursive;
 mod reduce;

@@ -2,6 +2,7 @@
 //!
 //! The compiler runs all that comes before that point, and keeps the heap as it is just then.
 
+use super::kernels::kernels;
 use super::reduce::optional;
 use super::{Arena, Constructor, Generator, Type, Variable, joined};
 
@@ -64,6 +65,9 @@ impl Generator {
             if self.chance(60) {
                 text += &optional(&self.report(&variable));
             }
+        }
+        if self.started && self.features.arena == Arena::Roomy && self.chance(30) {
+            text += &optional(&kernels(&mut self.rng));
         }
         text + "let () = say !sum\n"
     }

@@ -94,7 +94,7 @@ fn judge(program: &Program, outcome: &Outcome, expected: &Outcome) -> Result<()>
     let arm = Toolchain::armhf(program.version)?;
     outcome.check(&stock_run(
         &arm,
-        &program.bytecode()?,
+        &program.stock_bytecode()?,
         &program.stdin,
         30 * REFERENCE_SECONDS,
     )?)
