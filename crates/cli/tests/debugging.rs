@@ -9,7 +9,7 @@ use std::time::Duration;
 use ocaml_riot::compilation::Compilation;
 use ocaml_riot::elf::Elf;
 use ocaml_riot::program::Program;
-use ocaml_riot_compiler::{Backtraces, Options};
+use ocaml_riot_compiler::{Backtraces, Options, Pass};
 use tempfile::TempDir;
 use testkit::firmware::{Cpu, Linker, Untrimmed};
 use testkit::gdb::Target;
@@ -87,10 +87,11 @@ fn top_row<'a>(report: &'a str, title: &str) -> &'a str {
 struct Firmware(TempDir);
 
 impl Firmware {
-    fn build(name: &str, backtrace: Backtraces, memory: u32) -> Self {
+    fn build(name: &str, backtrace: Backtraces, memory: u32, disable: &[Pass]) -> Self {
         let compilation = Compilation {
             program: Program::at(faulty(name)),
             backtrace: Some(backtrace),
+            disable: disable.into(),
             ..Compilation::default()
         };
         let (compiled, _) = compilation.compile_with(Options::default()).unwrap();
@@ -139,7 +140,7 @@ fn the_crash_shows_its_five_calls_whatever_is_inlined() {
 
 #[test]
 fn a_device_without_names_logs_what_symbolize_can_read() {
-    let firmware = Firmware::build("crash.ml", Backtraces::Positions, 4096);
+    let firmware = Firmware::build("crash.ml", Backtraces::Positions, 4096, &[]);
     let log = firmware.run().errors;
     assert!(
         log.lines().count() == 2 && !log.contains("crash.ml"),
@@ -190,7 +191,8 @@ fn a_device_without_names_logs_what_symbolize_can_read() {
 
 #[test]
 fn a_device_with_names_prints_them_and_answers_gdb() {
-    let firmware = Firmware::build("crash.ml", Backtraces::Names, 4096);
+    // Each call of `total` is to have a frame of its own, with its whole argument.
+    let firmware = Firmware::build("crash.ml", Backtraces::Names, 4096, &[Pass::Recursion]);
     assert_eq!(firmware.run().errors, CRASH);
     // The program is in the interpreter that never stops, as when GDB attaches to a board.
     let late = firmware.debug(&[
@@ -271,7 +273,7 @@ fn the_leak_is_the_largest_site_and_the_memory_it_needs_is_enough() {
 
 #[test]
 fn a_device_that_runs_out_of_memory_says_where_and_with_what() {
-    let firmware = Firmware::build("leak.ml", Backtraces::Names, 16 << 10);
+    let firmware = Firmware::build("leak.ml", Backtraces::Names, 16 << 10, &[]);
     let errors = firmware.run().errors;
     assert_in_order(
         &errors,
@@ -415,7 +417,7 @@ fn gc_and_riot_memory_count_what_is_live() {
           Printf.printf "strings %d deepest %d unshared %d\n" strings.count (usage.peak_stack / depth)
             (usage.capacity - usage.heap - usage.stack - usage.free);
           Riot.Memory.print ();
-          List.iter (fun bytes -> ignore (Sys.opaque_identity bytes)) kept; print_bytes (List.hd kept)"#;
+          List.iter print_bytes kept"#;
     let output = run_source("run", source).output;
     // A cell of 3 words and a string of 4, and perhaps the record `before`.
     for (label, range) in [
@@ -424,7 +426,8 @@ fn gc_and_riot_memory_count_what_is_live() {
         ("promoted ", 700..730),
         ("forced ", 2..3),
         ("strings ", 100..105),
-        ("deepest ", 4..17),
+        // One frame may serve two levels of the recursion.
+        ("deepest ", 2..17),
         ("unshared ", 0..1),
         ("strings: ", 100..115),
     ] {
