@@ -131,10 +131,13 @@ impl Bitmap {
     #[inline(always)]
     pub fn fill_short(self, start: u32, bytes: u32) {
         let (cell, bits) = (self.cell(start), (2u32 << (bytes / 4)).wrapping_sub(1));
-        let [low, high] = [self.memory.load(cell), self.memory.load(cell + 4)];
+        let add = |cell, bits| self.memory.store(cell, self.memory.load(cell) | bits);
+        add(cell, bits << position(start));
+        // The next word may lie outside the arena unless it gets a bit.
         let beyond = bits >> 1 >> (31 - position(start));
-        self.memory
-            .store_words(cell, [low | bits << position(start), high | beyond]);
+        if beyond != 0 {
+            add(cell + 4, beyond);
+        }
     }
 
     /// As [`Self::clear`], but keeps the bits from `end` on.
