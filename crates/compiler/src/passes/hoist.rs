@@ -9,12 +9,17 @@ use cranelift_entity::SecondaryMap;
 /// The most results that one loop gets to keep, since each takes a slot or a register.
 const MAX_HOISTED: usize = 6;
 
-pub fn run(function: &mut Function, program: &Program) -> bool {
+/// With `has_fibers`, a loop that calls is left alone: each fiber that waits there would keep the results.
+pub fn run(function: &mut Function, program: &Program, has_fibers: bool) -> bool {
     let graph = Graph::new(function);
     let loops = graph.loops();
     let mut homes = SecondaryMap::<Var, Label>::new();
+    let mut may_wait = SecondaryMap::<Label, bool>::new();
     for (label, block) in &function.blocks {
         block.definitions().for_each(|var| homes[var] = label);
+        if has_fibers && block.instrs.iter().any(|instr| instr.op.is_call()) {
+            (loops[label].iter()).for_each(|&header| may_wait[header] = true);
+        }
     }
     let mut changed = false;
     // Inner loops go first, so that what leaves one can leave the next too.
@@ -22,7 +27,7 @@ pub fn run(function: &mut Function, program: &Program) -> bool {
         let Some((before, turn)) = graph.loop_frame(header) else {
             continue;
         };
-        if function.blocks[before].end.exit != Exit::Jump {
+        if may_wait[header] || function.blocks[before].end.exit != Exit::Jump {
             continue;
         }
         let mut hoisted = Vec::new();

@@ -18,12 +18,14 @@ pub fn all(program: &mut Program, enabled: Enabled) {
 
 /// Runs the passes that gain most once no more is inlined, and that open up little for the others.
 pub fn finish(program: &mut Program, enabled: Enabled) {
+    let has_fibers = (program.functions.values().flat_map(Function::instrs))
+        .any(|instr| matches!(instr.op, Op::Effect(_)));
     for id in program.live_functions() {
         program.with_function(id, |function, program| {
             if enabled.has(Pass::Ranges) && ranges::run(function, program) {
                 simplify(function, id, program, enabled, false);
             }
-            if enabled.has(Pass::Hoist) && hoist::run(function, program) {
+            if enabled.has(Pass::Hoist) && hoist::run(function, program, has_fibers) {
                 simplify(function, id, program, enabled, false);
             }
         });
