@@ -14,6 +14,7 @@ type error = Link.error
 external create : string -> int = "riot_tls_create"
 external free : int -> unit = "riot_tls_free"
 external add_authorities : int -> string -> bool = "riot_tls_trust"
+external add_p256_authorities : int -> string -> bool = "riot_tls_trust_p256"
 external identify : int -> string -> string -> bool = "riot_tls_identify"
 external share_key : int -> string -> string -> bool = "riot_tls_share_key"
 external put : int -> side -> string -> int -> int -> int = "riot_tls_put"
@@ -143,7 +144,9 @@ let make configure complaint =
   if not (configure (-1)) then invalid_arg complaint;
   { configure; layer = open_with configure }
 
-let trust pem = make (fun number -> add_authorities number pem) "Tls.trust: not the PEM text of certificates"
+let not_certificates = "Tls.trust: not the PEM text of certificates"
+let trust pem = make (fun number -> add_authorities number pem) not_certificates
+let trust_p256 pem = make (fun number -> add_p256_authorities number pem) not_certificates
 
 let with_certificate ~certificate ~key t =
   make

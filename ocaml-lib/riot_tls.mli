@@ -14,6 +14,10 @@ val trust : string -> t
 
     @raise Invalid_argument unless it has one or more, and all can be read. *)
 
+val trust_p256 : string -> t
+(** The same, if every key in the chain is on the curve P-256, and signs with SHA-256. It leaves
+    P-384 and RSA, which are most of the code, out of the firmware. *)
+
 val with_certificate : certificate:string -> key:string -> t -> t
 (** Answers a server that asks who the client is. Both are PEM: one certificate, and its
     unencrypted key on the curve P-256.

@@ -25,6 +25,7 @@ let () =
   attempt ca "good" ~host:"::1" ~note:"by another address";
   let windows text = "\xef\xbb\xbf" ^ String.concat "\r\n" (String.split_on_char '\n' text) in
   attempt (Tls.trust (windows (file "rsa-ca.pem" ^ file "ca.pem"))) "rsa" ~note:"with two authorities";
+  List.iter (attempt (Tls.trust_p256 (file "ca.pem")) ~note:"with P-256 alone") [ "good"; "chained"; "foreign" ];
   let known name = Tls.with_certificate ~certificate:(file (name ^ ".pem")) ~key:(file (name ^ ".key")) ca in
   attempt (known "client") "mutual" ~note:"with a certificate";
   let refused tls listener = Result.is_error (Mqtt.connect ~tls ~port:(port listener) ~client_id:"node" "localhost") in

@@ -37,8 +37,9 @@ pub trait Session: Sized {
     /// Until it is given an authority or a key, a session accepts no server.
     fn new(host: &[u8], now: Option<u64>, random: fn(&mut [u8])) -> Option<Self>;
 
-    /// These three come before the first [`Self::advance`], and tell whether their input is valid.
+    /// These four come before the first [`Self::advance`], and tell whether their input is valid.
     fn trust(&mut self, authorities: &[u8]) -> bool;
+    fn trust_p256(&mut self, authorities: &[u8]) -> bool;
     fn identify(&mut self, certificate: &[u8], key: &[u8]) -> bool;
     fn share_key(&mut self, identity: &[u8], key: &[u8]) -> bool;
 
@@ -104,6 +105,11 @@ fn trust<B: Tls>(vm: &mut Vm<B>, number: i32, authorities: Value) -> bool {
     configure(vm, number, |it| it.trust(memory.bytes(authorities)))
 }
 
+fn trust_p256<B: Tls>(vm: &mut Vm<B>, number: i32, authorities: Value) -> bool {
+    let memory = vm.memory();
+    configure(vm, number, |it| it.trust_p256(memory.bytes(authorities)))
+}
+
 fn identify<B: Tls>(vm: &mut Vm<B>, number: i32, certificate: Value, key: Value) -> bool {
     let memory = vm.memory();
     let (certificate, key) = (memory.bytes(certificate), memory.bytes(key));
@@ -159,6 +165,7 @@ ocaml_riot_vm::primitives! {
     create(Read) -> Int, World = "riot_tls_create";
     free(Int) -> Unit, World = "riot_tls_free";
     trust(Int, Read) -> Bool, World = "riot_tls_trust";
+    trust_p256(Int, Read) -> Bool, World = "riot_tls_trust_p256";
     identify(Int, Read, Read) -> Bool, World = "riot_tls_identify";
     share_key(Int, Read, Read) -> Bool, World = "riot_tls_share_key";
     put(Int, Int, Read, Int, Int) -> Int, World = "riot_tls_put";

@@ -99,8 +99,23 @@ mod with_rsa {
 const P256_SHA256: Algorithm = Algorithm(alg_id::ECDSA_P256, alg_id::ECDSA_SHA256, p256::<Sha256>);
 const P384_SHA384: Algorithm = Algorithm(alg_id::ECDSA_P384, alg_id::ECDSA_SHA384, p384::<Sha384>);
 
-/// For certificates.
-pub const ALL: &[&dyn SignatureVerificationAlgorithm] = &[
+/// A choice of algorithms. A firmware has the code of those that its program chooses.
+pub struct Choice {
+    pub for_certificates: &'static [&'static dyn SignatureVerificationAlgorithm],
+    pub for_handshake: fn(SignatureScheme) -> Option<&'static dyn SignatureVerificationAlgorithm>,
+}
+
+pub const EVERY: Choice = Choice {
+    for_certificates: ALL,
+    for_handshake: of_handshake,
+};
+
+pub const ONLY_P256: Choice = Choice {
+    for_certificates: &[&P256_SHA256],
+    for_handshake: |scheme| matches!(scheme, SignatureScheme::EcdsaSecp256r1Sha256).then_some(&P256_SHA256),
+};
+
+const ALL: &[&dyn SignatureVerificationAlgorithm] = &[
     &P256_SHA256,
     &P384_SHA384,
     &Algorithm(alg_id::ECDSA_P256, alg_id::ECDSA_SHA384, p256::<Sha384>),
@@ -116,7 +131,7 @@ pub const ALL: &[&dyn SignatureVerificationAlgorithm] = &[
 ];
 
 /// For the server's signature of the handshake, where TLS 1.3 allows fewer.
-pub fn of_handshake(
+fn of_handshake(
     scheme: SignatureScheme,
 ) -> Option<&'static dyn SignatureVerificationAlgorithm> {
     Some(match scheme {

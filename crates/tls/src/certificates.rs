@@ -13,7 +13,7 @@ use rustls_pki_types::pem::PemObject;
 use rustls_pki_types::{CertificateDer, ServerName, UnixTime};
 use webpki::{EndEntityCert, Error, KeyUsage, anchor_from_trusted_cert};
 
-use crate::algorithms;
+use crate::algorithms::Choice;
 
 /// The most certificates that a server may send. Each may cost a signature's check and C stack.
 const LONGEST_CHAIN: usize = 4;
@@ -36,18 +36,18 @@ pub trait Judge {
     ) -> Result<(), Status>;
 }
 
-struct Authorities(Vec<CertificateDer<'static>>);
+struct Authorities(Vec<CertificateDer<'static>>, Choice);
 
 /// Editors on Windows put a mark at the start of a file.
 pub fn without_mark(pem: &[u8]) -> &[u8] {
     pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem)
 }
 
-pub fn read_authorities(pem: &[u8]) -> Option<Box<dyn Judge>> {
+pub fn read_authorities(pem: &[u8], choice: Choice) -> Option<Box<dyn Judge>> {
     let all: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(without_mark(pem)).collect();
     let all = all.ok().filter(|all| !all.is_empty())?;
     let are_sound = all.iter().all(|it| anchor_from_trusted_cert(it).is_ok());
-    are_sound.then(|| Box::new(Authorities(all)) as _)
+    are_sound.then(|| Box::new(Authorities(all, choice)) as _)
 }
 
 fn status_of(error: Error) -> Status {
@@ -81,7 +81,7 @@ impl Judge for Authorities {
         let seconds = server.now.unwrap_or(ALREADY_PAST as u64);
         let mut time = UnixTime::since_unix_epoch(Duration::from_secs(seconds));
         loop {
-            let (all, usage) = (algorithms::ALL, KeyUsage::server_auth());
+            let (all, usage) = (self.1.for_certificates, KeyUsage::server_auth());
             match certificate.verify_for_usage(all, &anchors, others, time, usage, None, None) {
                 Ok(_) => break,
                 Err(Error::CertNotValidYet { not_before, .. }) if server.now.is_none() => {
@@ -107,7 +107,7 @@ impl Judge for Authorities {
         signed: &CertificateVerifyRef,
     ) -> Result<(), Status> {
         let algorithm =
-            algorithms::of_handshake(signed.signature_scheme).ok_or(Status::Unsupported)?;
+            (self.1.for_handshake)(signed.signature_scheme).ok_or(Status::Unsupported)?;
         let certificate = CertificateDer::from(certificate);
         EndEntityCert::try_from(&certificate)
             .and_then(|it| it.verify_signature(algorithm, message, signed.signature))

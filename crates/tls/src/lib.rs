@@ -48,6 +48,13 @@ enum Stage {
 }
 
 impl Session {
+    fn trust_with(&mut self, authorities: &[u8], choice: algorithms::Choice) -> bool {
+        self.plan(authorities.len()).is_some_and(|plan| {
+            plan.authorities = certificates::read_authorities(authorities, choice);
+            plan.authorities.is_some()
+        })
+    }
+
     /// Reading PEM takes up to twice its `length`.
     fn plan(&mut self, length: usize) -> Option<&mut Plan> {
         match &mut self.stage {
@@ -68,10 +75,11 @@ impl tls::Session for Session {
     }
 
     fn trust(&mut self, authorities: &[u8]) -> bool {
-        self.plan(authorities.len()).is_some_and(|plan| {
-            plan.authorities = certificates::read_authorities(authorities);
-            plan.authorities.is_some()
-        })
+        self.trust_with(authorities, algorithms::EVERY)
+    }
+
+    fn trust_p256(&mut self, authorities: &[u8]) -> bool {
+        self.trust_with(authorities, algorithms::ONLY_P256)
     }
 
     fn identify(&mut self, certificate: &[u8], key: &[u8]) -> bool {
