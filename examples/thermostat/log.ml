@@ -1,13 +1,13 @@
-type entry = { time : Clock.t; text : string }
+type entry = { time : Daytime.t; text : string }
 
 let capacity = 16
 let entries : entry Queue.t = Queue.create ()
-let print_entry { time; text } = Printf.printf "%s  %s\n%!" (Clock.to_string time) text
+let print_entry { time; text } = Printf.printf "%s  %s\n%!" (Daytime.to_string time) text
 
 let add format =
   Printf.ksprintf
     (fun text ->
-      let entry = { time = Clock.now (); text } in
+      let entry = { time = Daytime.now (); text } in
       if Queue.length entries = capacity then ignore (Queue.pop entries);
       Queue.push entry entries;
       print_entry entry)

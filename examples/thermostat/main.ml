@@ -33,7 +33,7 @@ let state =
 
 let sensor = Sensor.open_ ~bus:0 ~addr:0x50
 let relay = Gpio.output (Gpio.pin ~port:0 4)
-let target () = Control.target state.mode state.schedule ~minute:(Clock.now ()).minute
+let target () = Control.target state.mode state.schedule ~minute:(Daytime.now ()).minute
 
 let temperature () =
   Option.fold state.celsius ~none:"no temperature" ~some:(Printf.sprintf "%.1f °C")
@@ -67,7 +67,7 @@ let measure () =
       end
 
 let account () =
-  let { Clock.day; _ } = Clock.now () in
+  let { Daytime.day; _ } = Daytime.now () in
   if day <> state.day then begin
     Log.add "day %d: %s" state.day (Stats.to_string state.today);
     state.day <- day;
@@ -95,13 +95,13 @@ let set_schedule schedule =
 let execute : Command.t -> (unit, string) result = function
   | Status ->
       Printf.printf "%s  %s, target %.1f, heater %s, mode %s\n%!"
-        (Clock.to_string (Clock.now ()))
+        (Daytime.to_string (Daytime.now ()))
         (temperature ()) (target ()) (on_off state.heating)
         (Control.string_of_mode state.mode);
       Ok ()
   | Mode mode -> Ok (set_mode mode)
   | Time minute ->
-      Clock.set minute;
+      Daytime.set minute;
       Ok (Log.add "clock set")
   | At (minute, celsius) -> Result.map set_schedule (Schedule.add minute celsius state.schedule)
   | Drop minute -> Result.map set_schedule (Schedule.remove minute state.schedule)

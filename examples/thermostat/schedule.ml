@@ -23,5 +23,5 @@ let target schedule ~minute =
 let to_string schedule =
   Minutes.bindings schedule
   |> List.map (fun (minute, celsius) ->
-         Printf.sprintf "%s %.1f °C" (Clock.string_of_minute minute) celsius)
+         Printf.sprintf "%s %.1f °C" (Daytime.string_of_minute minute) celsius)
   |> String.concat ", "
