@@ -41,8 +41,8 @@ pub fn array_length(memory: Memory, array: u32) -> u32 {
 
 #[inline(always)]
 pub fn string_length(memory: Memory, string: u32) -> u32 {
-    // The header counts one byte more, and shifting by one less leaves room for the tag bit.
-    (memory.header(Value(string)).0 >> 8 << 1).wrapping_sub(1)
+    // The header counts one byte more. The top bit of a string's tag is set, and becomes the int's tag bit.
+    (memory.header(Value(string)).0 >> 7).wrapping_sub(2)
 }
 
 #[inline(always)]
