@@ -24,16 +24,26 @@ use anyhow::{Result, ensure};
 use testkit::firmware::{Cpu, Linker};
 use testkit::toolchains::Version;
 
-const GROUPS: [&str; 9] = [
-    "main", "wide", "symbolic", "kernels", "size", "runtime", "pauses", "stdlib", "scale",
+const GROUPS: [&str; 11] = [
+    "main",
+    "wide",
+    "symbolic",
+    "held_out",
+    "held_out_symbolic",
+    "kernels",
+    "size",
+    "runtime",
+    "pauses",
+    "stdlib",
+    "scale",
 ];
 /// These take long, and run only if they are asked for.
 const ON_REQUEST: [&str; 2] = ["stdlib", "scale"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Parts of programs' names, or the groups main, wide, symbolic, kernels, size, runtime, pauses,
-    /// stdlib and scale [default: all but stdlib and scale]
+    /// Parts of programs' names, or groups: main, scale, and each folder in bench [default: all but
+    /// stdlib and scale]
     names: Vec<String>,
     /// Take the peers' counts from baseline.tsv instead of measuring them
     #[arg(long)]

@@ -10,7 +10,7 @@ use super::record::Figure;
 use super::table::{grouped, percent, ratio};
 use super::{Bench, geometric_mean};
 
-pub const SETS: [&str; 3] = ["main", "wide", "symbolic"];
+pub const SETS: [&str; 5] = ["main", "wide", "symbolic", "held_out", "held_out_symbolic"];
 
 struct Measured {
     name: String,
