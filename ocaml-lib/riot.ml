@@ -32,6 +32,7 @@ module Clock = Riot_clock
 
 module Memory = Riot_memory
 module Board = Riot_board
+module Power = Riot_power
 module Led = Riot_led
 module Button = Riot_button
 module Saul = Riot_saul
@@ -71,3 +72,4 @@ module Coap = Riot_coap
 module Tls = Riot_tls
 module Mqtt = Riot_mqtt
 module Http = Riot_http
+module Rpl = Riot_rpl

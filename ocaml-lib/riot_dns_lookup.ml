@@ -9,6 +9,7 @@ type query = { question : string; mutable answer : Message.answer }
 
 (* The port is 0 if there is no such server. *)
 external announced : int -> Ip.endpoint = "riot_dns_server"
+external has_ipv4 : unit -> bool = "riot_dns_has_ipv4"
 external random_id : unit -> int = "riot_dns_id"
 
 let chosen = ref []
@@ -39,7 +40,9 @@ let found = List.concat_map (function { answer = Addresses found; _ } -> found |
 
 let queries name =
   let query v4 = { question = Message.question ~id:(random_id ()) ~v4 name; answer = Unrelated } in
-  if List.exists Ip.is_v4 (Ip.own ()) then [ query true; query false ] else [ query false ]
+  if not (has_ipv4 ()) then [ query false ]
+  else if List.exists Ip.is_v4 (Ip.own ()) then [ query true; query false ]
+  else [ query false; query true ]
 
 (* A link-local server may have been named without its interface. *)
 let is_same (a : Ip.endpoint) (b : Ip.endpoint) =

@@ -191,3 +191,5 @@ let wait ?timeout_ms t edge =
   let await _ = ignore (Loop.await ?timeout_ms ~wait:(Riot_signal.wait signal) ready) in
   Handle.protect ~finally:Loop.cancel (add_watcher t edge ~on_close:wake notify) await;
   match !seen with Some level -> Ok level | None -> Error `Timeout
+
+let pin_of_handle t = live t

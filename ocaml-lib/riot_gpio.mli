@@ -68,3 +68,5 @@ val wait : ?timeout_ms:int -> input -> edge -> (bool, [> `Timeout ]) result
 
 external pin_of_id : int -> pin = "%identity"
 external id_of_pin : pin -> int = "%identity"
+
+val pin_of_handle : _ t -> pin

@@ -91,14 +91,18 @@ let rec dial t endpoint ~due =
     t.connection.number <- number;
     Wait { until = due; ready = (fun () -> condition number != Connecting); next = settle }
 
-(* Each address gets an equal share of the time that is left. *)
+(* Each address gets an equal share of the time that is left. Any failure says more than
+   that an address is unreachable, as all of one version of IP may be. *)
 let rec dial_each t addresses ~port ~due =
   match addresses with
   | [] -> Errand.Done (Error `Unknown_host)
   | address :: others ->
     let share = Errand.due_in (Errand.left due / List.length addresses) in
     Errand.bind (dial t { address; port } ~due:share) (function
-      | Error _ when others != [] -> dial_each t others ~port ~due
+      | Error _ as first when others != [] ->
+        Errand.bind (dial_each t others ~port ~due) (function
+          | Error `Unreachable -> Done first
+          | result -> Done result)
       | result -> Done result)
 
 (* Runs an errand that opens a connection, and closes that unless the errand comes to its end. *)

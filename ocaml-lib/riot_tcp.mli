@@ -81,7 +81,7 @@ type listener
 
 val listen : ?port:int -> unit -> listener
 (** Listens on all of the node's addresses. The default is a free port. A client that has yet to
-    be accepted counts as one of the four connections, and one that finds none left is reset.
+    be accepted counts as one of the four connections, and one that finds none left is turned away.
 
     @raise Invalid_argument unless the port is 0 to 65535.
     @raise Riot.Busy if the port is taken, or no listener is left. *)

@@ -1,13 +1,30 @@
 # The settings of RIOT's network stack that the network's services rely on.
 
-ifneq (,$(filter net,$(ocaml_services)))
+CFLAGS += $(if $(filter tcp,$(ocaml_services)),-DOCAML_VM_TCP) $(if $(filter dns,$(ocaml_services)),-DOCAML_VM_DNS)
+
+ifneq (,$(ocaml_uses_lwip))
+  CFLAGS += -DOCAML_VM_LWIP -DLWIP_HOOK_FILENAME=\"ocaml_vm_lwip.h\"
+  ocaml_wrapped += tcpip_input
+  # What arrives is copied on this thread, whose stack is part of lwIP's heap.
+  ocaml_defaults += $(if $(filter native,$(CPU)),MEM_SIZE=45056,TCPIP_THREAD_STACKSIZE=2048 MEM_SIZE=24576)
+  # Nothing that waits for a neighbour, a fragment or a lost segment may fill that heap.
+  ocaml_defaults += ARP_QUEUEING=1 MEMP_NUM_ND6_QUEUE=3 IP_REASS_MAX_PBUFS=3 TCP_QUEUE_OOSEQ=0 TCP_LISTEN_BACKLOG=1
+  ocaml_defaults += TCP_MSS=1220 TCP_WND=1220 SO_REUSE=1 LWIP_NETIF_LOOPBACK=1 LWIP_LOOPBACK_MAX_PBUFS=8
+  ifneq (,$(filter dns,$(ocaml_services)))
+    # lwIP notes the servers that it hears of only if it has its resolver, which stays unused.
+    ocaml_defaults += LWIP_DNS=1 DNS_TABLE_SIZE=1 DNS_RAND_TXID=rand LWIP_ND6_RDNSS_MAX_DNS_SERVERS=1
+  endif
+else ifneq (,$(filter net,$(ocaml_services)))
   # GNRC has room only for the groups that IPv6 itself needs.
   ocaml_defaults += GNRC_NETIF_IPV6_GROUPS_NUMOF=8
-endif
-
-ifneq (,$(filter coap udp,$(ocaml_services)))
-  # What arrives is screened and copied on this thread. docs/networking.md has the depths.
-  ocaml_defaults += $(if $(filter native,$(CPU)),,GNRC_UDP_STACK_SIZE=1024)
+  ifneq (,$(filter coap udp,$(ocaml_services)))
+    # What arrives is screened and copied on this thread. docs/networking.md has the depths.
+    ocaml_defaults += $(if $(filter native,$(CPU)),,GNRC_UDP_STACK_SIZE=1024)
+  endif
+  ifneq (,$(filter tcp,$(ocaml_services)))
+    # See tcp_gnrc.c.
+    ocaml_wrapped += _gnrc_tcp_fsm
+  endif
 endif
 
 ifneq (,$(filter coap,$(ocaml_services)))

@@ -19,4 +19,7 @@ let () =
   let rec flood () = match Tcp.write ~timeout_ms:500 client long with Ok () -> flood () | error -> error in
   tell "half taken" (flood ());
   tell "after that" (Tcp.write client "rest");
-  tell "the peer" (drain server)
+  tell "the peer" (drain server);
+  Tcp.close client;
+  (* The handler ends with the connection, and so does the program. *)
+  ignore (Tcp.on_readable server (fun () -> hear "handler" server))

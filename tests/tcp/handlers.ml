@@ -38,14 +38,15 @@ let () =
     length
   in
   let interject () =
-    while Tcp.write ~timeout_ms:0 client short <> Ok () do
+    let pos = ref 0 in
+    while !pos < 300 do
+      pos := !pos + ok (Tcp.write_some client short ~pos:!pos ~len:(300 - !pos));
       if Tcp.is_readable server then ignore (take ()) else Timer.sleep_ms 1
     done
   in
-  ignore (Timer.after ~ms:20 (fun () -> interject (); ignore (Tcp.on_readable server (fun () -> ignore (take ())))));
+  let go_on () = if take () = 0 then Tcp.close server in
+  ignore (Timer.after ~ms:20 (fun () -> interject (); ignore (Tcp.on_readable server go_on)));
   tell "long" (Tcp.write client long);
   Tcp.close client;
   while Buffer.length heard < 6300 do Timer.sleep_ms 5 done;
-  Printf.printf "unmixed: %b\n" (List.mem (Buffer.contents heard) [ long ^ short; short ^ long ])
-
-(* The program ends, since the last handler does at the end of its input. *)
+  Printf.printf "unmixed: %b\n" (Buffer.contents heard = long ^ short)

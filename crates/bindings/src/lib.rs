@@ -21,7 +21,8 @@ pub mod standard_input;
 pub mod time;
 
 use board::{cpu_id, name, reboot, rng, watchdog};
-use network::{coap, coap::dtls, dns, ip, ipv6, net, tcp, udp};
+use network::{coap, coap::dtls, dns, ip, ipv6, net, rpl, tcp, udp};
+use power::wake;
 use restart::{crash, reset};
 use time::{clock, micros, timer};
 
@@ -52,6 +53,7 @@ bindings! {
         led::Leds,
         line_ends::System,
         message::Messages,
+        power::Power,
         pwm::Pwm,
         rtc::Rtc,
         saul::Saul,
@@ -64,8 +66,8 @@ bindings! {
     nested {
         cpu_id::CpuId, name::Named, reboot::Reboot, rng::Rng, watchdog::Watchdog,
         coap::Coap, dtls::Dtls, ipv6::System, net::Net, udp::Udp,
-        dns::Dns, ip::Ip, tcp::Tcp,
-        crash::Crashes, reset::Resets,
+        dns::Dns, ip::Ip, rpl::Rpl, tcp::Tcp,
+        crash::Crashes, reset::Resets, wake::Wake,
         clock::Clock, micros::Micros, timer::Timer,
     }
 }

@@ -68,6 +68,7 @@ cases! {
     overdue: "--quiet",
     overdue_microseconds: "--quiet",
     pins: "--gc-stress",
+    power: "--quiet",
     read_gets_the_bytes_of_an_unfinished_line: "",
     resets: "",
     rtc: "--gc-stress",

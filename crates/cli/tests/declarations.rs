@@ -219,6 +219,10 @@ fn constructors_have_the_order_of_their_variants() {
         assert_eq!(constructors(module, ocaml), variants(file, rust, success));
     }
     assert_eq!(
+        names("pkg/ocaml_vm/network.h", "enum {", "}", ','),
+        variants("network/tcp", "Condition", None)
+    );
+    assert_eq!(
         names("ocaml-lib/riot_coap.ml", "type dropped = {", "}", ';'),
         variants("network/station", "Cause", None)
     );

@@ -50,6 +50,7 @@ cases! {
     handlers: "",
     ocaml5_fibers: "--virtual-time",
     outage: "--virtual-time",
+    radio: "--virtual-time",
 }
 
 #[test]

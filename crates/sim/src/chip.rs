@@ -39,6 +39,10 @@ pub(crate) struct Chip {
     pub pins: BTreeMap<Pin, Setting>,
     /// The pins that have ever been armed. As on an nRF52, each keeps its line.
     pub interrupts: BTreeMap<Pin, Option<Edge>>,
+    /// The pin that ends a sleep of the whole board.
+    pub sensed: Option<Pin>,
+    /// The console's receiver is off.
+    pub is_deaf: bool,
     pub network: Network,
     pub tls: Sessions<ocaml_riot_tls::Session>,
     pub wall: wall::Setting,

@@ -14,6 +14,7 @@ mod files;
 mod foreign;
 mod network;
 mod pins;
+mod power;
 mod pwm;
 mod resets;
 mod rtc;

@@ -117,6 +117,7 @@ impl World<'_> {
                 if level { "high" } else { "low" }
             ));
         }
+        self.chip.woken |= self.chip.sensed == Some(pin);
         let edge = if level { Edge::Rising } else { Edge::Falling };
         let armed = self.chip.interrupts.get(&pin).copied().flatten();
         if armed.is_some_and(|armed| armed == edge || armed == Edge::Both) {

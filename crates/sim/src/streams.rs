@@ -131,6 +131,9 @@ impl<'a> Streams<'a> {
 impl World<'_> {
     /// A byte arrives from the script's terminal.
     pub fn type_byte(&mut self, byte: u8) {
+        if self.chip.is_deaf {
+            return;
+        }
         if self.chip.typed.len() < TYPE_AHEAD {
             self.chip.typed.push_back(byte);
         } else {

@@ -1,4 +1,4 @@
-//! The watchdog of an nRF52840. Only its own bite stops it: it runs on through a reboot.
+//! The watchdog of an nRF52840. Only its own bite or System OFF stops it: it runs on through a reboot.
 
 use ocaml_riot_bindings::board::watchdog::Watchdog;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
@@ -18,11 +18,16 @@ impl World<'_> {
         self.chip.deadlines.contains_key(WATCHDOG)
     }
 
+    pub fn stop_watchdog(&mut self) {
+        *self.state() = Countdown(None);
+        self.chip.deadlines.remove(WATCHDOG);
+    }
+
     /// Puts the bite among the chip's deadlines, which a reset clears.
     pub fn schedule_watchdog(&mut self) {
         if let Countdown(Some((timeout, kicked))) = *self.state() {
             let action = |world: &mut World<'_>| {
-                *world.state() = Countdown(None);
+                world.stop_watchdog();
                 world.reset(
                     Reason::Watchdog,
                     format_args!("the watchdog resets the board"),

@@ -140,6 +140,7 @@ impl<'a> World<'a> {
         self.reset_pins();
         self.files.iter_mut().for_each(Folder::reset);
         self.chip = Chip::default();
+        self.link.set_radio(true);
         self.foreign.link.close();
         self.schedule_watchdog();
         // A reset takes time, so that even a program that does nothing else reaches the limit.

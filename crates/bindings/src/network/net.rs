@@ -6,6 +6,9 @@ use core::net::Ipv6Addr;
 use ocaml_riot_vm::{Result, Service, Value, Vm};
 
 pub trait Net {
+    /// Whether the stack speaks IPv4 too, even if the node has no such address yet.
+    const HAS_IPV4: bool;
+
     /// The number of an interface, which is never 0.
     fn nth_interface(&mut self, index: usize) -> Option<u16>;
     /// One of the unicast addresses of an interface that exists.
@@ -22,13 +25,14 @@ pub(super) fn exists(board: &mut impl Net, interface: u16) -> bool {
 
 /// Refuses what a board need not be asked to send to. A link-local address without an interface
 /// gets the node's only one, so that it equals the address that an answer comes from.
-pub(super) fn destination(
-    board: &mut impl Net,
+pub(super) fn destination<B: Net>(
+    board: &mut B,
     to: Endpoint,
 ) -> core::result::Result<Endpoint, Unsent> {
     let ip = to.address.ip();
     let interface = match to.address.interface() {
         _ if to.port == 0 || ip.to_canonical().is_unspecified() => None,
+        _ if !B::HAS_IPV4 && to.address.v4().is_some() => None,
         0 if ip.is_unicast_link_local() => board
             .nth_interface(0)
             .filter(|_| board.nth_interface(1).is_none()),
@@ -60,6 +64,7 @@ fn member<B: Net>(vm: &mut Vm<B>, group: Value, member: bool) -> Result<i32> {
     }))
 }
 
+/// The network's services name GNRC's modules. `Makefile.dep` replaces them if the stack is lwIP.
 pub const SERVICE: Service = Service::named("net")
     .modules(&[
         "netdev_default",

@@ -8,7 +8,7 @@ use ocaml_riot_vm::{Result, Service, Value, Vm};
 pub const CONNECTIONS: usize = 4;
 pub const LISTENERS: usize = 2;
 
-/// OCaml's `condition` has the same order. All after `Open` are failures, and final.
+/// OCaml's `condition` and `network.h` have the same order. All after `Open` are failures, and final.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Condition {
@@ -181,7 +181,9 @@ fn stop<B: Tcp>(vm: &mut Vm<B>, listener: i32) {
     }
 }
 
-pub const SERVICE: Service = Service::named("tcp").needs(&[&super::net::SERVICE]);
+pub const SERVICE: Service = Service::named("tcp")
+    .modules(&["gnrc_tcp"])
+    .needs(&[&super::net::SERVICE]);
 
 ocaml_riot_vm::primitives! {
     for Tcp, needs SERVICE;

@@ -30,8 +30,12 @@ impl Socket {
     /// Keeps a datagram that has arrived, or counts it.
     pub fn deliver(&mut self, from: Endpoint, datagram: &[u8]) {
         if !self.inbox.push(from, datagram) {
-            self.dropped.add_one();
+            self.count_dropped();
         }
+    }
+
+    pub fn count_dropped(&mut self) {
+        self.dropped.add_one();
     }
 }
 

@@ -10,11 +10,15 @@ use socket2::{Domain, Socket, Type};
 /// What a board that is unplugged gets for port 0.
 pub const FIRST_EPHEMERAL: u16 = 49_152;
 
+/// The host would let it grow to megabytes, so a peer that does not read would long go unnoticed.
+const SEND_BUFFER: usize = 64 * 1024;
+
 /// It lasts through resets.
 pub struct Link {
     /// Otherwise it reaches only the host's loopback.
     has_host_network: bool,
     is_up: Cell<bool>,
+    is_radio_on: Cell<bool>,
 }
 
 pub fn on_loopback(port: u16) -> Endpoint {
@@ -35,6 +39,9 @@ pub fn from_host(socket: SocketAddr) -> Endpoint {
 pub fn socket_for(address: SocketAddr, kind: Type) -> io::Result<Socket> {
     let socket = Socket::new(Domain::for_address(address), kind, None)?;
     socket.set_nonblocking(true)?;
+    if kind == Type::STREAM {
+        socket.set_send_buffer_size(SEND_BUFFER)?;
+    }
     if address.is_ipv6() {
         socket.set_only_v6(true)?;
     }
@@ -46,11 +53,16 @@ impl Link {
         Self {
             has_host_network,
             is_up: Cell::new(true),
+            is_radio_on: Cell::new(true),
         }
     }
 
     pub fn is_up(&self) -> bool {
-        self.is_up.get()
+        self.is_up.get() && self.is_radio_on.get()
+    }
+
+    pub fn set_radio(&self, is_on: bool) {
+        self.is_radio_on.set(is_on);
     }
 
     pub fn set_up(&self, is_up: bool) {

@@ -18,6 +18,7 @@ use ocaml_riot_bindings::network::coap::do_chores;
 use ocaml_riot_bindings::network::dns::Dns;
 use ocaml_riot_bindings::network::ip::Ip;
 use ocaml_riot_bindings::network::net::Net;
+use ocaml_riot_bindings::network::rpl::Rpl;
 use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
 use ocaml_riot_bindings::network::{Endpoint, Sent, Unsent};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -29,6 +30,8 @@ use crate::world::{Time, World, micros};
 
 /// Standard input and due repetitions are looked for this often, while no datagram comes.
 const GLANCE: Duration = Duration::from_millis(20);
+
+const ROOT_RANK: u16 = 256;
 
 /// How the board is joined to the host.
 #[derive(Clone)]
@@ -64,6 +67,8 @@ pub(crate) struct Network {
     groups: BTreeSet<Ipv6Addr>,
     coap: coap::Layer,
     tcp: tcp::Layer,
+    /// The board's address, if it is the root of a mesh.
+    root: Option<Ipv6Addr>,
 }
 
 impl Network {
@@ -153,12 +158,17 @@ impl World<'_> {
 }
 
 impl Net for &mut World<'_> {
+    const HAS_IPV4: bool = true;
+
     fn nth_interface(&mut self, index: usize) -> Option<u16> {
         (index == 0).then_some(1)
     }
 
     fn nth_address(&mut self, _: u16, index: usize) -> Option<Ipv6Addr> {
-        (index == 0).then_some(Ipv6Addr::LOCALHOST)
+        [Ipv6Addr::LOCALHOST]
+            .into_iter()
+            .chain(self.chip.network.root)
+            .nth(index)
     }
 
     fn set_member(&mut self, _: u16, group: Ipv6Addr, member: bool) -> Opened {
@@ -184,6 +194,22 @@ impl Dns for &mut World<'_> {
             .get(index)
             .copied()
             .map(from_host)
+    }
+}
+
+/// The board has no neighbours, so the only mesh is one that it founds.
+impl Rpl for &mut World<'_> {
+    fn start_routing(&mut self, _: u16) -> Opened {
+        Ok(())
+    }
+
+    fn found_mesh(&mut self, _: u16, root: Ipv6Addr) -> Opened {
+        self.chip.network.root = Some(root);
+        Ok(())
+    }
+
+    fn mesh(&mut self) -> Option<(Ipv6Addr, u16)> {
+        self.chip.network.root.map(|root| (root, ROOT_RANK))
     }
 }
 

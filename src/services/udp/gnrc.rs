@@ -1,17 +1,14 @@
-//! UDP on `sock`. A datagram leaves GNRC's packet buffer as it arrives, so a socket that the
-//! program does not read cannot fill that.
+//! On GNRC's `sock`.
 
-use super::net::endpoints::{from_riot, in_one_part, sent, to_riot};
-use super::net::users;
+use super::INPUT;
+use crate::services::net::endpoints::{from_riot, in_one_part, sent, to_riot};
+use crate::services::net::users;
 use core::ptr::{null, null_mut, without_provenance_mut};
 use cty::c_void;
 use ocaml_riot_bindings::claims::Refusal;
 use ocaml_riot_bindings::network::udp::{SOCKETS, Socket, Udp};
 use ocaml_riot_bindings::network::{Address, Endpoint, Sent};
 use riot_sys::{sock_async_flags_t, sock_udp_ep_t, sock_udp_t};
-use riot_wrappers::mutex::Mutex;
-
-static INPUT: Mutex<[Socket; SOCKETS]> = Mutex::new([const { Socket::new() }; SOCKETS]);
 
 fn sock(socket: usize) -> *mut sock_udp_t {
     // SAFETY: it is plain data.
@@ -84,9 +81,4 @@ impl Udp for crate::Riot {
         // SAFETY: the sock is open, and the bytes are only read, during the call.
         sent(unsafe { riot_sys::sock_udp_sendv_aux(sock(socket), &parts, &to, null_mut()) })
     }
-}
-
-/// Leaves no socket open.
-pub fn release() {
-    ocaml_riot_bindings::network::udp::release_all(&mut crate::Riot);
 }

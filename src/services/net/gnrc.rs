@@ -1,4 +1,4 @@
-//! The network, on GNRC. Its threads only copy what arrives, and wake the VM's thread.
+//! On GNRC.
 
 use core::iter::successors;
 use core::net::Ipv6Addr;
@@ -9,6 +9,8 @@ use riot_sys as sys;
 
 /// An interface's number is that of its thread.
 impl Net for crate::Riot {
+    const HAS_IPV4: bool = false;
+
     fn nth_interface(&mut self, index: usize) -> Option<u16> {
         // SAFETY: it takes null or an interface, and interfaces are never removed.
         let next = |previous| NonNull::new(unsafe { sys::gnrc_netif_iter(previous) });
