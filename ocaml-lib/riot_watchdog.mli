@@ -1,6 +1,7 @@
 (** The hardware watchdog, which resets the board unless it is kicked in time. Most chips
     cannot stop it, so it has no [close], and it runs on after the program has ended. An nRF's
-    even runs on through [Board.reboot]: start it again with the same time-out, and kick it. *)
+    even runs on through [Board.reboot]: start it again with the same time-out, and kick it.
+    A firmware that takes updates hides that, so there each run may have another time-out, or none. *)
 
 type t
 

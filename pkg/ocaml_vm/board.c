@@ -63,6 +63,9 @@ int32_t ocaml_vm_adc_sample(unsigned line, unsigned bits)
 #include "vendor/platform.h"
 #endif
 
+/* In kept_watchdog.c. */
+bool ocaml_vm_watchdog_imitate(uint32_t timeout_ms);
+
 /* 0, -EINVAL for a time-out that the chip lacks, or -EBUSY if it is bound to another one. */
 int ocaml_vm_watchdog_start(uint32_t timeout_ms)
 {
@@ -77,6 +80,11 @@ int ocaml_vm_watchdog_start(uint32_t timeout_ms)
     __attribute__((unused)) const uint32_t ticks = (timeout_ms << 15) / MS_PER_SEC;
 #endif
 #if defined(MODULE_NRF5X_COMMON_PERIPH) && defined(NRF_WDT)
+#  ifdef OCAML_VM_UPDATE_BYTES
+    if (ocaml_vm_watchdog_imitate(timeout_ms)) {
+        return 0;
+    }
+#  endif
     /* It runs on through a reboot, and ignores any new setting. */
     if (NRF_WDT->RUNSTATUS) {
         if (NRF_WDT->CRV != ticks - 1) {

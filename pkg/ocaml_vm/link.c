@@ -7,7 +7,6 @@
 
 #include "modules.h"
 #include "mutex.h"
-#include "periph/flashpage.h"
 #include "periph/pm.h"
 #include "stdio_base.h"
 #include "thread.h"
@@ -26,16 +25,32 @@
 #  define FAREWELL_MS 100
 #endif
 
+#define GLANCE_MS 10
+
 void ocaml_vm_link_serve(void);
 void ocaml_vm_output_drain(void);
 
 /* A flag: the interrupt unlocks it, and the thread sleeps by locking it. */
 static mutex_t _work = MUTEX_INIT_LOCKED;
 
+static void _do_nothing(void *argument)
+{
+    (void)argument;
+}
+
+/* It is set while a host counts as being at work. */
+static ztimer_t _busy = { .callback = _do_nothing };
+
 static void *_run(void *argument)
 {
     while (true) {
-        mutex_lock(&_work);
+        /* Serving kicks the watchdog, which must not wait for a request that the line has lost. */
+        if (IS_USED(MODULE_PERIPH_WDT) && ztimer_is_set(ZTIMER_MSEC, &_busy)) {
+            ztimer_mutex_lock_timeout(ZTIMER_MSEC, &_work, GLANCE_MS);
+        }
+        else {
+            mutex_lock(&_work);
+        }
         ocaml_vm_link_serve();
     }
     return argument;
@@ -54,14 +69,6 @@ void ocaml_vm_link_wake(void)
     mutex_unlock(&_work);
 }
 
-static void _do_nothing(void *argument)
-{
-    (void)argument;
-}
-
-static ztimer_t _busy = { .callback = _do_nothing };
-
-/* For so long, a host counts as being at work. */
 void ocaml_vm_link_stay_busy(uint32_t ms)
 {
     ztimer_set(ZTIMER_MSEC, &_busy, ms);
@@ -70,7 +77,7 @@ void ocaml_vm_link_stay_busy(uint32_t ms)
 void ocaml_vm_link_await_quiet(void)
 {
     while (ztimer_is_set(ZTIMER_MSEC, &_busy)) {
-        ztimer_sleep(ZTIMER_MSEC, 10);
+        ztimer_sleep(ZTIMER_MSEC, GLANCE_MS);
     }
 }
 
@@ -94,24 +101,6 @@ void ocaml_vm_link_restart(void)
     ztimer_sleep(ZTIMER_MSEC, FAREWELL_MS);
     pm_reboot();
 }
-
-/*
- * No driver for flash expects a second caller, and this thread may interrupt a file system's write.
- * So the linker sends everyone's calls here.
- */
-static mutex_t _flash = MUTEX_INIT;
-
-#define IN_TURN(name, parameters, arguments) \
-    void __real_##name parameters;           \
-    void __wrap_##name parameters            \
-    {                                        \
-        mutex_lock(&_flash);                 \
-        __real_##name arguments;             \
-        mutex_unlock(&_flash);               \
-    }
-
-IN_TURN(flashpage_erase, (unsigned page), (page))
-IN_TURN(flashpage_write, (void *to, const void *bytes, size_t length), (to, bytes, length))
 
 #else
 /* ISO C forbids a file that declares nothing. */

@@ -52,8 +52,8 @@ ifneq (,$(filter-out $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
     endif
   endif
 endif
-# `push` compiles the program itself, which may not compile before `ocaml-bind`.
-ifneq (,$(filter-out push ocaml-bind $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
+# `push` and `pack` compile the program themselves, and it may not compile before `ocaml-bind`.
+ifneq (,$(filter-out push pack ocaml-bind $(ocaml_passive_goals),$(or $(MAKECMDGOALS),all)))
   ocaml_needs := $(shell $(ocaml_riot) riot needs $(ocaml_arguments) $(ocaml_updates) && echo compiled)
   ifeq (,$(filter compiled,$(ocaml_needs)))
     $(error ocaml-riot could not compile the program)

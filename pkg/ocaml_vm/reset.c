@@ -14,11 +14,11 @@ uint32_t ocaml_vm_reset_cause(void)
     const uint32_t flags = NRF_POWER->RESETREAS;
 
     NRF_POWER->RESETREAS = flags;
-    /* A brownout clears them, as a power cut does. */
+    /* A brownout clears them, as a power cut does. On an nRF52 the pin may set others too (erratum 136). */
     return flags == 0 ? POWER_ON
+         : flags & POWER_RESETREAS_RESETPIN_Msk ? RESET_PIN
          : flags & POWER_RESETREAS_DOG_Msk ? WATCHDOG
          : flags & (POWER_RESETREAS_SREQ_Msk | POWER_RESETREAS_LOCKUP_Msk) ? SOFTWARE
-         : flags & POWER_RESETREAS_RESETPIN_Msk ? RESET_PIN
          : WAKE;
 #elif defined(CPU_STM32) && defined(RCC_CSR_RMVF) && defined(RCC_CSR_IWDGRSTF) && defined(RCC_CSR_SFTRSTF)
     const uint32_t flags = RCC->CSR;
@@ -33,14 +33,19 @@ uint32_t ocaml_vm_reset_cause(void)
                          | RCC_CSR_BORRSTF
 #  endif
     ;
+    const uint32_t watchdogs = RCC_CSR_IWDGRSTF
+#  ifdef RCC_CSR_WWDGRSTF
+                             | RCC_CSR_WWDGRSTF
+#  endif
+    ;
 
     RCC->CSR |= RCC_CSR_RMVF;
-    /* Every reset pulls the pin too. */
-    return flags & RCC_CSR_IWDGRSTF ? WATCHDOG
+    /* Every reset pulls the pin too, but for the one that ends Standby. */
+    return flags & watchdogs ? WATCHDOG
          : flags & RCC_CSR_SFTRSTF ? SOFTWARE
          : flags & power ? POWER_ON
          : flags & RCC_CSR_PINRSTF ? RESET_PIN
-         : UNKNOWN;
+         : WAKE;
 #elif defined(PM_RCAUSE_POR) || defined(RSTC_RCAUSE_POR)
     /* All SAM0 chips have the same bits: power, two brownouts, and from bit 4 the other four. */
 #  ifdef PM_RCAUSE_POR

@@ -1,4 +1,4 @@
-# A firmware that takes updates, and `make push`. docs/updates.md describes both.
+# A firmware that takes updates, `make push` and `make pack`. docs/updates.md describes them.
 
 ifneq (,$(and $(filter update,$(ocaml_services)),$(filter-out info-%,$(or $(MAKECMDGOALS),all))))
   ifeq (,$(ocaml_updates))
@@ -27,6 +27,11 @@ ifneq (,$(filter link,$(ocaml_services)))
     $(error with $(ocaml_remote), OCAML_UPDATE = serial would take programs from the network, so it needs OCAML_UPDATE_KEY)
   endif
   CFLAGS += -DOCAML_VM_LINK
+endif
+
+# See flash.c.
+ifneq (,$(filter link $(if $(filter kinetis,$(CPU)),update $(if $(filter-out 0,$(SLOT_AUX_LEN)),files)),$(ocaml_services)))
+  CFLAGS += -DOCAML_VM_GUARD_FLASH
   LINKFLAGS += $(call ocaml_wrap,flashpage_erase flashpage_write)
 endif
 
@@ -39,3 +44,8 @@ else
 	  $(call ocaml_option,application,$(if $(strip $(OCAML_UPDATE_KEY)),$(OCAML_UPDATE_NAME))) \
 	  $(call ocaml_option,port,$(PORT)) $(call ocaml_option,baud,$(BAUD)) $(OCAML_PUSH_FLAGS)
 endif
+
+.PHONY: pack
+pack:
+	$(Q)$(ocaml_riot) pack $(ocaml_arguments) $(call ocaml_option,native,$(OCAML_NATIVE)) \
+	  $(call ocaml_option,application,$(OCAML_UPDATE_NAME)) $(OCAML_PACK_FLAGS)

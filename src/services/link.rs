@@ -41,18 +41,18 @@ pub fn receive(byte: u8) -> impl Iterator<Item = u8> {
     text
 }
 
-/// For the link's thread alone, when it has been woken.
+/// For the link's thread alone. There may be no request.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ocaml_vm_link_serve() {
     static mut SERVER: Server = Server::NEW;
+    #[cfg(service = "watchdog")]
+    super::watchdog::kick_if_running();
     let server = &raw mut SERVER;
     // SAFETY: the receiver only computes, and no other thread has the server.
     let (frame, server) = unsafe { (RECEIVER.with(Receiver::collect), &mut *server) };
     let Some(request) = frame.as_ref().and_then(|frame| frame.message()) else {
         return;
     };
-    #[cfg(service = "watchdog")]
-    super::watchdog::kick_if_running();
     let mut answer = heapless::Vec::<u8, MOST_SENT>::new();
     let out = &mut |byte| _ = answer.push(byte);
     let next = Riot.with_updater(|updater, chip| server.serve(updater, chip, &request, out));

@@ -134,6 +134,8 @@ extern "C" fn ocaml_vm_note_trial_expired() {
 /// Picks the program, and starts what must run beside it.
 #[inline(never)]
 fn boot() {
+    #[cfg(service = "watchdog")]
+    super::watchdog::adopt();
     let _is_update = Riot.with_updater(|updater, chip| {
         updater.boot(chip);
         ocaml_vm_update_set_trial(updater.trial_ms(chip).unwrap_or(0));

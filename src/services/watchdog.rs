@@ -21,9 +21,27 @@ impl Watchdog for crate::Riot {
     }
 
     fn kick_watchdog(&mut self) {
+        #[cfg(not(service = "update"))]
+        use riot_sys::wdt_kick as kick;
         // SAFETY: the watchdog runs.
-        unsafe { riot_sys::wdt_kick() }
+        unsafe { kick() }
     }
+}
+
+// `pkg/ocaml_vm/kept_watchdog.c` defines and documents these.
+#[cfg(service = "update")]
+unsafe extern "C" {
+    #[link_name = "ocaml_vm_watchdog_adopt"]
+    pub safe fn adopt();
+    #[link_name = "ocaml_vm_watchdog_kick"]
+    fn kick();
+}
+
+/// That file's imitation calls this just before it resets the board.
+#[cfg(service = "update")]
+#[unsafe(no_mangle)]
+extern "C" fn ocaml_vm_note_watchdog() {
+    crate::restart::note(ocaml_riot_bindings::restart::reset::Reason::Watchdog);
 }
 
 /// A transfer over the link holds up the program, or may be meant to mend it.

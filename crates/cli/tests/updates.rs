@@ -17,6 +17,7 @@ use ocaml_riot::program::Program;
 use ocaml_riot::tool;
 use ocaml_riot::update::firmware::Firmware;
 use ocaml_riot_sim::{Options, POWER_CUT};
+use ocaml_riot_update::{link, requests::kind};
 use ocaml_riot_vm::host::{Plain, Settings};
 use tempfile::TempDir;
 use testkit::root;
@@ -183,6 +184,22 @@ fn an_update_stays_only_if_it_confirms() {
     assert_eq!(
         desk.run(KEYED, &[&spinning, b"reboot\nspin\n"]),
         "two, confirmed, power on\ninstalled\none, trial, reboot\ntwo, rolled back, trial expired\nexit 0\n"
+    );
+}
+
+#[test]
+fn a_watchdog_does_not_outlast_its_program() {
+    let desk = Desk::new();
+    desk.node("one", "ignore (Riot.Watchdog.start ~timeout_ms:5000)");
+    desk.node(
+        "two",
+        "Riot.(ignore (Watchdog.start ~timeout_ms:9000); Timer.sleep_s 8; print_endline \"alive\")",
+    );
+    let update = offer(&desk.pack("two", "--key own.pem --sequence 1"));
+    let start = "confirmed, power on\ninstalled\ntwo, trial, reboot\n";
+    assert_eq!(
+        desk.run(KEYED, &[&update, b"own\nreboot\nconfirm\nsleep\nown\nsleep\n"]),
+        format!("one, {start}alive\ntwo, confirmed, watchdog\nexit 0\n")
     );
 }
 
@@ -451,6 +468,26 @@ fn a_push_replaces_a_program_whatever_it_is_doing() {
         terminal.read_exact(&mut byte).unwrap();
         shown.extend(byte);
     }
+}
+
+#[test]
+fn a_starving_watchdog_waits_for_a_slow_host() {
+    let desk = Desk::new();
+    desk.write(
+        "main.ml",
+        "open Riot let () = ignore (read_line ()); ignore (Watchdog.start ~timeout_ms:50);
+        Timer.sleep_ms 500; print_endline \"outlived\"; Timer.sleep_s 999",
+    );
+    let _board = desk.start_board(".");
+    let mut port = File::options();
+    let mut port = port.read(true).write(true).open(desk.path("port")).unwrap();
+    let mut sent = Vec::new();
+    link::send(kind::ABOUT, 1, &[], &mut |byte| sent.push(byte));
+    port.write_all(&[&sent[..], b"\r"].concat()).unwrap();
+    desk.await_text("board.log", "the watchdog resets the board");
+    let mut shown = [0; 4096];
+    let count = port.read(&mut shown).unwrap();
+    assert!(shown[..count].ends_with(b"outlived\n"));
 }
 
 /// Text that is unlike any program.

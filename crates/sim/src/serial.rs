@@ -76,6 +76,10 @@ impl World<'_> {
             text.for_each(|byte| self.type_byte(byte));
             frame.inspect(|frame| self.serve(frame));
         }
+        // The host may be about to mend a program that hangs.
+        if (self.serial.as_ref()).is_some_and(|serial| serial.busy_until > self.now) {
+            (&mut *self).kick_watchdog();
+        }
     }
 
     /// The flash takes no time here, since the program would have to run meanwhile.
@@ -94,7 +98,6 @@ impl World<'_> {
         if next == Next::Restart {
             self.reset(Reason::Push, format_args!("the host resets the board"));
         }
-        (&mut *self).kick_watchdog();
     }
 
     /// Lets a transfer finish.

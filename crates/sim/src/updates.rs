@@ -80,6 +80,10 @@ impl Slots {
         self
     }
 
+    pub(crate) fn has_firmware(&self) -> bool {
+        !self.chip.firmware.first_program.is_empty()
+    }
+
     pub(crate) fn installed(&self) -> Option<Installed> {
         self.updater.runs_update().then_some(())?;
         let (file, firmware) = (self.updater.program(&self.chip)?, &self.chip.firmware);

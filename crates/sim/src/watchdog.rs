@@ -23,8 +23,16 @@ impl World<'_> {
         self.chip.deadlines.remove(WATCHDOG);
     }
 
+    /// A firmware that takes updates hides the old watchdog, since the program may be another.
+    pub fn boot_watchdog(&mut self) {
+        if self.slots.has_firmware() {
+            self.stop_watchdog();
+        }
+        self.schedule_watchdog();
+    }
+
     /// Puts the bite among the chip's deadlines, which a reset clears.
-    pub fn schedule_watchdog(&mut self) {
+    fn schedule_watchdog(&mut self) {
         if let Countdown(Some((timeout, kicked))) = *self.state() {
             let action = |world: &mut World<'_>| {
                 world.stop_watchdog();

@@ -142,7 +142,7 @@ impl<'a> World<'a> {
         self.chip = Chip::default();
         self.link.set_radio(true);
         self.foreign.link.close();
-        self.schedule_watchdog();
+        self.boot_watchdog();
         // A reset takes time, so that even a program that does nothing else reaches the limit.
         self.pass(if self.boots == 0 { 0 } else { 1000 });
         if self.boots > 0 {
