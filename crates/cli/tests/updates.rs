@@ -198,7 +198,10 @@ fn a_watchdog_does_not_outlast_its_program() {
     let update = offer(&desk.pack("two", "--key own.pem --sequence 1"));
     let start = "confirmed, power on\ninstalled\ntwo, trial, reboot\n";
     assert_eq!(
-        desk.run(KEYED, &[&update, b"own\nreboot\nconfirm\nsleep\nown\nsleep\n"]),
+        desk.run(
+            KEYED,
+            &[&update, b"own\nreboot\nconfirm\nsleep\nown\nsleep\n"]
+        ),
         format!("one, {start}alive\ntwo, confirmed, watchdog\nexit 0\n")
     );
 }
@@ -280,6 +283,10 @@ fn mistakes_are_named() {
             "build --update-key public.pem --native -o x",
             "cannot have native code",
         ),
+        (
+            "pack --key own.pem --sequence 1 -o other.pem",
+            "other.pem is a private key, and would be lost",
+        ),
         ("run --update-key own.pem", "own.pem is a private key"),
         ("run --update-key none.pem", "openssl genpkey"),
         (
@@ -330,6 +337,19 @@ fn a_firmware_takes_the_families_that_its_board_has() {
             "{word}"
         );
     }
+}
+
+#[test]
+fn a_firmware_for_updates_keeps_its_quick_calls_of_c() {
+    let desk = Desk::new();
+    let example = root().join("examples/sht3x");
+    let mut build = desk.command("build --update-serial --foreign -o program.rs");
+    build.arg(example);
+    assert_eq!(transcript(build), "exit 0\n");
+    assert!(
+        desk.read("program.rs")
+            .contains("Primitive after quick_call")
+    );
 }
 
 /// The simulator's own `run`, so that the programs are compiled once for all cuts.
@@ -476,7 +496,7 @@ fn a_starving_watchdog_waits_for_a_slow_host() {
     desk.write(
         "main.ml",
         "open Riot let () = ignore (read_line ()); ignore (Watchdog.start ~timeout_ms:50);
-        Timer.sleep_ms 500; print_endline \"outlived\"; Timer.sleep_s 999",
+        Timer.sleep_ms 200; print_endline \"outlived\"; Timer.sleep_s 999",
     );
     let _board = desk.start_board(".");
     let mut port = File::options();

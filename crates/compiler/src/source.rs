@@ -112,17 +112,18 @@ impl Compiled {
     }
 
     /// Source that defines `fn interpret(vm) -> i32` for these opcodes, and all that it calls.
-    pub(crate) fn interpreter_source(&self, numbering: &Numbering) -> String {
+    pub(crate) fn interpreter_source(
+        &self,
+        numbering: &Numbering,
+        quick_calls: Option<String>,
+    ) -> String {
         let numbered = numbering.0.iter().enumerate().filter(|(_, opcode)| {
             !matches!(
                 opcode,
                 Opcode::Halt | Opcode::Native | Opcode::NativeDescriptor
             )
         });
-        // An update numbers the primitives in its own way.
-        let is_trimmed = std::ptr::eq(numbering, &self.trimmed.numbering);
-        let quick_calls =
-            (self.quick_calls()).filter(|_| is_trimmed && numbering.0.contains(&Opcode::Primitive));
+        let quick_calls = quick_calls.filter(|_| numbering.0.contains(&Opcode::Primitive));
         let arms: String = numbered
             .map(|(number, opcode)| match opcode {
                 Opcode::Primitive if quick_calls.is_some() => {
@@ -164,7 +165,8 @@ fn interpret(vm: &mut ocaml_riot_vm::Vm<Board>) -> i32 {{
         let hosted = image.link(HOSTED_FLASH, hosted_ram);
         let (directives, primitives) = (directives(image), primitive_table(self.primitives()));
         let parts = part_set(self.parts(arena));
-        let interpreter = self.interpreter_source(&image.numbering);
+        let quick_calls = crate::shim::rust::quick_calls(self.primitives(), "number");
+        let interpreter = self.interpreter_source(&image.numbering, quick_calls);
         Ok(format!(
             r#"// Written by ocaml-riot, for a VM with these features: {features}
 

@@ -67,10 +67,11 @@ impl Compiled {
         let (count, ids) = (primitives.len(), primitives.iter().map(|(id, _)| id));
         let ids: Vec<_> = ids.collect();
         let table = primitive_table(primitives.iter().map(|(_, row)| row));
-        let (directives, interpreter) = (
-            directives(image),
-            self.interpreter_source(&Numbering::full()),
-        );
+        let rows = primitives.iter().map(|(_, row)| row);
+        let quick_calls = crate::shim::rust::quick_calls(rows, "place_of(number)");
+        let places = if quick_calls.is_some() { count } else { 0 };
+        let interpreter = self.interpreter_source(&Numbering::full(), quick_calls);
+        let directives = directives(image);
         // A later program may need any part. Whether there is an observer is up to the board.
         let parts = part_set(!Part::Observer.bit());
         Ok(format!(
@@ -117,6 +118,16 @@ pub fn bases(image: &[u8]) -> [u32; 2] {{
     }}
 }}
 
+/// For each of the image's primitives, its place among the firmware's. Only quick calls need that.
+static mut PLACES: [u16; {places}] = [0; {places}];
+
+#[allow(dead_code)]
+#[inline(always)]
+fn place_of(number: u16) -> u16 {{
+    // SAFETY: `run` has filled in one for each primitive that the image numbers.
+    unsafe {{ (&raw const PLACES).cast::<u16>().add(number.into()).read() }}
+}}
+
 {interpreter}
 /// Runs an image from its start, and gives its exit status. `imports` are the places of its
 /// primitives among the firmware's.
@@ -127,10 +138,16 @@ pub fn bases(image: &[u8]) -> [u32; 2] {{
 pub unsafe fn run(board: Board, image: &[u8], imports: impl Iterator<Item = usize>, statics_bytes: u32, arena_bytes: u32) -> i32 {{
     static mut IMPORTS: [core::mem::MaybeUninit<ocaml_riot_vm::Entry<Board>>; {count}] = [core::mem::MaybeUninit::uninit(); {count}];
     let (table, mut base, [flash, ram]) = (&raw mut IMPORTS, core::ptr::null_mut::<u8>(), bases(image));
-    // SAFETY: the caller has the table and the RAM alone, and vouches for the image.
+    let places = &raw mut PLACES;
+    // SAFETY: the caller has the tables and the RAM alone, and vouches for the image.
     let vm = &mut unsafe {{
-        for (place, &entry) in (*table).iter_mut().zip(imports.filter_map(|number| PRIMITIVES.get(number))) {{
-            place.write(entry);
+        for (number, place) in imports.enumerate() {{
+            if let (Some(import), Some(&entry)) = ((*table).get_mut(number), PRIMITIVES.get(place)) {{
+                import.write(entry);
+            }}
+            if let Some(known) = (*places).get_mut(number) {{
+                *known = place as u16;
+            }}
         }}
         if IMAGE_ROOM != 0 {{
             assert!(image.len() <= (ram - flash) as usize);

@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ocaml_riot_compiler::Backtraces;
 
 use crate::compilation::Compilation;
 use crate::interrupt::Output;
-use crate::update::packing::Packing;
+use crate::update::{keys, packing::Packing};
 
 #[derive(clap::Args)]
 #[command(mut_arg("key", |key| key.required(true)))]
@@ -30,6 +30,11 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         output,
     } = &mut arguments;
     packing.check()?;
+    ensure!(
+        !keys::is_private(output),
+        "{} is a private key, and would be lost\nhelp: give -o the name for the update",
+        output.display()
+    );
     compilation.backtrace.get_or_insert(Backtraces::Names);
     let packed = packing.signed(&compilation.compile()?, &compilation.program)?;
     Output::create(output)

@@ -32,6 +32,11 @@ pub fn private(path: &Path) -> Result<KeyPair> {
     KeyPair::from_pem(&text).map_err(|_| misfit(path, &text, "private"))
 }
 
+/// Whether the file holds a key that could sign. An update is no text, whatever it holds.
+pub fn is_private(path: &Path) -> bool {
+    path.is_file() && fs::read_to_string(path).is_ok_and(|text| text.contains("PRIVATE KEY-----"))
+}
+
 pub fn public(path: &Path) -> Result<[u8; 32]> {
     let text = read(path)?;
     // Anyone could sign for a key of small order.

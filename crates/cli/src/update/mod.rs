@@ -6,7 +6,7 @@ mod console;
 pub mod families;
 pub mod firmware;
 pub(crate) mod history;
-mod keys;
+pub(crate) mod keys;
 pub mod packing;
 pub(crate) mod port;
 mod progress;

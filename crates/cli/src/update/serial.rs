@@ -21,6 +21,7 @@ use super::{advice, history};
 const GREETING_PAUSE: Duration = Duration::from_millis(50);
 const PAUSE: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(10);
+const LEAST_SENDINGS: u32 = 8;
 /// Well within the time for which a request keeps the board from restarting.
 const KEEP_ALIVE: Duration = Duration::from_millis(300);
 /// A transfer is begun so often, if resets break it off.
@@ -30,14 +31,30 @@ const BRIEF: Duration = Duration::from_millis(500);
 
 type Answer = Result<Vec<u8>, Refusal>;
 
+/// How long the last answers took, repetitions included.
+#[derive(Default)]
+struct Delays([Duration; 3]);
+
+impl Delays {
+    fn note(&mut self, delay: Duration) {
+        self.0.rotate_left(1);
+        self.0[2] = delay;
+    }
+
+    /// Repetitions would only hold up a board that is slow. It is so each time, unlike a noisy line.
+    fn pause(&self) -> Duration {
+        let least = self.0.into_iter().min().unwrap_or_default();
+        (3 * least).clamp(PAUSE, PATIENCE / 3)
+    }
+}
+
 pub struct Link {
     pub port: Port,
     unread: VecDeque<u8>,
     receiver: Receiver,
     console: Console,
     tag: u16,
-    /// How long the last answer took.
-    delay: Duration,
+    delays: Delays,
 }
 
 impl Link {
@@ -49,7 +66,7 @@ impl Link {
             console: Console::default(),
             // The board must not take the first request for a repetition of another host's last.
             tag: fastrand::u16(..),
-            delay: Duration::ZERO,
+            delays: Delays::default(),
         }
     }
 
@@ -79,13 +96,12 @@ impl Link {
         self.tag = self.tag.wrapping_add(1);
         let mut request = Vec::new();
         link::send(kind, self.tag, payload, &mut |byte| request.push(byte));
-        // Repetitions would only hold up a board that is slow.
         let pause = match kind {
             kind::ABOUT => GREETING_PAUSE,
-            _ => (3 * self.delay).clamp(PAUSE, PATIENCE / 3),
+            _ => self.delays.pause(),
         };
         let since = Instant::now();
-        while since.elapsed() < PATIENCE {
+        while since.elapsed() < PATIENCE.max(LEAST_SENDINGS * pause) {
             self.port.write(&request)?;
             let until = Instant::now() + self.wire_time(request.len()) + pause;
             while let Some(left) = until.checked_duration_since(Instant::now()) {
@@ -93,7 +109,7 @@ impl Link {
                     && let Some(answer) = frame.message()
                     && (answer.kind, answer.tag) == (kind | ANSWER, self.tag)
                 {
-                    self.delay = since.elapsed();
+                    self.delays.note(since.elapsed());
                     return read_answer(answer.payload);
                 }
             }
@@ -205,4 +221,19 @@ fn read_answer(payload: &[u8]) -> Result<Answer> {
     }
     let refusal = Refusal::ALL.into_iter().find(|&it| it as u8 == status);
     refusal.map(Err).context(STRANGE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_board_that_is_always_slow_is_asked_less_often() {
+        let mut delays = Delays::default();
+        let pauses = [30, 1030, 2030, 30, 900, 900, 900].map(|ms| {
+            delays.note(Duration::from_millis(ms));
+            delays.pause().as_millis()
+        });
+        assert_eq!(pauses, [1000, 1000, 1000, 1000, 1000, 1000, 2700]);
+    }
 }

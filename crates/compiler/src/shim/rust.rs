@@ -2,7 +2,6 @@
 //! words in the [quick](ocaml_riot_vm::interpreter::quick) way.
 
 use super::{Mode, Shim};
-use crate::Compiled;
 use ocaml_riot_vm::shim::{Answer, Parameter};
 
 /// Where C widens small arguments and results to a word, so that a function needs no shim.
@@ -113,42 +112,44 @@ pub(crate) fn modules<'a>(
     shims.map(|shim| shim.rust()).collect()
 }
 
-impl Compiled {
-    /// Source that defines `quick_call`, which goes before the handler of `Primitive` in the trimmed
-    /// image, if any shim is quick.
-    pub(crate) fn quick_calls(&self) -> Option<String> {
-        let mut arms = String::new();
-        for (number, row) in self.primitives().enumerate() {
-            if let Some(shim) = Shim::of(row).filter(Shim::is_quick) {
-                let words = shim
-                    .signature
-                    .parameters
-                    .iter()
-                    .map(|(_, kind)| match kind {
-                        Parameter::Pointer => 2,
-                        kind => kind.cells(),
-                    });
-                let (module, words) = (shim.module(), words.sum::<usize>());
-                arms += &format!(
-                    "        {number} => Some(quick::call(registers, vm, &{module}::SIGNATURE, {words}, {module}::quick)),\n"
-                );
-            }
+/// Source that defines `quick_call`, which goes before the handler of `Primitive`, if any of these is a
+/// quick shim. `place` is an expression for the place among them of the image's primitive `number`.
+pub(crate) fn quick_calls<'a>(
+    primitives: impl Iterator<Item = &'a ocaml_riot_vm::Primitive>,
+    place: &str,
+) -> Option<String> {
+    let mut arms = String::new();
+    for (number, row) in primitives.enumerate() {
+        if let Some(shim) = Shim::of(row).filter(Shim::is_quick) {
+            let words = shim
+                .signature
+                .parameters
+                .iter()
+                .map(|(_, kind)| match kind {
+                    Parameter::Pointer => 2,
+                    kind => kind.cells(),
+                });
+            let (module, words) = (shim.module(), words.sum::<usize>());
+            arms += &format!(
+                "        {number} => Some(quick::call(registers, vm, &{module}::SIGNATURE, {words}, {module}::quick)),\n"
+            );
         }
-        (!arms.is_empty()).then(|| {
-            format!(
-                "
+    }
+    (!arms.is_empty()).then(|| {
+        format!(
+            "
 #[inline(always)]
 fn quick_call(
     registers: &mut ocaml_riot_vm::interpreter::Registers,
     vm: &mut ocaml_riot_vm::Runtime,
 ) -> Option<ocaml_riot_vm::interpreter::Way> {{
     use ocaml_riot_vm::interpreter::quick;
-    match quick::number(*registers) {{
+    let number = quick::number(*registers);
+    match {place} {{
 {arms}        _ => None,
     }}
 }}
 "
-            )
-        })
-    }
+        )
+    })
 }
