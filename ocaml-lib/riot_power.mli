@@ -28,7 +28,8 @@ val wait : ?timeout_ms:int -> Riot_gpio.input -> Riot_gpio.edge -> (bool, [> `Ti
 (** {1 Switching off}
 
     These first close the open files and let the console send its output, as {!Riot_board.reboot}
-    does. Nothing in RAM is kept, and no timer or handler runs any more. *)
+    does. Nothing in RAM is kept, and no timer or handler runs any more. An update that is still on
+    trial is rolled back instead: call {!Riot_update.confirm} first. *)
 
 val off : unit -> 'a
 (** Only a reset starts the board again. *)

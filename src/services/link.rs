@@ -31,6 +31,12 @@ pub fn start(gives_head_start: bool) {
     }
 }
 
+/// Lets a transfer finish.
+#[cfg(service = "power")]
+pub fn await_quiet() {
+    ocaml_vm_link_await_quiet();
+}
+
 /// Takes a byte from the console, and gives those that are for the program.
 pub fn receive(byte: u8) -> impl Iterator<Item = u8> {
     // SAFETY: the receiver only computes.

@@ -12,7 +12,11 @@ unsafe extern "C" {
 /// Leaves no file open, no output waiting and no receiver on.
 pub fn wind_down() {
     super::release_all();
+    #[cfg(service = "update")]
+    super::update::reboot_if_on_trial(0);
     ocaml_vm_wind_down();
+    #[cfg(service = "link")]
+    super::link::await_quiet();
 }
 
 impl Power for crate::Riot {

@@ -167,7 +167,7 @@ pub unsafe fn run() -> c_int {
     unsafe { program::run(Riot, file.image(), imports, statics_bytes, arena_bytes) }
 }
 
-/// A program that ends on trial has failed it.
+/// A program that ends or switches the board off on trial has failed it.
 pub fn reboot_if_on_trial(status: c_int) {
     if Riot.with_updater(|updater, _| updater.state()) == State::Trial {
         restart::reboot(match status {

@@ -207,6 +207,17 @@ fn a_watchdog_does_not_outlast_its_program() {
 }
 
 #[test]
+fn an_update_on_trial_cannot_switch_the_board_off() {
+    let desk = Desk::new();
+    desk.node("one", "()");
+    desk.node("two", "Riot.Power.off ()");
+    let update = offer(&desk.pack("two", "--key own.pem --sequence 1"));
+    let log = desk.run(KEYED, &[&update, b"reboot\nown\n"]);
+    let end = "two, trial, reboot\none, rolled back, trial expired\nexit 0\n";
+    assert!(log.ends_with(end), "{log}");
+}
+
+#[test]
 fn a_refused_update_leaves_the_program_running() {
     let desk = Desk::new();
     desk.node("one", "()");

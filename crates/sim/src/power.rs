@@ -9,6 +9,7 @@ use crate::world::{Halt, World};
 impl World<'_> {
     /// Leaves nothing running but the pins.
     fn shut_down(&mut self) {
+        self.restart_if_on_trial(0);
         self.files.iter_mut().for_each(crate::Folder::close_all);
         self.await_quiet_link();
         self.chip.network = Default::default();

@@ -23,9 +23,8 @@ impl World<'_> {
         self.reset(reason, why)
     }
 
-    /// The program has ended. This returns if the run ends with it.
-    pub fn end_program(&mut self, status: i32) {
-        self.state::<Report>().end(status);
+    /// A program that ends or switches the board off on trial has failed it.
+    pub fn restart_if_on_trial(&mut self, status: i32) {
         if self.is_on_trial() {
             let reason = match status {
                 UNCAUGHT => Reason::Crash,
@@ -33,6 +32,12 @@ impl World<'_> {
             };
             self.restart(reason, format_args!("the program has ended on trial"));
         }
+    }
+
+    /// The program has ended. This returns if the run ends with it.
+    pub fn end_program(&mut self, status: i32) {
+        self.state::<Report>().end(status);
+        self.restart_if_on_trial(status);
         while self.serial.is_some() {
             self.files.iter_mut().for_each(crate::Folder::close_all);
             self.idle(None);

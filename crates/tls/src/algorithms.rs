@@ -112,7 +112,9 @@ pub const EVERY: Choice = Choice {
 
 pub const ONLY_P256: Choice = Choice {
     for_certificates: &[&P256_SHA256],
-    for_handshake: |scheme| matches!(scheme, SignatureScheme::EcdsaSecp256r1Sha256).then_some(&P256_SHA256),
+    for_handshake: |scheme| {
+        matches!(scheme, SignatureScheme::EcdsaSecp256r1Sha256).then_some(&P256_SHA256)
+    },
 };
 
 const ALL: &[&dyn SignatureVerificationAlgorithm] = &[
@@ -131,9 +133,7 @@ const ALL: &[&dyn SignatureVerificationAlgorithm] = &[
 ];
 
 /// For the server's signature of the handshake, where TLS 1.3 allows fewer.
-fn of_handshake(
-    scheme: SignatureScheme,
-) -> Option<&'static dyn SignatureVerificationAlgorithm> {
+fn of_handshake(scheme: SignatureScheme) -> Option<&'static dyn SignatureVerificationAlgorithm> {
     Some(match scheme {
         SignatureScheme::EcdsaSecp256r1Sha256 => &P256_SHA256,
         SignatureScheme::EcdsaSecp384r1Sha384 => &P384_SHA384,

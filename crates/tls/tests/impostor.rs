@@ -31,8 +31,14 @@ fn record(kind: u8, body: &[u8]) -> Vec<u8> {
 /// RFC 8446, section 7.1.
 fn expand<const N: usize>(secret: &[u8], label: &str, context: &[u8]) -> [u8; N] {
     let label = counted(1, format!("tls13 {label}").as_bytes());
-    let (info, mut output) = ([vec![0, N as u8], label, counted(1, context)].concat(), [0; N]);
-    Hkdf::from_prk(secret).unwrap().expand(&info, &mut output).unwrap();
+    let (info, mut output) = (
+        [vec![0, N as u8], label, counted(1, context)].concat(),
+        [0; N],
+    );
+    Hkdf::from_prk(secret)
+        .unwrap()
+        .expand(&info, &mut output)
+        .unwrap();
     output
 }
 
@@ -71,8 +77,15 @@ fn feed(client: &mut Session, mut bytes: &[u8]) -> Status {
 /// Its secret is 1, so its share is the curve's generator, and the client's share the shared point.
 fn hello() -> Vec<u8> {
     let share = p256::AffinePoint::GENERATOR.to_encoded_point(false);
-    let extensions = [&[0, 43, 0, 2, 3, 4, 0, 51, 0, 69, 0, 23, 0, 65], share.as_bytes()].concat();
-    message(2, &[&[3; 34][..], &[0, 0x13, 1, 0], &counted(2, &extensions)].concat())
+    let extensions = [
+        &[0, 43, 0, 2, 3, 4, 0, 51, 0, 69, 0, 23, 0, 65],
+        share.as_bytes(),
+    ]
+    .concat();
+    message(
+        2,
+        &[&[3; 34][..], &[0, 0x13, 1, 0], &counted(2, &extensions)].concat(),
+    )
 }
 
 struct Server {
@@ -89,10 +102,23 @@ impl Server {
         let share = theirs.windows(5).position(|it| it == [0, 23, 0, 65, 4]);
         let early = extract(&[], if has_key { &KEY } else { &[0; 32] });
         let handshake_secret = next_secret(&early, &theirs[share.unwrap() + 5..][..32]);
-        assert_eq!(feed(&mut client, &record(HANDSHAKE, &hello())), Status::Greeting);
+        assert_eq!(
+            feed(&mut client, &record(HANDSHAKE, &hello())),
+            Status::Greeting
+        );
         let transcript = [theirs, hello()].concat();
-        let traffic_secret = expand(&handshake_secret, "s hs traffic", &Sha256::digest(&transcript));
-        Self { client, transcript, handshake_secret, traffic_secret, sent: 0 }
+        let traffic_secret = expand(
+            &handshake_secret,
+            "s hs traffic",
+            &Sha256::digest(&transcript),
+        );
+        Self {
+            client,
+            transcript,
+            handshake_secret,
+            traffic_secret,
+            sent: 0,
+        }
     }
 
     fn encrypted(&mut self, msg: &[u8]) -> Status {
@@ -115,7 +141,10 @@ impl Server {
     fn finish(&mut self) -> Status {
         let key: [u8; 32] = expand(&self.traffic_secret, "finished", &[]);
         // Extracting is HMAC.
-        let status = self.say(&message(20, &extract(&key, &Sha256::digest(&self.transcript))));
+        let status = self.say(&message(
+            20,
+            &extract(&key, &Sha256::digest(&self.transcript)),
+        ));
         let master = next_secret(&self.handshake_secret, &[0; 32]);
         self.traffic_secret = expand(&master, "s ap traffic", &Sha256::digest(&self.transcript));
         self.sent = 0;
@@ -131,7 +160,14 @@ impl Server {
 
 fn certificate() -> Vec<u8> {
     let der = CertificateDer::from_pem_slice(include_bytes!("server.pem")).unwrap();
-    message(11, &[vec![0], counted(3, &[counted(3, &der), vec![0, 0]].concat())].concat())
+    message(
+        11,
+        &[
+            vec![0],
+            counted(3, &[counted(3, &der), vec![0, 0]].concat()),
+        ]
+        .concat(),
+    )
 }
 
 fn signature() -> Vec<u8> {
@@ -142,7 +178,10 @@ fn signature() -> Vec<u8> {
 fn a_server_must_show_a_certificate_and_sign_with_its_key() {
     assert_eq!(Server::new(false).finish(), Status::Untrusted);
     assert_eq!(Server::new(false).say(&signature()), Status::Malformed);
-    assert_eq!(Server::new(false).say(&message(11, &[0; 4])), Status::Untrusted);
+    assert_eq!(
+        Server::new(false).say(&message(11, &[0; 4])),
+        Status::Untrusted
+    );
     let certified = || {
         let mut server = Server::new(false);
         assert_eq!(server.say(&certificate()), Status::Greeting);
@@ -165,7 +204,10 @@ fn plain_and_empty_records_are_refused() {
 #[test]
 fn only_tickets_may_follow_the_handshake() {
     let mut server = Server::open();
-    assert_eq!(server.say(&[message(4, &[]), signature()].concat()), Status::Open);
+    assert_eq!(
+        server.say(&[message(4, &[]), signature()].concat()),
+        Status::Open
+    );
     assert_eq!(server.encrypted(b"text\x17\0\0"), Status::Open);
     assert_eq!(server.client.take(Side::Program, &mut [0; 9]), 4);
     assert_eq!(server.say(&signature()), Status::Malformed);

@@ -117,7 +117,7 @@ impl Link {
         bail!(
             "nothing on {} answers at {} baud\n\
              help: the firmware needs `OCAML_UPDATE = serial`, and no terminal may be reading the port. \
-             If RIOT has halted, reset the board while this command waits",
+             If the board has halted or is switched off, reset it while this command waits",
             self.port.path.display(),
             self.port.baud
         )
