@@ -19,7 +19,8 @@ ifneq (native,$(CPU))
   ifeq (,$(filter -DTHREAD_STACKSIZE_MAIN=%,$(CFLAGS)))
     # What the deepest primitive needs above the interpreter, with room for a driver and an interrupt.
     ocaml_stack := $(if $(filter dtls,$(ocaml_services)),4096,$(if $(filter files,$(ocaml_services)),3328,$(if $(filter coap udp tcp,$(ocaml_services)),3072,$(if $(filter crypto,$(ocaml_services)),2816,2048))))
-    ocaml_stack := $(if $(filter tls,$(ocaml_services)),16384,$(ocaml_stack))
+    # The server chooses its chain, so this is for the longest that crates/tls accepts.
+    ocaml_stack := $(if $(filter tls_chains,$(ocaml_services)),28672,$(if $(filter tls,$(ocaml_services)),14336,$(ocaml_stack)))
     # The monitor keeps its backtrace there too.
     ocaml_stack := $(shell echo $$(($(ocaml_stack) + $(if $(filter monitor,$(ocaml_services)),256,0))))
     # Update.write checks a signature there.

@@ -159,13 +159,15 @@ fn finish<B: Tls>(vm: &mut Vm<B>, number: i32) {
 
 /// The build asks for a true random number generator, with a reason of its own.
 pub const SERVICE: Service = Service::named("tls").needs(&[&wall::SERVICE]);
+/// The build gives a program that checks certificates much more C stack.
+const CHAINS: Service = Service::named("tls_chains").needs(&[&SERVICE]);
 
 ocaml_riot_vm::primitives! {
     for Tls, needs SERVICE;
     create(Read) -> Int, World = "riot_tls_create";
     free(Int) -> Unit, World = "riot_tls_free";
-    trust(Int, Read) -> Bool, World = "riot_tls_trust";
-    trust_p256(Int, Read) -> Bool, World = "riot_tls_trust_p256";
+    trust(Int, Read) -> Bool, World = "riot_tls_trust", needs CHAINS;
+    trust_p256(Int, Read) -> Bool, World = "riot_tls_trust_p256", needs CHAINS;
     identify(Int, Read, Read) -> Bool, World = "riot_tls_identify";
     share_key(Int, Read, Read) -> Bool, World = "riot_tls_share_key";
     put(Int, Int, Read, Int, Int) -> Int, World = "riot_tls_put";

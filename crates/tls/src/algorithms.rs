@@ -101,16 +101,20 @@ const P384_SHA384: Algorithm = Algorithm(alg_id::ECDSA_P384, alg_id::ECDSA_SHA38
 
 /// A choice of algorithms. A firmware has the code of those that its program chooses.
 pub struct Choice {
+    /// Bytes of the heap that are enough to check any signature. Only RSA needs many.
+    pub room: usize,
     pub for_certificates: &'static [&'static dyn SignatureVerificationAlgorithm],
     pub for_handshake: fn(SignatureScheme) -> Option<&'static dyn SignatureVerificationAlgorithm>,
 }
 
 pub const EVERY: Choice = Choice {
+    room: 15 << 10,
     for_certificates: ALL,
     for_handshake: of_handshake,
 };
 
 pub const ONLY_P256: Choice = Choice {
+    room: 1 << 10,
     for_certificates: &[&P256_SHA256],
     for_handshake: |scheme| {
         matches!(scheme, SignatureScheme::EcdsaSecp256r1Sha256).then_some(&P256_SHA256)

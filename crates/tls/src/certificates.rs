@@ -10,7 +10,7 @@ use embedded_tls::{CertificateEntryRef, CertificateRef, CertificateVerifyRef};
 use ocaml_riot_bindings::tls::Status;
 use ocaml_riot_bindings::wall::ALREADY_PAST;
 use rustls_pki_types::pem::PemObject;
-use rustls_pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls_pki_types::{CertificateDer, ServerName, TrustAnchor, UnixTime};
 use webpki::{EndEntityCert, Error, KeyUsage, anchor_from_trusted_cert};
 
 use crate::algorithms::Choice;
@@ -25,6 +25,9 @@ pub struct Server<'a> {
 }
 
 pub trait Judge {
+    /// The most bytes that a check allocates.
+    fn room(&self) -> usize;
+
     /// Gives the server's own certificate.
     fn check_chain(&self, chain: &CertificateRef, server: Server) -> Result<Vec<u8>, Status>;
 
@@ -64,6 +67,11 @@ fn status_of(error: Error) -> Status {
 }
 
 impl Judge for Authorities {
+    fn room(&self) -> usize {
+        // A growing vector of anchors may need its old room and twice that.
+        self.1.room + 3 * self.0.len() * size_of::<TrustAnchor>()
+    }
+
     fn check_chain(&self, chain: &CertificateRef, server: Server) -> Result<Vec<u8>, Status> {
         let entries = chain.entries.iter().take(LONGEST_CHAIN);
         let chain: Vec<_> = entries

@@ -18,9 +18,9 @@ use rustls_pki_types::ServerName;
 
 use crate::certificates::{Judge, Server};
 use crate::guard::{Position, Suite, Wire};
+use crate::has_room;
 use crate::identity::Identity;
 use crate::pipe::{self, Pipe};
-use crate::{HEADROOM, has_room};
 
 /// A server may send records this long, whatever it is asked.
 const LONGEST_RECORD: usize = (1 << 14) + 256;
@@ -88,7 +88,9 @@ impl Handshake<'_> {
 
     fn judge(&self) -> Result<&dyn Judge, Status> {
         let judge = self.plan.authorities.as_deref().ok_or(Status::Untrusted)?;
-        has_room(HEADROOM).then_some(judge).ok_or(Status::NoMemory)
+        has_room(judge.room())
+            .then_some(judge)
+            .ok_or(Status::NoMemory)
     }
 
     fn certify(&self, hash: [u8; 32], chain: &CertificateRef) -> Result<Proof, Status> {
@@ -264,5 +266,11 @@ pub fn start(plan: Box<Plan>, shared: Rc<Shared>) -> Option<Pin<Box<dyn Future<O
     let mut buffer = Vec::new();
     buffer.try_reserve_exact(length).ok()?;
     buffer.resize(length, 0);
-    has_room(HEADROOM).then(|| Box::pin(run(plan, shared, buffer)) as _)
+    boxed(|| run(plan, shared, buffer))
+}
+
+fn boxed<F: Future + 'static>(
+    make: impl FnOnce() -> F,
+) -> Option<Pin<Box<dyn Future<Output = F::Output>>>> {
+    has_room(size_of::<F>()).then(|| Box::pin(make()) as _)
 }

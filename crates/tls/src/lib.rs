@@ -24,10 +24,8 @@ use ocaml_riot_bindings::tls::{self, Side, Status};
 
 use connection::{Plan, Shared};
 
-/// What the allocator must be able to give before something is begun that cannot bear to be refused.
-/// It covers the connection's future, and checking a signature of RSA with 4,096 bits.
-const HEADROOM: usize = 12 << 10;
-
+/// Whether the allocator can give a block of this size. It is asked before anything is begun that
+/// would panic if it were refused.
 fn has_room(bytes: usize) -> bool {
     let mut probe = Vec::<u8>::new();
     let found = probe.try_reserve_exact(bytes).is_ok();
