@@ -51,6 +51,17 @@ let read t =
     let known = code <= code_of_unit Counts_per_cubic_metre in
     Ok { values; unit = (if known then unit_of_code code else Undefined) }
 
+let rec shift_int x scale =
+  if scale = 0 || x = 0 then x
+  else if scale < 0 then shift_int (x / 10) (scale + 1)
+  else if abs x > max_int / 10 then if x < 0 then min_int else max_int
+  else shift_int (x * 10) (scale - 1)
+
+let read_int t ~decimals =
+  let raw = Bytes.create 8 in
+  let count = read_raw t raw in
+  if count < 0 then error count else Ok (shift_int (Bytes.get_int16_le raw 0) (Bytes.get_int8 raw 7 + decimals))
+
 (* Many actuators ignore the scale, so it stays 0 unless the values need another. *)
 let choose_scale values =
   let all scale test = Array.for_all (fun x -> test (shift x (-scale))) values in

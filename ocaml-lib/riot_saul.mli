@@ -39,6 +39,10 @@ val kind : t -> kind
 
 val read : t -> (reading, [> error ]) result
 
+val read_int : t -> decimals:int -> (int, [> error ]) result
+(** The first value of a reading times 10{^ decimals}, so 21.5 °C with 3 decimals is 21500. It is
+    cut towards 0, and stops at the ends of [int]. It leaves floats out of the firmware. *)
+
 val write : t -> ?unit:unit_ -> float array -> (unit, [> error ]) result
 (** Writes one to three values, to the four or five digits that SAUL carries. RIOT's lights,
     switches, dimmers and servos know only whole numbers, so they get the nearest. A servo's range

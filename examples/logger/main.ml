@@ -10,8 +10,8 @@ let node = setting "name" "logger"
 let readings = Store.Queue.open_ "readings" ~capacity:(number "capacity" 40_000)
 
 let millidegrees () =
-  match Option.map Saul.read (Saul.find_kind Temperature) with
-  | Some (Ok { values; _ }) -> string_of_int (int_of_float (values.(0) *. 1000.))
+  match Option.map (Saul.read_int ~decimals:3) (Saul.find_kind Temperature) with
+  | Some (Ok value) -> string_of_int value
   | _ -> "null"
 
 (* A reading may arrive twice, which its serial number shows. *)
