@@ -16,6 +16,9 @@ let () =
   assert (Saul.kind led = Switch && Saul.find_name "none" = None && Saul.find_kind Co2 = None);
   show motion;
   show (Option.get (Saul.find_kind Pressure));
+  let pressure decimals = Saul.read_int (Option.get (Saul.find_kind Pressure)) ~decimals in
+  assert (List.map pressure [ -3; 0; 2; 9 ] = [ Ok 101; Ok 101320; Ok 10132000; Ok max_int ]);
+  assert (Saul.read_int motion ~decimals:3 = Ok 12);
   Timer.sleep_ms 20;
   show motion;
   assert (Saul.write led [| 1. |] = Ok () && Saul.write motion [| 1. |] = Error `Unsupported);

@@ -21,7 +21,11 @@ let () =
       let new_year = Option.get (Ptime.of_date (tm.tm_year + 1900, 1, 1)) in
       assert (fst (Ptime.Span.to_d_ps (Ptime.diff stamp new_year)) = tm.tm_yday)
     done;
-    Check.refused (fun () -> Clock.set_ms 0L);
+    let now = Option.get (Clock.now_ms ()) in
+    let year_at ms = try Clock.set_ms ms; (Rtc.now ()).year with Invalid_argument _ -> 0 in
+    List.iter (fun ms -> Printf.printf "%d\n" (year_at ms))
+      [ 1_577_836_799_999L; 1_577_836_800_000L; 3_597_523_199_999L; 3_597_523_200_000L ];
+    Clock.set_ms now;
     close_out (open_out "synced");
     Board.reboot ()
   end

@@ -3,6 +3,8 @@
 //! It counts on the millisecond clock from when it was set. A real-time clock, where there is one,
 //! carries it through resets, and has the last word if the two drift apart.
 
+use core::ops::Range;
+
 use ocaml_riot_vm::{Result, Runtime, Service, Value, Vm, service};
 
 use crate::rtc::{Date, Rtc, SECONDS_IN_DAY, YEARS};
@@ -10,6 +12,9 @@ use crate::time::clock::Clock;
 
 /// The start of 2026 in Unix time. A real-time clock that shows less has not been set.
 pub const ALREADY_PAST: i64 = 1_767_225_600;
+
+/// The [`YEARS`] in milliseconds of Unix time.
+const SETTABLE_MS: Range<i64> = 1_577_836_800_000..3_597_523_200_000;
 
 /// How far a real-time clock, which shows whole seconds, may differ before it is followed.
 const TOLERANCE_MS: i64 = 2000;
@@ -63,13 +68,14 @@ fn now<B: Wall>(vm: &mut Vm<B>, (): ()) -> i64 {
 
 /// Tells whether the time is one that every real-time clock can hold.
 fn set<B: Wall>(vm: &mut Vm<B>, ms: i64) -> bool {
-    let date = Date::from_unix(ms / 1000);
-    let Some(date) = date.filter(|date| YEARS.contains(&date.year)) else {
+    if !SETTABLE_MS.contains(&ms) {
         return false;
-    };
+    }
+    // A firmware without a real-time clock then has no calendar.
+    let refuses = |rtc: &mut dyn Rtc| Date::from_unix(ms / 1000).is_none_or(|it| rtc.set_date(it).is_err());
     let setting = Setting {
         start: Some(ms - vm.board.now_ms() as i64),
-        rtc_is_stale: (vm.board.rtc()).is_some_and(|rtc| rtc.set_date(date).is_err()),
+        rtc_is_stale: vm.board.rtc().is_some_and(refuses),
     };
     vm.board.keep_wall_setting(setting);
     true
