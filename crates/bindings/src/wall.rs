@@ -72,7 +72,8 @@ fn set<B: Wall>(vm: &mut Vm<B>, ms: i64) -> bool {
         return false;
     }
     // A firmware without a real-time clock then has no calendar.
-    let refuses = |rtc: &mut dyn Rtc| Date::from_unix(ms / 1000).is_none_or(|it| rtc.set_date(it).is_err());
+    let refuses =
+        |rtc: &mut dyn Rtc| Date::from_unix(ms / 1000).is_none_or(|it| rtc.set_date(it).is_err());
     let setting = Setting {
         start: Some(ms - vm.board.now_ms() as i64),
         rtc_is_stale: vm.board.rtc().is_some_and(refuses),

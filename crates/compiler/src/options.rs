@@ -57,6 +57,8 @@ pub enum Pass {
     /// Copies inherited methods for each class, and finds public ones without a search.
     Methods,
     Inline,
+    /// Lets inlining make busy code larger.
+    Expand,
     /// Inlines the base cases of a recursive function at its calls, and a small one in itself.
     Recursion,
     /// Keeps the fields of blocks that do not escape in variables.

@@ -7,7 +7,7 @@ use super::simplify::simplify;
 use super::size::size;
 use super::{methods, specialise};
 use crate::ir::*;
-use crate::options::Enabled;
+use crate::options::{Enabled, Pass};
 use cranelift_entity::SecondaryMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
@@ -61,6 +61,7 @@ pub fn run(program: &mut Program, enabled: Enabled, may_grow: bool) -> bool {
         .functions()
         .map(|id| size(&program.functions[id]))
         .sum();
+    let may_grow = may_grow && enabled.has(Pass::Expand);
     let budget = if may_grow { 100 + total / 10 } else { 0 };
     let mut inliner = Inliner {
         facts: facts(program, &reach, &groups),
