@@ -11,9 +11,9 @@ pub trait Ip: Net {
 }
 
 fn parse(runtime: &mut Runtime, text: Value) -> Result<Value> {
-    let text = str::from_utf8(runtime.bytes(text)).unwrap_or_default();
-    let v4 = text.parse::<Ipv4Addr>().map(Address::from);
-    Address::or_empty(v4.or_else(|_| text.parse()).ok(), runtime)
+    let text = runtime.bytes(text);
+    let v4 = super::parse::ipv4(text).map(Address::from);
+    Address::or_empty(v4.or_else(|| super::parse::scoped(text)), runtime)
 }
 
 fn of_octets(runtime: &mut Runtime, octets: Value) -> Result<Value> {

@@ -2,7 +2,6 @@
 
 use core::fmt::{self, Write};
 use core::net::{Ipv4Addr, Ipv6Addr};
-use core::str::FromStr;
 use ocaml_riot_vm::{Result, Runtime, Value};
 
 pub use ocaml_riot_vm::System;
@@ -74,23 +73,6 @@ impl From<Ipv4Addr> for Address {
     }
 }
 
-impl FromStr for Address {
-    type Err = ();
-
-    fn from_str(text: &str) -> core::result::Result<Self, ()> {
-        let (ip, interface) = match text.split_once('%') {
-            Some((ip, digits)) if !digits.starts_with(['+', '0']) => {
-                (ip, digits.parse().map_err(drop)?)
-            }
-            _ => (text, 0),
-        };
-        let address = Self::new(ip.parse().map_err(drop)?, interface);
-        (address.interface == interface)
-            .then_some(address)
-            .ok_or(())
-    }
-}
-
 impl fmt::Display for Address {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.interface {
@@ -127,8 +109,7 @@ pub(super) fn port(runtime: &mut Runtime, number: i32) -> Result<u16> {
 }
 
 fn parse(runtime: &mut Runtime, text: Value) -> Result<Value> {
-    let text = str::from_utf8(runtime.bytes(text));
-    Address::or_empty(text.ok().and_then(|text| text.parse().ok()), runtime)
+    Address::or_empty(super::parse::scoped(runtime.bytes(text)), runtime)
 }
 
 pub(super) fn text(runtime: &mut Runtime, address: impl fmt::Display) -> Result<Value> {

@@ -10,6 +10,7 @@ pub mod ip;
 pub mod ipv6;
 mod ledger;
 pub mod net;
+mod parse;
 pub mod rpl;
 pub mod station;
 pub mod tcp;
