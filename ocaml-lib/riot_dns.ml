@@ -12,7 +12,7 @@ let set_servers servers =
   List.iter check servers;
   Lookup.chosen := servers
 
-let resolve_with run ?(timeout_ms = 10_000) host =
+let resolve_with run ?(timeout_ms = 20_000) host =
   let lookup = Lookup.make () and due = Errand.due_in timeout_ms in
   run ~finally:(fun () -> Lookup.release lookup) (fun () -> Lookup.addresses lookup host ~due)
 

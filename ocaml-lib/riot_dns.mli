@@ -14,7 +14,7 @@ val resolve : ?timeout_ms:int -> string -> (Riot_ip.t, [> error ]) result
 
 val resolve_all : ?timeout_ms:int -> string -> (Riot_ip.t list, [> error ]) result
 (** Up to four addresses of each version of IP that the node speaks: those of IPv4 first, if the node
-    has one itself. It waits as {!Riot_udp.receive} does, for 10 s by default, and asks again if no
+    has one itself. It waits as {!Riot_udp.receive} does, for 20 s by default, and asks again if no
     answer comes.
 
     An address in text stands for itself, and ["localhost"] for [::1] and [127.0.0.1]. Any other name
