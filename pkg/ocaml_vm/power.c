@@ -217,7 +217,7 @@ void ocaml_vm_switch_off_until(uint32_t port, uint32_t number, bool level)
         (level ? GPIO_PIN_CNF_SENSE_High : GPIO_PIN_CNF_SENSE_Low) << GPIO_PIN_CNF_SENSE_Pos;
     ocaml_vm_switch_off();
 #else
-    while (gpio_read(GPIO_PIN(port, number)) != level) {
+    while (gpio_read(GPIO_PIN((int)port, (int)number)) != level) {
         ztimer_sleep(ZTIMER_MSEC, GLANCE_MS);
     }
 #endif

@@ -15,6 +15,7 @@ ifneq (,$(filter update,$(ocaml_services)))
   OCAML_UPDATE_SIZE ?= $(shell echo $$(($(ocaml_rom) < 524288 ? $(ocaml_rom) / 8 : 65536)))
   ocaml_slot_bytes := $(shell $(ocaml_riot) riot slot $(call ocaml_quote,$(strip $(OCAML_UPDATE_SIZE))))
   CFLAGS += -DOCAML_VM_UPDATE_BYTES=$(or $(ocaml_slot_bytes),$(error OCAML_UPDATE_SIZE is `$(OCAML_UPDATE_SIZE)`))
+  LINKFLAGS += $(if $(filter native,$(CPU)),,$(ocaml_module)/update.ld)
 endif
 
 ifneq (,$(filter link,$(ocaml_services)))
