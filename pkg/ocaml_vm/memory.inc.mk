@@ -35,3 +35,10 @@ ifneq (native,$(CPU))
     ocaml_cargo_features += interpreter-in-ram
   endif
 endif
+
+# The stack that native has by default is enough for all but TLS.
+ifneq (,$(and $(filter native,$(CPU)),$(filter tls,$(ocaml_services))))
+  ifeq (,$(filter -DTHREAD_STACKSIZE_MAIN=%,$(CFLAGS)))
+    CFLAGS += -DTHREAD_STACKSIZE_MAIN=131072
+  endif
+endif
