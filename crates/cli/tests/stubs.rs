@@ -126,6 +126,9 @@ fn an_application_may_define_what_unix_lacks() {
     let c = "value unix_getpid(value unit) { return Val_int(7); } \
              value caml_unix_getpid(value unit) { return Val_int(7); }";
     assert_eq!(outcome("run --package unix", ocaml, c), "7exit 0\n");
+    let time = "let () = print_int (Obj.magic (Unix.gmtime 0.))";
+    let own = c.replace("getpid", "gmtime");
+    assert_eq!(outcome("run --package unix", time, &own), "7exit 0\n");
     let words = ["getpid", "library unix", "operating system"];
     assert_refused(outcome("run --package unix", ocaml, ""), &words);
 }
@@ -134,14 +137,14 @@ fn an_application_may_define_what_unix_lacks() {
 fn an_error_names_the_library_that_needs_an_operating_system() {
     let libraries = toolchains::c_libraries(Version::V5_3, &debian::host_architecture().unwrap());
     let (libraries, home) = (libraries.unwrap(), Home::with(&[]));
-    let source = "let () = exit (QCheck_base_runner.run_tests [ QCheck.(Test.make bool Fun.id) ])";
+    let source = "let _ = Bitstring.bitstring_of_file_descr Unix.stdin";
     fs::write(home.path("main.ml"), source).unwrap();
     // As a RIOT build does, it leaves unknown externals to the linker.
-    let mut build = with_ocaml5(home.command("riot needs --foreign --package qcheck-core.runner"));
+    let mut build = with_ocaml5(home.command("riot needs --foreign --package bitstring"));
     build.env("OCAMLPATH", libraries);
     let words = [
         "library unix",
-        "the library qcheck-core brings it in: Main → ",
+        "the library bitstring brings it in: Main → ",
     ];
     assert_refused(transcript(build), &words);
 }
