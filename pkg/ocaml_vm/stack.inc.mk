@@ -4,8 +4,9 @@ ifndef ocaml_stack
 ocaml_has_ethernet := $(filter periph_eth netif_ethernet,$(FEATURES_PROVIDED))
 ocaml_wants_ipv4 := $(filter ip tcp dns,$(ocaml_services))
 ocaml_needs_gnrc := $(filter coap rpl,$(ocaml_services))
-ocaml_names_gnrc := $(filter gnrc% auto_init_gnrc% socket_zep,$(USEMODULE))
-ocaml_lwip_suits := $(and $(ocaml_has_ethernet),$(ocaml_wants_ipv4),$(if $(ocaml_needs_gnrc)$(ocaml_names_gnrc),,yes))
+# An application's own crate gets all of riot-wrappers, which does not compile for lwIP's IPv6.
+ocaml_prefers_gnrc := $(filter gnrc% auto_init_gnrc% socket_zep,$(USEMODULE))$(APPLICATION_RUST_MODULE)
+ocaml_lwip_suits := $(and $(ocaml_has_ethernet),$(ocaml_wants_ipv4),$(if $(ocaml_needs_gnrc)$(ocaml_prefers_gnrc),,yes))
 ocaml_stack := $(or $(strip $(OCAML_NETWORK)),$(if $(ocaml_lwip_suits),lwip,gnrc))
 
 ifneq ($(ocaml_stack),$(firstword $(filter gnrc lwip,$(ocaml_stack))))

@@ -45,6 +45,11 @@ fn network() {
 }
 
 #[test]
+fn tcp() {
+    sweep_with("tcp", |run| ocaml_riot(&format!("{run} --virtual-time")));
+}
+
+#[test]
 fn files() {
     for name in ["files", "ocaml5_files"] {
         let folder = tempfile::tempdir().unwrap();
