@@ -31,7 +31,8 @@ ifneq (,$(filter link,$(ocaml_services)))
 endif
 
 # See flash.c.
-ifneq (,$(filter link $(if $(filter kinetis,$(CPU)),update $(if $(filter-out 0,$(SLOT_AUX_LEN)),files)),$(ocaml_services)))
+ocaml_writes_flash = $(filter update,$(ocaml_services))$(and $(filter-out 0,$(SLOT_AUX_LEN)),$(filter files,$(ocaml_services)))
+ifneq (,$(filter link,$(ocaml_services))$(and $(filter kinetis,$(CPU)),$(ocaml_writes_flash)))
   CFLAGS += -DOCAML_VM_GUARD_FLASH
   LINKFLAGS += $(call ocaml_wrap,flashpage_erase flashpage_write)
 endif
