@@ -27,9 +27,13 @@ fn snippets(language: &str) -> Vec<String> {
 
 #[test]
 fn every_program_compiles() {
-    let folder = tempfile::tempdir().unwrap();
     for snippet in snippets("ocaml") {
+        let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("main.ml"), &snippet).unwrap();
+        if snippet.contains("Sht3x") {
+            let bound = root().join("examples/sht3x/sht3x.ml");
+            fs::copy(bound, folder.path().join("sht3x.ml")).unwrap();
+        }
         let mut build = ocaml_riot("build --foreign -o");
         build.arg(folder.path().join("image.rs")).arg(folder.path());
         if snippet.contains("Fiber") {
