@@ -45,7 +45,7 @@ type watch = {
   mutable watchers : watcher list;
   mutable listener : Loop.handler;
   mutable reported : bool;
-  mutable latest_us : int;  (** The time of the latest edge, modulo [max_int + 1]. *)
+  mutable latest_us : int;  (** The time of the latest edge, in its low 30 bits. *)
   bouncing : Task.t;  (** Scheduled for when the pin will have been quiet long enough. *)
 }
 
@@ -173,7 +173,7 @@ let on_timed_edge t edge f =
   on_edge t edge (fun level ->
       let now = Riot_timer.now_us () in
       let age = match t.watch with Some watch -> Int64.to_int now - watch.latest_us | None -> 0 in
-      f level ~us:(Int64.sub now (Int64.of_int (age land max_int))))
+      f level ~us:(Int64.sub now (Int64.of_int (age land 0x3fff_ffff))))
 
 let wait ?timeout_ms t edge =
   let seen = ref None and signal = Riot_signal.make () in

@@ -6,6 +6,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::interrupt::Transient;
+use crate::makefile;
 use crate::ocaml::{Executable, Ocaml, is_source, sources_in};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -13,7 +14,7 @@ pub struct Program {
     /// OCaml source files, an application's folder, or a bytecode executable
     #[arg(default_value = ".", value_name = "PROGRAM")]
     pub paths: Vec<PathBuf>,
-    /// A findlib package to link with the sources
+    /// A findlib package to link with the sources [default: the Makefile's OCAML_PACKAGES]
     #[arg(long = "package", value_name = "NAME", value_delimiter = ',')]
     pub packages: Vec<String>,
     /// Where dune keeps its files between builds [default: a temporary folder]
@@ -41,7 +42,9 @@ impl Program {
                 let scratch = Transient::folder()?;
                 ocaml.dune(project, self.build_dir.as_deref().unwrap_or(scratch.path()))
             }
-            [folder] if folder.is_dir() => ocaml.compile(&sources_in(folder)?, &self.packages),
+            [folder] if folder.is_dir() => {
+                ocaml.compile(&sources_in(folder)?, &self.all_packages())
+            }
             [file] if !is_source(file) => {
                 self.refuse_packages("link them when you build it, or give its sources")?;
                 Ok(Executable {
@@ -59,6 +62,24 @@ impl Program {
                     other.display()
                 ),
             },
+        }
+    }
+
+    /// What the Makefile gives `variable`, if the program is an application's folder.
+    pub(crate) fn setting(&self, variable: &str) -> Option<String> {
+        match &self.paths[..] {
+            [folder] => makefile::setting(folder, variable),
+            _ => None,
+        }
+    }
+
+    /// Those of the command line, or else of the Makefile.
+    pub(crate) fn all_packages(&self) -> Vec<String> {
+        match self.setting("OCAML_PACKAGES") {
+            Some(names) if self.packages.is_empty() => {
+                names.split_whitespace().map(String::from).collect()
+            }
+            _ => self.packages.clone(),
         }
     }
 

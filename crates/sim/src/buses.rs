@@ -1,6 +1,6 @@
 //! I2C, SPI, UART and ADC, with the limits of an nRF52840 and what the script has attached to them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ocaml_riot_bindings::adc::Adc;
 use ocaml_riot_bindings::claims::{Opened, Refusal};
@@ -10,6 +10,8 @@ use ocaml_riot_bindings::prescaler::Prescaler;
 use ocaml_riot_bindings::spi::{Selected, SpiBuses};
 use ocaml_riot_bindings::uart::{Parity, Rates, Received, Uarts};
 
+use crate::i2c_devices::{self, Device, I2cChange};
+use crate::trace::Signal;
 use crate::world::World;
 
 pub(crate) const I2C_BUSES: u32 = 2;
@@ -24,40 +26,15 @@ const BAUD_RATES: [u32; 16] = [
 /// A bus and an address on it.
 pub(crate) type I2cAddress = (u32, u8);
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum I2cChange {
-    /// Attaches the device if need be, and sets its registers from this one on.
-    Store(u8, Vec<u8>),
-    Detach,
-}
-
-/// The commonest kind of I2C device: the first byte written selects a register, and every
-/// other byte moves on to the next.
-struct Registers {
-    bytes: [u8; 256],
-    selected: u8,
-}
-
-impl Registers {
-    fn next(&mut self) -> &mut u8 {
-        let index = self.selected;
-        self.selected = index.wrapping_add(1);
-        &mut self.bytes[usize::from(index)]
-    }
-
-    fn store(&mut self, first: u8, bytes: &[u8]) {
-        self.selected = first;
-        bytes.iter().for_each(|&byte| *self.next() = byte);
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Buses {
-    i2c: BTreeMap<I2cAddress, Registers>,
+    i2c: BTreeMap<I2cAddress, Device>,
     /// Whether the user is known to have heard of the script's `i2c` command.
     i2c_is_explained: bool,
     /// What the device on each chip select answers next. After that it echoes.
     spi_replies: BTreeMap<Pin, VecDeque<u8>>,
+    /// The chip selects of devices that have got no byte since they were selected.
+    spi_fresh: BTreeSet<Pin>,
     /// Whether a jumper leads each port's output back to its input.
     pub looped_uarts: [bool; UARTS as usize],
     /// Each ADC line's share of the full scale.
@@ -67,17 +44,8 @@ pub(crate) struct Buses {
 impl Buses {
     pub fn change_i2c(&mut self, address: I2cAddress, change: &I2cChange) {
         self.i2c_is_explained = true;
-        let I2cChange::Store(first, bytes) = change else {
-            self.i2c.remove(&address);
-            return;
-        };
-        let device = self.i2c.entry(address).or_insert(Registers {
-            bytes: [0; 256],
-            selected: 0,
-        });
-        let selected = device.selected;
-        device.store(*first, bytes);
-        device.selected = selected;
+        let device = Device::changed(self.i2c.remove(&address), change);
+        self.i2c.extend(device.map(|device| (address, device)));
     }
 
     pub fn queue_spi_reply(&mut self, chip_select: Pin, reply: &[u8]) {
@@ -101,19 +69,24 @@ impl I2cBuses for &mut World<'_> {
         room: &mut [u8],
     ) -> Result<Outcome, NotInRam> {
         self.pass(1);
+        if let Some(answer) = self.ask_model(&format!("i2c {bus} {address}"), room.len(), bytes) {
+            self.buses.i2c_is_explained = true;
+            i2c_devices::fill(room, answer.get(1..).unwrap_or_default());
+            return Ok(match answer.first() {
+                Some(b'D') => Outcome::Done,
+                Some(b'N') => Outcome::Nack,
+                Some(b'A') => Outcome::ArbitrationLost,
+                Some(b'T') => Outcome::Timeout,
+                _ => Outcome::BusError,
+            });
+        }
         if !std::mem::replace(&mut self.buses.i2c_is_explained, true) {
             self.log(format_args!(
                 "nothing is on the I2C bus: attach a device with `i2c {bus} {address:#04x} REGISTER BYTE...` in a --script"
             ));
         }
-        let Some(device) = self.buses.i2c.get_mut(&(bus, address)) else {
-            return Ok(Outcome::Nack);
-        };
-        if let [first, rest @ ..] = bytes {
-            device.store(*first, rest);
-        }
-        room.fill_with(|| *device.next());
-        Ok(Outcome::Done)
+        let device = self.buses.i2c.get_mut(&(bus, address));
+        Ok(device.map_or(Outcome::Nack, |device| device.transfer(bytes, room)))
     }
 }
 
@@ -134,14 +107,20 @@ impl SpiBuses for &mut World<'_> {
         &mut self.chip.spi_selected
     }
 
-    fn acquire_spi(&mut self, _bus: u32, _: Pin, _mode: u8, _hz: u32) {}
+    fn acquire_spi(&mut self, _bus: u32, chip_select: Pin, _mode: u8, _hz: u32) {
+        self.buses.spi_fresh.insert(chip_select);
+    }
 
     fn release_spi(&mut self, _bus: u32) {}
 
-    fn spi_write(&mut self, _bus: u32, _: Pin, _bytes: &[u8]) {}
+    fn spi_write(&mut self, _bus: u32, chip_select: Pin, bytes: &[u8]) {
+        self.ask_spi_model(chip_select, bytes);
+    }
 
     fn spi_exchange(&mut self, _bus: u32, chip_select: Pin, bytes: &mut [u8]) {
-        if let Some(replies) = self.buses.spi_replies.get_mut(&chip_select) {
+        if let Some(answer) = self.ask_spi_model(chip_select, bytes) {
+            i2c_devices::fill(bytes, &answer);
+        } else if let Some(replies) = self.buses.spi_replies.get_mut(&chip_select) {
             for byte in bytes {
                 *byte = replies.pop_front().unwrap_or(*byte);
             }
@@ -150,6 +129,12 @@ impl SpiBuses for &mut World<'_> {
 }
 
 impl World<'_> {
+    fn ask_spi_model(&mut self, chip_select: Pin, bytes: &[u8]) -> Option<Vec<u8>> {
+        let is_fresh = self.buses.spi_fresh.remove(&chip_select);
+        let device = format!("spi {}", Signal::Pin(chip_select));
+        self.ask_model(&device, is_fresh.into(), bytes)
+    }
+
     /// A byte arrives on a UART. A port that is off does not hear it.
     pub fn receive_byte(&mut self, port: u32, byte: u8) {
         if let Some(received) = self.chip.uarts.get_mut(&port) {
@@ -199,6 +184,7 @@ impl Uarts for &mut World<'_> {
     fn send(&mut self, port: u32, bytes: &[u8]) {
         self.pass(1);
         self.log(format_args!("UART{port} \"{}\"", bytes.escape_ascii()));
+        self.ask_model(&format!("uart {port}"), 0, bytes);
         if self.buses.looped_uarts[port as usize] {
             bytes.iter().for_each(|&byte| self.receive_byte(port, byte));
         }

@@ -10,12 +10,15 @@ mod alarm;
 mod buses;
 mod busy;
 mod chip;
+mod expect;
 mod files;
 mod foreign;
+mod i2c_devices;
 mod network;
 mod pins;
 mod power;
 mod pwm;
+pub mod remote;
 mod resets;
 mod rtc;
 mod script;
@@ -104,7 +107,8 @@ pub fn externals() -> Vec<Primitive> {
 /// Runs an image with a `runner` that may look on, and gives its exit status.
 ///
 /// # Safety
-/// The program is well typed, and was compiled with [`externals`] and for the foreign ones in `options`.
+/// The program is well typed, and was compiled with [`externals`] and then for the foreign ones in `options`
+/// or else those of [`remote`].
 /// The same holds for any update that the slots take: one that their key has signed, or that comes
 /// over the serial line if they have none.
 #[allow(unsafe_code)]
@@ -122,6 +126,7 @@ pub unsafe fn run(
             let entries: Vec<_> = prims::entries()
                 .chain(ocaml_riot_bindings::entries())
                 .chain(world.foreign.entries())
+                .chain(remote::entries())
                 .collect();
             let status = match world.slots.installed() {
                 None => {
@@ -160,5 +165,9 @@ pub unsafe fn run(
         }
     };
     world.finish()?;
+    // A program that has failed has said more than the script could.
+    if matches!(status, Ok(0)) {
+        world.expect_the_rest()?;
+    }
     status
 }

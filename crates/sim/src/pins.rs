@@ -74,7 +74,7 @@ impl World<'_> {
         self.chip.pins.get(&pin).copied().unwrap_or_default()
     }
 
-    fn pin_level(&self, pin: Pin) -> bool {
+    pub fn pin_level(&self, pin: Pin) -> bool {
         let forced = |pin| match self.setting(pin) {
             Setting {
                 mode: Mode::PushPull,

@@ -163,6 +163,9 @@ impl System for &mut World<'_> {
         if stream == Stream::Error {
             self.state::<Report>().overhear(bytes);
         }
+        if let Some(output) = &mut self.unmatched_output {
+            output.extend(bytes);
+        }
         match stream {
             _ if self.send_serial(bytes) => {}
             Stream::Output => or_halt(self.streams.output.write_all(bytes)),

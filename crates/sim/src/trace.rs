@@ -8,7 +8,7 @@ use ocaml_riot_bindings::gpio::Pin;
 
 use crate::world::Time;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Signal {
     Led(u32),
     Pin(Pin),
@@ -25,21 +25,29 @@ impl fmt::Display for Signal {
 
 pub(crate) struct Waveform<'a> {
     file: Option<Box<dyn Write + 'a>>,
+    pub is_kept: bool,
     changes: Vec<(Time, Signal, bool)>,
 }
 
 impl<'a> Waveform<'a> {
     pub fn new(file: Option<Box<dyn Write + 'a>>) -> Self {
         Self {
+            is_kept: file.is_some(),
             file,
             changes: Vec::new(),
         }
     }
 
     pub fn record(&mut self, at: Time, signal: Signal, level: bool) {
-        if self.file.is_some() {
+        if self.is_kept {
             self.changes.push((at, signal, level));
         }
+    }
+
+    /// The times at which the signal of this name has changed, each after a space. It starts low.
+    pub fn changes_of(&self, name: &str) -> String {
+        let changes = self.changes.iter().filter(|it| it.1.to_string() == name);
+        changes.map(|(at, ..)| format!(" {at}")).collect()
     }
 
     pub fn write(&mut self, end: Time) -> io::Result<()> {

@@ -12,10 +12,12 @@ use ocaml_riot_bindings::time::{clock::Clock, micros::Micros, timer::Timer};
 
 use crate::buses::Buses;
 use crate::chip::Chip;
+use crate::expect::Expectation;
 use crate::foreign::Foreign;
 use crate::network::Link;
 use crate::pins::Wires;
-use crate::script::{Action, Cue};
+use crate::remote::Session;
+use crate::script::{Action, Cue, Script};
 use crate::sensors::Sensors;
 use crate::serial::Serial;
 use crate::streams::Streams;
@@ -69,8 +71,13 @@ pub(crate) struct World<'a> {
     pub began: Option<Instant>,
     /// What the script has yet to do, by time and then in the order of its lines.
     agenda: BTreeMap<(Time, usize), Cue>,
+    /// How many cues have been put there.
+    cues: usize,
+    /// The output since the last that the script has found, if it looks for any.
+    pub unmatched_output: Option<Vec<u8>>,
+    pub session: Session,
     boots: u32,
-    quiet: bool,
+    pub quiet: bool,
     pub chip: Chip,
     pub wires: Wires,
     pub buses: Buses,
@@ -91,18 +98,17 @@ pub(crate) struct World<'a> {
 
 impl<'a> World<'a> {
     pub fn new(options: Options<'a>) -> Self {
-        let cues = options.script.cues;
+        let cues = &options.script.cues;
         let scripted_input = cues.iter().any(|cue| matches!(cue.action, Action::Type(_)));
         let host_input = (!scripted_input && options.serial.is_none()).then_some(options.input);
-        Self {
+        let mut world = Self {
             now: 0,
             limit: options.limit.map_or(NEVER, micros),
             began: options.real_time.then(Instant::now),
-            agenda: cues
-                .into_iter()
-                .enumerate()
-                .map(|(n, cue)| ((cue.at, n), cue))
-                .collect(),
+            agenda: BTreeMap::new(),
+            cues: 0,
+            unmatched_output: None,
+            session: Session::default(),
             boots: 0,
             quiet: options.quiet,
             chip: Chip::default(),
@@ -126,7 +132,39 @@ impl<'a> World<'a> {
             input_is_shared: options.input_is_shared,
             random: fastrand::Rng::with_seed(0),
             states: BTreeMap::new(),
+        };
+        world.schedule(options.script);
+        world
+    }
+
+    /// Adds a script, whose times count from now.
+    fn schedule(&mut self, script: Script) {
+        for cue in script.cues {
+            if matches!(cue.action, Action::Expect(_, Expectation::Output(_))) {
+                self.unmatched_output.get_or_insert_default();
+            }
+            self.agenda.insert((self.now + cue.at, self.cues), cue);
+            self.cues += 1;
         }
+    }
+
+    /// The same, and does what is due at once.
+    pub fn play(&mut self, script: Script) {
+        self.schedule(script);
+        self.pass(0);
+    }
+
+    /// The run has ended, so what the script expects once more must hold already.
+    pub fn expect_the_rest(&mut self) -> io::Result<()> {
+        for ((at, _), cue) in std::mem::take(&mut self.agenda) {
+            let is_repetition = cue.period.is_some() && at > cue.at;
+            if let Action::Expect(line, expectation) = &cue.action
+                && !is_repetition
+            {
+                self.expect(*line, expectation)?;
+            }
+        }
+        Ok(())
     }
 
     /// The one value of a type that a device keeps to itself. It lasts through resets.
@@ -278,6 +316,11 @@ impl<'a> World<'a> {
                 (0..*times).for_each(|_| self.post(Source::channel(*channel), *value));
             }
             Action::Network { is_up } => self.set_link(*is_up),
+            Action::Expect(line, expectation) => {
+                if let Err(error) = self.expect(*line, expectation) {
+                    Halt::Failed(error).now();
+                }
+            }
             Action::Stop => Halt::End.now(),
         }
         if let Some(period) = cue.period {

@@ -3,6 +3,7 @@
 mod bind;
 mod build;
 mod dump;
+mod host;
 mod new;
 mod pack;
 mod push;
@@ -29,6 +30,12 @@ enum Command {
     New(new::Arguments),
     /// Compiles a program as for a device, and runs it on the simulated board
     Run(run::Arguments),
+    /// Opens OCaml's toplevel on the simulated board, with an application's modules loaded
+    Top(host::Application),
+    /// Runs an application's tests/*.ml with stock OCaml, on the simulated board
+    Test(host::Application),
+    /// Writes an application's .merlin, which gives an editor completion and types
+    Merlin(host::Application),
     /// Compiles a program to the Rust source that a firmware includes
     Build(build::Arguments),
     /// Replaces the program of a running board, over serial or CoAP
@@ -47,6 +54,8 @@ enum Command {
     Module,
     #[command(subcommand, hide = true)]
     Riot(riot::Step),
+    #[command(subcommand, hide = true)]
+    Host(host::Step),
 }
 
 /// Runs the command line `arguments`, the first of which is the command's own name.
@@ -59,6 +68,10 @@ fn execute(command: Command) -> Result<ExitCode> {
     let out = &mut io::BufWriter::new(io::stdout());
     match command {
         Command::Run(arguments) => return run::run(arguments),
+        Command::Top(application) => application.top()?,
+        Command::Test(application) => application.test(out)?,
+        Command::Merlin(application) => host::write_merlin(&application.folder)?,
+        Command::Host(step) => host::run(&step, out)?,
         Command::Build(arguments) => build::run(&arguments)?,
         Command::Push(arguments) => push::run(arguments)?,
         Command::Pack(arguments) => pack::run(arguments)?,

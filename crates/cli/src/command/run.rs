@@ -23,9 +23,9 @@ use crate::{host, memory, script};
 pub struct Arguments {
     #[command(flatten)]
     compilation: Compilation,
-    /// The arena that holds heap and stack, such as 65536 or 64K
-    #[arg(long, value_name = "BYTES", default_value = "1M", value_parser = memory::parse)]
-    memory: u32,
+    /// The arena that holds heap and stack, such as 65536 or 64K [default: the Makefile's OCAML_MEMORY, or 1M]
+    #[arg(long, value_name = "BYTES", value_parser = memory::parse)]
+    memory: Option<u32>,
     /// The folder that holds the program's files [default: it has none]
     #[arg(long, value_name = "FOLDER")]
     files: Option<PathBuf>,
@@ -119,6 +119,17 @@ impl Arguments {
         self.name_server.clone()
     }
 
+    fn memory(&self) -> Result<u32> {
+        match (
+            self.memory,
+            self.compilation.program.setting("OCAML_MEMORY"),
+        ) {
+            (Some(bytes), _) => Ok(bytes),
+            (None, None) => Ok(1 << 20),
+            (None, Some(setting)) => Ok(memory::for_board(Some(&setting), None)? as u32),
+        }
+    }
+
     fn slots(&self, compiled: &Compiled) -> Result<Slots> {
         let mut firmware = self.firmware.clone();
         firmware.update_serial = self.serial.is_some();
@@ -126,7 +137,7 @@ impl Arguments {
             return Ok(Slots::default());
         }
         firmware.update_families.get_or_insert("all".into());
-        let slots = firmware.slots(compiled, &self.compilation.program, self.memory)?;
+        let slots = firmware.slots(compiled, &self.compilation.program, self.memory()?)?;
         let slots = slots.cut_at(self.cut_power);
         let Some(path) = &self.flash else {
             return Ok(slots);
@@ -148,7 +159,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
             ..board_options()
         })?;
     let settings = Settings {
-        memory: arguments.memory,
+        memory: arguments.memory()?,
         stress: arguments.gc_stress,
     };
     let folder = |path: PathBuf| {

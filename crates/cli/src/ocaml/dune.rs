@@ -35,6 +35,8 @@ impl Ocaml {
         };
         let mut dune = self.beside("dune");
         dune.current_dir(project);
+        // So a project leaves out its host library, and the real one is found.
+        dune.env("OCAML_RIOT_FIRMWARE", "1");
         dune.args(["build", "--root", ".", "--profile", profile, "--build-dir"]);
         dune.arg(&build).arg(Path::new(".").join(&target));
         let library = library::install(self)?;

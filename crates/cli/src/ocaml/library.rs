@@ -25,23 +25,40 @@ pub(super) fn install(ocaml: &Ocaml) -> Result<PathBuf> {
         PACKAGE,
         (&files, META, configuration, ocaml.denies_warnings),
         |entry| {
-            let scratch = Transient::folder()?;
-            let mut paths = Vec::new();
-            for (name, content) in &files {
-                let path = scratch.path().join(name);
-                fs::write(&path, content)?;
-                paths.push(path);
-            }
             let package = entry.join(PACKAGE);
             fs::create_dir(&package)?;
             fs::write(package.join("META"), META)?;
-            let mut ocamlc = ocaml.compiler();
-            ocamlc.args(["-bin-annot", "-no-alias-deps", "-a", "-o", ARCHIVE]);
-            Sources::copy(ocaml, &paths, &package)?.compile(ocamlc)?;
-            Ok(())
+            archive(ocaml, &files, &package)
         },
     )
     .context("cannot build the Riot library")
+}
+
+/// Compiles `files`, which are names and contents, to [`ARCHIVE`] in `folder`.
+pub(super) fn archive(
+    ocaml: &Ocaml,
+    files: &BTreeMap<&str, impl AsRef<[u8]>>,
+    folder: &Path,
+) -> Result<()> {
+    let scratch = Transient::folder()?;
+    let mut paths = Vec::new();
+    for (name, content) in files {
+        let path = scratch.path().join(name);
+        fs::write(&path, content)?;
+        paths.push(path);
+    }
+    let mut ocamlc = ocaml.compiler();
+    ocamlc.args([
+        "-bin-annot",
+        "-no-alias-deps",
+        "-I",
+        "+unix",
+        "-a",
+        "-o",
+        ARCHIVE,
+    ]);
+    Sources::copy(ocaml, &paths, folder)?.compile(ocamlc)?;
+    Ok(())
 }
 
 /// An interface of `Riot` that has only its modules.
@@ -57,7 +74,7 @@ pub(super) fn has_module(name: &str) -> bool {
 }
 
 /// The sources in `ocaml-lib`, and those in its folder for this version of OCaml.
-fn sources_for(major: u32) -> BTreeMap<&'static str, &'static [u8]> {
+pub(super) fn sources_for(major: u32) -> BTreeMap<&'static str, &'static [u8]> {
     let versioned = format!("ocaml-lib/ocaml{}/", major.clamp(4, 5));
     let mut files = BTreeMap::new();
     for folder in ["ocaml-lib/", &versioned] {

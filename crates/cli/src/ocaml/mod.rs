@@ -7,10 +7,12 @@
 mod advice;
 mod blame;
 mod dune;
+pub(crate) mod hosted;
 mod installation;
 mod library;
 mod names;
 mod sources;
+mod toplevel;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -140,6 +142,18 @@ impl Ocaml {
         let riot = self.check_setting().and_then(|()| library::install(self));
         let riot = riot.map(|folder| folder.join(library::PACKAGE));
         stdlib.into_iter().chain(riot)
+    }
+
+    /// A `.merlin` file, which tells an editor where the `Riot` library and `packages` are.
+    pub(crate) fn merlin(&self, packages: &[String]) -> Result<String> {
+        self.check_setting()?;
+        let library = library::install(self)?.join(library::PACKAGE);
+        let packages = packages.iter().filter(|name| *name != library::PACKAGE);
+        let packages: String = packages.map(|name| format!("PKG {name}\n")).collect();
+        Ok(format!(
+            "B {0}\nS {0}\nFLG -short-paths\n{packages}",
+            library.display()
+        ))
     }
 
     /// The folders and archives of `packages` and of all that they require, in link order.

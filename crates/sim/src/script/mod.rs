@@ -12,9 +12,12 @@ use ocaml_riot_bindings::saul::FIRST_SENSOR;
 use ocaml_riot_vm::Value;
 
 use self::words::{Result, Words};
-use crate::buses::{ADC_LINES, I2C_BUSES, I2cAddress, I2cChange, UARTS};
+use crate::buses::{ADC_LINES, I2C_BUSES, I2cAddress, UARTS};
+use crate::expect::Expectation;
+use crate::i2c_devices::{I2cChange, Layout};
 use crate::pins::{BUTTONS, Wires};
 use crate::sensors::{self, Sensors};
+use crate::trace::Signal;
 use crate::world::Time;
 
 /// A byte takes this long at 115,200 baud.
@@ -24,19 +27,33 @@ const PRESS_TIME: Time = 100_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
-    Port { port: usize, pins: u32 },
+    Port {
+        port: usize,
+        pins: u32,
+    },
     Uptime(u64),
     Jumper(Pin, Pin),
     UartJumper(u32),
     Drive(Pin, Option<bool>),
-    Adc { line: usize, ratio: f64 },
+    Adc {
+        line: usize,
+        ratio: f64,
+    },
     Sensor(sensors::Change),
     I2c(I2cAddress, I2cChange),
     Spi(Pin, Vec<u8>),
     Type(u8),
     Uart(u32, u8),
-    Post { channel: u8, value: i32, times: u32 },
-    Network { is_up: bool },
+    Post {
+        channel: u8,
+        value: i32,
+        times: u32,
+    },
+    Network {
+        is_up: bool,
+    },
+    /// With the number of its line.
+    Expect(usize, Expectation),
     Stop,
 }
 
@@ -93,25 +110,32 @@ impl FromStr for Script {
     type Err = ScriptError;
 
     fn from_str(text: &str) -> std::result::Result<Self, ScriptError> {
-        let mut reader = Reader::default();
-        for (line, text) in (1..).zip(lines(text)) {
-            reader
-                .line(text)
-                .map_err(|cause| ScriptError { line, cause })?;
-        }
-        Ok(Self { cues: reader.cues })
+        Reader::default().read(text)
     }
 }
 
 /// The lines so far, and the board as they have defined it.
 #[derive(Default)]
-struct Reader {
+pub(crate) struct Reader {
+    number: usize,
     cues: Vec<Cue>,
     wires: Wires,
     sensors: Sensors,
 }
 
 impl Reader {
+    /// Reads a script for the board that earlier ones have defined.
+    pub fn read(&mut self, text: &str) -> std::result::Result<Script, ScriptError> {
+        self.cues.clear();
+        for (line, text) in (1..).zip(lines(text)) {
+            self.number = line;
+            self.line(text)
+                .map_err(|cause| ScriptError { line, cause })?;
+        }
+        let cues = std::mem::take(&mut self.cues);
+        Ok(Script { cues })
+    }
+
     fn line(&mut self, text: &str) -> Result<()> {
         let words = &mut Words::of(text)?;
         if words.is_empty() {
@@ -138,6 +162,9 @@ impl Reader {
             if defines && (at != 0 || period.is_some()) {
                 return Err("this line defines the board, so it cannot have a time".into());
             }
+            if at == 0 && matches!(action, Action::Expect(..)) {
+                return Err("`expect` needs a time, as in `at 1s expect led 0 on`".into());
+            }
             self.cues.push(Cue { at, period, action });
         }
         words.end()
@@ -145,7 +172,7 @@ impl Reader {
 
     /// What a command does, and how long after its start.
     fn command(&mut self, words: &mut Words) -> Result<Vec<(Time, Action)>> {
-        let commands = "a command (press, pin, sensor, adc, i2c, spi, stdin, uart, post, network, stop, port, jumper, uptime)";
+        let commands = "a command (press, pin, sensor, adc, i2c, spi, stdin, uart, post, network, expect, stop, port, jumper, uptime)";
         let command = words.take(commands, |word| Some(word.to_owned()))?;
         let action = match command.to_ascii_lowercase().as_str() {
             "press" => return press(words),
@@ -171,14 +198,9 @@ impl Reader {
             "i2c" => {
                 let bus = words.number("a bus", 0, i64::from(I2C_BUSES) - 1)?;
                 let device = (bus, words.number("an address", 0, 127)?);
-                match words.skip("off") {
-                    true => Action::I2c(device, I2cChange::Detach),
-                    false => {
-                        let first = words.number("\"off\", or a register", 0, 255)?;
-                        Action::I2c(device, I2cChange::Store(first, words.bytes()?))
-                    }
-                }
+                Action::I2c(device, i2c_change(words)?)
             }
+            "expect" => Action::Expect(self.number, self.expectation(words)?),
             "spi" => Action::Spi(self.pin(words)?, words.bytes()?),
             "post" => Action::Post {
                 channel: words.number("a channel", 0, 255)?,
@@ -220,6 +242,21 @@ impl Reader {
         })
     }
 
+    fn expectation(&self, words: &mut Words) -> Result<Expectation> {
+        let (signal, levels) = match words.name("what to expect", "output pin led")? {
+            0 => {
+                let text = Some(words.text()?).filter(|text| !text.is_empty());
+                return Ok(Expectation::Output(text.ok_or("the text is empty")?));
+            }
+            1 => (Signal::Pin(self.pin(words)?), "low high"),
+            _ => (Signal::Led(words.number("an LED", 0, 2)?), "off on"),
+        };
+        Ok(Expectation::Level(
+            signal,
+            words.name("a level", levels)? == 1,
+        ))
+    }
+
     fn sensor(&mut self, words: &mut Words) -> Result<sensors::Change> {
         let name = words.take("a sensor's name", |word| Some(word.to_owned()))?;
         let definition = match self.sensors.is_sensor(&name) {
@@ -252,6 +289,25 @@ impl Reader {
         self.sensors.apply(&change);
         Ok(change)
     }
+}
+
+fn i2c_change(words: &mut Words) -> Result<I2cChange> {
+    let word = |words: &mut Words, what| words.number::<u16>(what, 0, 0xffff);
+    let layout = |number, width| Layout { number, width };
+    Ok(if words.skip("off") {
+        I2cChange::Detach
+    } else if words.skip("command") {
+        I2cChange::Answer(word(words, "a command")?, words.bytes()?)
+    } else if words.skip("memory") {
+        I2cChange::Store(layout(2, 1), word(words, "an address")?, words.bytes()?)
+    } else if words.skip("words") {
+        let first = words.number("a register", 0, 255)?;
+        let values = words.rest(|words| Ok(word(words, "a word")?.to_be_bytes()))?;
+        I2cChange::Store(layout(1, 2), first, values.concat())
+    } else {
+        let what = "\"off\", \"command\", \"memory\", \"words\" or a register";
+        I2cChange::Store(layout(1, 1), words.number(what, 0, 255)?, words.bytes()?)
+    })
 }
 
 fn uart_port(words: &mut Words) -> Result<u32> {
@@ -380,6 +436,9 @@ mod tests {
             ("stdin \"open", "a quote is not closed"),
             (r#"stdin "\q""#, "no escapes but"),
             ("network off", "its state"),
+            ("expect led 0 on", "needs a time"),
+            ("at 1s expect output ''", "is empty"),
+            ("i2c 0 0x44 0x2400 1", "\"command\""),
             ("stop now", "the end of the line"),
         ] {
             let error = format!("# first\n{text}").parse::<Script>().unwrap_err();

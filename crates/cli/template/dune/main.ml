@@ -1,0 +1,1 @@
+let () = App.Blinker.start ~ms:1000

@@ -1,0 +1,178 @@
+//! Stock OCaml on the simulated board: dune projects, `test` and `top`. Also what scripts expect.
+
+mod common;
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use common::{Home, free_port, ocaml_riot, transcript, with_ocaml5};
+use testkit::root;
+
+fn succeeds(command: Command) -> String {
+    let transcript = transcript(command);
+    assert!(transcript.ends_with("exit 0\n"), "{transcript}");
+    transcript
+}
+
+/// The command in `home`, with the cache that other tests have filled.
+fn at(home: &Home, arguments: &str) -> Command {
+    let mut command = ocaml_riot(arguments);
+    command.current_dir(home.path(""));
+    command
+}
+
+#[test]
+fn a_new_dune_project_builds_tests_and_runs() {
+    let home = Home::with(&[(
+        "phrases",
+        "App.Blinker.start ~ms:5;;\nRiot_sim.advance ~ms:7;;",
+    )]);
+    succeeds(at(&home, "new --dune lamp"));
+    let dune = |goal| {
+        let mut dune = Command::new("dune");
+        dune.args([goal, "--root", "."])
+            .current_dir(home.path("lamp"));
+        dune
+    };
+    assert_eq!(succeeds(dune("build")), "exit 0\n");
+    assert!(succeeds(dune("test")).contains("tick 2 on simulator"));
+    assert_eq!(
+        succeeds(at(&home, "run lamp -q --for 1500ms")),
+        "tick 1 on simulator\nexit 0\n"
+    );
+    let mut top = at(&home, "top lamp");
+    top.stdin(File::open(home.path("phrases")).unwrap());
+    assert!(succeeds(top).contains("tick 1 on simulator"));
+
+    let source = home.path("lamp/lib/blinker.ml");
+    let broken = fs::read_to_string(&source)
+        .unwrap()
+        .replace("toggle 0", "toggle 1");
+    fs::write(source, broken).unwrap();
+    assert!(transcript(dune("test")).contains("Assert_failure"));
+}
+
+#[test]
+fn a_plain_application_tells_the_editor_where_the_library_is() {
+    let home = Home::with(&[]);
+    succeeds(at(&home, "new lamp"));
+    let merlin = fs::read_to_string(home.path("lamp/.merlin")).unwrap();
+    let folder = merlin.lines().find_map(|line| line.strip_prefix("B "));
+    assert!(fs::exists(format!("{}/riot_led.cmti", folder.unwrap())).unwrap());
+}
+
+#[test]
+fn the_unit_tests_pass() {
+    for folder in ["examples/thermostat", "examples/i2c-sensor", "tests/host"] {
+        succeeds(ocaml_riot(&format!("test {folder}")));
+    }
+    for folder in ["tests/host", "tests/host/ocaml5"] {
+        succeeds(with_ocaml5(ocaml_riot(&format!("test {folder}"))));
+    }
+}
+
+#[test]
+fn a_failed_test_fails_the_command() {
+    let home = Home::with(&[
+        ("tests/a.ml", "let () = assert (Riot_sim.led 0)"),
+        ("tests/b.ml", ""),
+    ]);
+    let transcript = transcript(at(&home, "test"));
+    let ending = "FAIL ./tests/a.ml\nok   ./tests/b.ml\nerror: 1 of 2 failed\nexit 1\n";
+    assert!(transcript.ends_with(ending), "{transcript}");
+}
+
+#[test]
+fn the_self_test_says_the_same_on_the_host() {
+    let (home, port) = (Home::with(&[("tests/.keep", "")]), free_port());
+    for file in fs::read_dir(root().join("examples/self-test")).unwrap() {
+        let path = file.unwrap().path();
+        if path
+            .extension()
+            .is_some_and(|it| it == "ml" || it == "mli" || it == "sim")
+        {
+            fs::copy(&path, home.path("").join(path.file_name().unwrap())).unwrap();
+        }
+    }
+    // These are about the device's runtime, which the host does not use.
+    let own = r#"let paint () = Check.leave_out
+        [ "int "; "Gc"; "Out_of_memory"; "Stack_overflow"; "Memory" ]
+        let run = ignore"#;
+    fs::write(home.path("stacks.ml"), own).unwrap();
+    let read = |name| fs::read_to_string(home.path(name)).unwrap();
+    let script = format!("{}stdin \"test port {port}\\r\"\n", read("board.sim"));
+    let start = format!("let () = Riot_sim.start ~coap_port:{port} ~script:{{|{script}|}} ()\n");
+    fs::write(home.path("tests/all.ml"), start + &read("main.ml")).unwrap();
+    fs::write(home.path("board.sim"), script).unwrap();
+
+    let run = format!("run -q --script board.sim --files tmp --coap-port {port}");
+    let on_vm = succeeds(at(&home, &run));
+    assert!(
+        on_vm.contains("\nok   Coap") && on_vm.contains("\nPASSED: "),
+        "{on_vm}"
+    );
+    let on_host = transcript(at(&home, "test")).replace("ok   ./tests/all.ml\n", "");
+    assert_eq!(on_host, on_vm);
+}
+
+#[test]
+fn handlers_run_while_the_prompt_waits() {
+    let mut command = ocaml_riot("top examples/i2c-sensor");
+    let mut top = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let phrases = r#"Riot_sim.play "i2c 0 0x50 0 0x19 0x40";;
+        let sensor = Tmp1075.create ~addr:0x50 (Riot.I2c.open_ 0);;
+        Riot.Timer.after ~ms:50 (fun () ->
+          Result.iter (Printf.printf "\nit is %g\n") (Tmp1075.celsius sensor));;
+        Riot.Timer.after ~ms:60_000 (fun () -> exit 1);;"#;
+    writeln!(top.stdin.as_mut().unwrap(), "{phrases}").unwrap();
+    let mut lines = BufReader::new(top.stdout.as_mut().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap() == "it is 25.25"));
+    assert!(top.wait().unwrap().success());
+}
+
+#[test]
+fn the_simulator_reads_memory_and_packages_from_the_makefile() {
+    let main =
+        "let () = ignore (Yojson.Safe.to_string `Null); print_int (Riot.Memory.usage ()).capacity";
+    let makefile = "OCAML_MEMORY ?= 16K\nOCAML_PACKAGES = yojson\n";
+    let home = Home::with(&[("main.ml", main), ("Makefile", makefile)]);
+    let unset = succeeds(at(&home, "run"));
+    assert_eq!(
+        unset,
+        succeeds(at(&home, "run main.ml --memory 16K --package yojson"))
+    );
+    assert_ne!(unset, succeeds(at(&home, "run --memory 32K")));
+}
+
+#[test]
+fn a_script_fails_the_run_with_the_line_that_is_not_met() {
+    let main = r#"let () = print_string "one "; Riot.Timer.sleep_ms 1000; Riot.Led.set 0 true; print_string "two""#;
+    let home = Home::with(&[("main.ml", main)]);
+    for (script, ending) in [
+        (
+            "at 1ms expect output one\nat 9ms expect pin P0.4 low\nat 2s expect output two\nat 2s expect led 0 on",
+            "twoexit 0",
+        ),
+        (
+            "\nat 500ms expect output two",
+            "line 2 of the script expects the output \"two\", but the latest is \"one \" at 0.500 s\nexit 1",
+        ),
+        (
+            "at 1ms expect output one\nat 2ms expect output one",
+            "line 2 of the script expects",
+        ),
+        (
+            "at 5s expect led 0 off",
+            "line 1 of the script expects LED0 off, but it is on at 1.000 s\nexit 1",
+        ),
+    ] {
+        fs::write(home.path("board.sim"), script).unwrap();
+        let transcript = transcript(at(&home, "run -q --script board.sim"));
+        assert!(transcript.contains(ending), "{transcript}");
+    }
+}
