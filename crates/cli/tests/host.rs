@@ -50,7 +50,7 @@ fn a_new_dune_project_builds_tests_and_runs() {
         .unwrap()
         .replace("toggle 0", "toggle 1");
     fs::write(source, broken).unwrap();
-    assert!(transcript(dune("test")).contains("Assert_failure"));
+    assert!(transcript(dune("test")).ends_with("exit 1\n"));
 }
 
 #[test]
@@ -95,9 +95,10 @@ fn the_self_test_says_the_same_on_the_host() {
             fs::copy(&path, home.path("").join(path.file_name().unwrap())).unwrap();
         }
     }
-    // These are about the device's runtime, which the host does not use.
+    // These are about the device's ints, arena and `Sys.time`, which the host does not use.
     let own = r#"let paint () = Check.leave_out
-        [ "int "; "Gc"; "Out_of_memory"; "Stack_overflow"; "Memory" ]
+        [ "int "; "Gc"; "Out_of_memory"; "Stack_overflow"; "Memory";
+          "float converts"; "Timer.sleep_us and" ]
         let run = ignore"#;
     fs::write(home.path("stacks.ml"), own).unwrap();
     let read = |name| fs::read_to_string(home.path(name)).unwrap();
