@@ -1,8 +1,13 @@
 
 (* Lets the board's time pass, and handlers run, for as long as the prompt waits. *)
 let () =
+  let is_gone = ref false in
+  (* A live board's clock needs no help: only its handlers do. *)
   let advance ms =
-    try Riot_sim.advance ~ms with
+    try if not !is_gone then Riot_sim.advance ~ms:(if Riot_host.is_live then 1 else ms) with
+    | Riot_sim.Stopped cause when Riot_host.is_live ->
+      is_gone := true;
+      print_endline ("The board is lost: " ^ cause)
     | Riot_sim.Reset ->
       print_endline "The board has reset.";
       Riot_sim.boot ()

@@ -1,23 +1,12 @@
-(* Runs on the board, and makes the calls that Riot_host sends. The command puts an external before
-   this text, and a case into it, for each primitive's row. *)
-
-external next_call : unit -> string = "relay_next_call"
-external reply : string -> unit = "relay_reply"
+(* Runs on the board, and makes the calls that Riot_host sends. The command puts [next_call] and
+   [reply] before this text. For each primitive's row it adds an external, and a case. *)
 
 (* As in Riot_host. *)
-type outcome = Returned of Obj.t * (int * Obj.t) list | Invalid of string | Failed of string
+type outcome = Lacking | Returned of Obj.t * (int * Obj.t) list | Invalid of string | Failed of string
 
-(* The host keeps its own unread input, so this stays empty. *)
-type unread = { mutable held : bytes; mutable length : int; mutable ahead : int }
-
-external console_take : in_channel -> unread -> Obj.t = "riot_console_take"
-
-let unread = { held = Bytes.empty; length = 0; ahead = -1 }
-
-let make : string * Obj.t list -> outcome = function
-  | "riot_console_take", _ -> Returned (console_take stdin unread, [])
+let make : int * Obj.t list -> outcome = function
   (* CASES *)
-  | name, _ -> Failed (name ^ " is not among the board's calls")
+  | _ -> Lacking
 
 let () =
   while true do

@@ -20,7 +20,19 @@ let riot_alarm_set due : unit =
   let spare = Sys.int_size - 31 in
   remote "riot_alarm_set" ((due lsl spare) asr spare)
 
-let riot_console_take _ _ : int = remote "riot_console_take" ()
+(* A live board is asked again and again, so that Ctrl-C and a reset are noticed. *)
+let longest_live_ms = 200
+
+let riot_event_wait ms : unit =
+  let is_long = Riot_host.is_live && (ms < 0 || ms > longest_live_ms) in
+  remote "riot_event_wait" (if is_long then longest_live_ms else ms)
+
+let rec in_pieces sleep ~most time =
+  if Riot_host.is_live && time > most then (sleep most; in_pieces sleep ~most (time - most)) else sleep time
+
+let riot_timer_sleep ms : unit = in_pieces (remote "riot_timer_sleep") ~most:longest_live_ms ms
+let riot_micros_sleep us : unit = in_pieces (remote "riot_micros_sleep") ~most:(1000 * longest_live_ms) us
+let riot_console_take _ _ : int = Obj.obj (Riot_host.remote "riot_console_take" 2) () ()
 let c1_simulated () = true
 
 (* What the compiler makes instructions of. A [Float32.t] is a [float] here, which has digits enough

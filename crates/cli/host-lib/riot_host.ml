@@ -34,21 +34,41 @@ let undisturbed f =
   let unblock () = ignore (Unix.sigprocmask SIG_SETMASK mask) in
   match f () with result -> unblock (); result | exception e -> unblock (); raise e
 
-let line = lazy (Unix.open_process_args Riot_command.path [| Riot_command.path; "host"; "board" |])
+(* What `ocaml-riot top --port` has told this very process. *)
+let live_options =
+  let options owner baud port =
+    if owner = Unix.getpid () then [ "--baud=" ^ baud; "--port=" ^ port ] else []
+  in
+  match Sys.getenv_opt "OCAML_RIOT_TOPLEVEL" with
+  | Some line -> Scanf.sscanf line "%d %s %s@\000" options
+  | None -> []
+
+let is_live = live_options <> []
+let opened = ref None
+
+(* A test runner's forked worker gets a board of its own. *)
+let line () =
+  match !opened with
+  | Some (owner, channels) when owner = Unix.getpid () -> channels
+  | _ ->
+    let arguments = Array.of_list (Riot_command.path :: "host" :: "board" :: live_options) in
+    let channels = Unix.open_process_args Riot_command.path arguments in
+    opened := Some (Unix.getpid (), channels);
+    channels
 
 let send letter text =
-  let _, output = Lazy.force line in
+  let _, output = line () in
   output_char output letter;
   output_binary_int output (String.length text);
   output_string output text;
   flush output
 
 let receive () =
-  let input, _ = Lazy.force line in
+  let input, _ = line () in
   try
     let letter = input_char input in
     (letter, really_input_string input (input_binary_int input))
-  with End_of_file -> ('E', "the simulator has ended")
+  with End_of_file -> ('E', "the process that serves the board has ended")
 
 let halted = ref None
 let models = Hashtbl.create 8
@@ -78,9 +98,17 @@ let exchange letter text =
   (match !halted with
    | Some Reset when letter <> 'D' -> ()
    | halted -> Option.iter raise halted);
+  if is_live && not (String.contains "DL" letter) then failwith "Riot_sim needs the simulated board";
   if !in_model && String.contains "DNO" letter then
     invalid_arg "Riot_sim: a device's model cannot use the board";
   undisturbed (fun () -> send letter text; answer ~fault:None)
+
+(* The toplevel starts only with its board, and ends only when that is free again. *)
+let () =
+  if is_live then begin
+    (try ignore (exchange 'L' "") with Stopped cause -> prerr_endline ("error: " ^ cause); exit 1);
+    at_exit (fun () -> undisturbed (fun () -> ignore (Unix.close_process (line ()))))
+  end
 
 let attach device model =
   Hashtbl.replace models device model;
@@ -91,33 +119,37 @@ let boot () =
   List.iter restore !saved
 
 let fresh_board () =
-  halted := None;
-  (try ignore (exchange 'N' "") with Stopped _ -> ());
+  if not is_live then halted := None;
+  (try ignore (exchange 'N' "") with Stopped _ when not is_live -> ());
   halted := None;
   Hashtbl.reset models;
   boot ()
 
 (* Calls *)
 
-type outcome = Returned of Obj.t * (int * bytes) list | Invalid of string | Failed of string
+type outcome = Lacking | Returned of Obj.t * (int * bytes) list | Invalid of string | Failed of string
 
 (* What is too large for the board stays too large for whatever it is meant to be. *)
 let narrow value =
   if Obj.is_int value then Obj.repr (max (-0x4000_0000) (min 0x3fff_ffff (Obj.obj value))) else value
 
-let call name arguments =
-  let request = Marshal.to_string (name, List.map narrow arguments) [ Compat_32 ] in
+let call name number arguments =
+  let request = Marshal.to_string (number, List.map narrow arguments) [ Compat_32 ] in
   match Marshal.from_string (exchange 'D' request) 0 with
   | Returned (result, written) ->
     let copy (i, bytes) = Bytes.blit bytes 0 (Obj.obj (List.nth arguments i)) 0 (Bytes.length bytes) in
     List.iter copy written;
     result
+  | Lacking -> failwith (name ^ " is not in the firmware's OCAML_UPDATE_FAMILIES, or not for a prompt")
   | Invalid message -> invalid_arg message
   | Failed message -> failwith message
 
+let numbers = List.mapi (fun number name -> (name, number)) Riot_command.calls
+
 let remote name arity =
+  let number = List.assoc name numbers in
   let rec gather left taken =
-    if left = 0 then call name (List.rev taken)
+    if left = 0 then call name number (List.rev taken)
     else Obj.repr (fun argument -> gather (left - 1) (argument :: taken))
   in
   gather arity []

@@ -1,8 +1,11 @@
-(** Internal: the line from a stock OCaml program to the simulated board, which is another process.
+(** Internal: the line from a stock OCaml program to its board, which another process serves.
     crates/sim/src/remote.rs describes its frames. *)
 
 exception Reset
 exception Stopped of string
+
+val is_live : bool
+(** Whether the board is a real one, at the end of a serial line. *)
 
 (** {1 Externals} *)
 

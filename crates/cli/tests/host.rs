@@ -6,8 +6,9 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
-use common::{Home, free_port, ocaml_riot, transcript, with_ocaml5};
+use common::{Home, free_port, ocaml_riot, transcript};
 use testkit::root;
+use testkit::toolchains::{Toolchain, Version};
 
 fn succeeds(command: Command) -> String {
     let transcript = transcript(command);
@@ -67,9 +68,23 @@ fn the_unit_tests_pass() {
     for folder in ["examples/thermostat", "examples/i2c-sensor", "tests/host"] {
         succeeds(ocaml_riot(&format!("test {folder}")));
     }
-    for folder in ["tests/host", "tests/host/ocaml5"] {
-        succeeds(with_ocaml5(ocaml_riot(&format!("test {folder}"))));
-    }
+}
+
+/// That toolchain has no toplevel, so the tests are linked.
+#[test]
+fn the_library_works_on_ocaml_5() {
+    let (home, toolchain) = (Home::with(&[]), Toolchain::host(Version::V5_3).unwrap());
+    succeeds(at(&home, "host sources 5.3.0"));
+    let script = r#"export CAML_LD_LIBRARY_PATH=$("$0" -where)/stublibs
+        "$0" -w -a -I +unix -a -o riot.cma $("$0" -depend -sort *.ml *.mli) &&
+        for test in "$2"/tests/*.ml "$2"/ocaml5/tests/*.ml; do
+          cp "$test" test.ml && "$0" -I +unix unix.cma riot.cma test.ml && "$1" ./a.out || exit
+        done"#;
+    let mut shell = Command::new("sh");
+    shell.current_dir(home.path("")).args(["-c", script]);
+    shell.args(["ocamlc", "ocamlrun"].map(|name| toolchain.tool(name)));
+    shell.arg(root().join("tests/host"));
+    succeeds(shell);
 }
 
 #[test]

@@ -3,6 +3,9 @@
 //! The board runs a relay, which makes the calls that it is sent. What the host wants of the board's
 //! surroundings is done here instead. A frame is a letter, a length of four bytes with the highest
 //! first, and so many bytes. `riot_host.ml`, in the command's crate, is the other end.
+//!
+//! The host's letters are in `converse`. The board answers with `D` and data, `M` and a question for a
+//! model, `R` after a reset, or `E` and why its run has ended.
 
 use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
@@ -25,13 +28,13 @@ pub(crate) struct Session {
     models: BTreeSet<String>,
 }
 
-fn send(letter: u8, bytes: &[u8]) -> io::Result<()> {
+pub fn send(letter: u8, bytes: &[u8]) -> io::Result<()> {
     let mut output = io::stdout().lock();
     output.write_all(&[&[letter][..], &(bytes.len() as u32).to_be_bytes(), bytes].concat())?;
     output.flush()
 }
 
-fn receive() -> io::Result<(u8, Vec<u8>)> {
+pub fn receive() -> io::Result<(u8, Vec<u8>)> {
     let (mut input, mut header) = (io::stdin().lock(), [0; 5]);
     input.read_exact(&mut header)?;
     let [letter, length @ ..] = header;
@@ -44,11 +47,6 @@ fn receive() -> io::Result<(u8, Vec<u8>)> {
 
 fn or_halt<T>(result: io::Result<T>) -> T {
     result.unwrap_or_else(|error| Halt::Failed(error).now())
-}
-
-/// Tells the host that the board's run is over, and why.
-pub fn report_end(cause: &str) -> io::Result<()> {
-    send(b'E', cause.as_bytes())
 }
 
 impl World<'_> {

@@ -18,15 +18,45 @@ pub struct Application {
     pub folder: PathBuf,
 }
 
-impl Application {
+#[derive(clap::Args)]
+pub struct Line {
+    /// The serial port of a board that takes `push`, such as /dev/ttyACM0 [default: the simulated board]
+    #[arg(long, value_name = "DEVICE")]
+    port: Option<PathBuf>,
+    #[arg(long, default_value_t = 115_200, value_parser = clap::value_parser!(u32).range(1..), requires = "port")]
+    baud: u32,
+}
+
+#[derive(clap::Args)]
+pub struct Top {
+    #[command(flatten)]
+    application: Application,
+    #[command(flatten)]
+    line: Line,
+}
+
+impl Top {
     /// The toplevel takes the place of this process, so that Ctrl-C is its own.
-    pub fn top(&self) -> Result<()> {
-        let packages = Program::at(&self.folder).all_packages();
-        let (mut ocaml, init) = Ocaml::from_environment().toplevel(&self.folder, &packages)?;
+    pub fn run(&self) -> Result<()> {
+        let folder = &self.application.folder;
+        let packages = Program::at(folder).all_packages();
+        let (mut ocaml, init) = Ocaml::from_environment().toplevel(folder, &packages)?;
+        if let Some(port) = &self.line.port {
+            // With the process's id, no program that a phrase starts takes the board too.
+            let line = format!(
+                "{} {} {}",
+                std::process::id(),
+                self.line.baud,
+                port.display()
+            );
+            ocaml.env("OCAML_RIOT_TOPLEVEL", line);
+        }
         let cause = ocaml.arg("-init").arg(init).exec();
         Err(tool::not_started(&ocaml, &cause))
     }
+}
 
+impl Application {
     pub fn test(&self, out: &mut impl Write) -> Result<()> {
         let Self { folder } = self;
         refuse_dune(folder, "run `dune test`")?;
@@ -81,7 +111,7 @@ pub enum Step {
     /// Writes its sources into the current folder
     Sources { ocaml_version: String },
     /// Is the board that it talks to, on the standard streams
-    Board,
+    Board(Line),
 }
 
 pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
@@ -93,7 +123,11 @@ pub fn run(step: &Step, out: &mut impl Write) -> Result<()> {
                 fs::write(name, text)?;
             }
         }
-        Step::Board => relay::serve()?,
+        Step::Board(Line { port: None, .. }) => relay::serve()?,
+        Step::Board(Line {
+            port: Some(port),
+            baud,
+        }) => relay::live::serve(port, *baud)?,
     }
     Ok(())
 }

@@ -30,8 +30,8 @@ enum Command {
     New(new::Arguments),
     /// Compiles a program as for a device, and runs it on the simulated board
     Run(run::Arguments),
-    /// Opens OCaml's toplevel on the simulated board, with an application's modules loaded
-    Top(host::Application),
+    /// Opens OCaml's toplevel on the simulated or a live board, with an application's modules loaded
+    Top(host::Top),
     /// Runs an application's tests/*.ml with stock OCaml, on the simulated board
     Test(host::Application),
     /// Writes an application's .merlin, which gives an editor completion and types
@@ -68,7 +68,7 @@ fn execute(command: Command) -> Result<ExitCode> {
     let out = &mut io::BufWriter::new(io::stdout());
     match command {
         Command::Run(arguments) => return run::run(arguments),
-        Command::Top(application) => application.top()?,
+        Command::Top(top) => top.run()?,
         Command::Test(application) => application.test(out)?,
         Command::Merlin(application) => host::write_merlin(&application.folder)?,
         Command::Host(step) => host::run(&step, out)?,

@@ -40,7 +40,9 @@ pub fn quoted(path: &Path) -> String {
 /// Each file's name and text, for this major version of OCaml.
 pub fn sources(major: u32) -> Result<BTreeMap<&'static str, String>> {
     let mut files: BTreeMap<_, _> = OWN.map(|(name, text)| (name, text.to_owned())).into();
-    let command = format!("let path = {}\n", quoted(&env::current_exe()?));
+    let calls = Vec::from_iter(crate::relay::rows().map(|row| format!("{:?}", row.names[0])));
+    let (path, calls) = (quoted(&env::current_exe()?), calls.join("; "));
+    let command = format!("let path = {path}\nlet calls = [ {calls} ]\n");
     files.insert("riot_command.ml", command);
     for (name, text) in library::sources_for(major) {
         let is_interface = name.ends_with(".mli");

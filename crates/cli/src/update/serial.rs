@@ -50,6 +50,8 @@ impl Delays {
 
 pub struct Link {
     pub port: Port,
+    /// Collects the board's output, which is then not shown.
+    pub heard: Option<Vec<u8>>,
     unread: VecDeque<u8>,
     receiver: Receiver,
     console: Console,
@@ -61,6 +63,7 @@ impl Link {
     pub fn new(port: Port) -> Self {
         Self {
             port,
+            heard: None,
             unread: VecDeque::new(),
             receiver: Receiver::NEW,
             console: Console::default(),
@@ -83,11 +86,14 @@ impl Link {
         {
             text.extend(self.receiver.take(byte));
         }
-        self.console.show(&text)?;
+        match &mut self.heard {
+            Some(heard) => heard.extend(text),
+            None => self.console.show(&text)?,
+        }
         Ok(self.receiver.collect())
     }
 
-    fn wire_time(&self, bytes: usize) -> Duration {
+    pub fn wire_time(&self, bytes: usize) -> Duration {
         Duration::from_secs(10 * bytes as u64) / self.port.baud
     }
 
@@ -128,6 +134,15 @@ impl Link {
         (answer.as_deref().and_then(About::read)).context(STRANGE)
     }
 
+    /// Whether the firmware has the primitive of this id.
+    pub fn has(&mut self, id: u32) -> Result<bool> {
+        Ok(self.ask(kind::HAS, &id.to_le_bytes())?.is_ok())
+    }
+
+    pub fn restart(&mut self) -> Result<()> {
+        self.ask(kind::RESTART, &[]).map(drop)
+    }
+
     /// Has the board erase for a program of the present one's size, until that `is_ready`.
     pub fn prepare(&mut self, is_ready: &AtomicBool) -> Result<About> {
         let (about, mut next) = (self.about()?, Instant::now());
@@ -150,7 +165,7 @@ impl Link {
     ) -> Result<usize> {
         if about.state == State::Trial {
             eprintln!("The running program is on trial, so the board rolls back first");
-            _ = self.ask(kind::RESTART, &[])?;
+            self.restart()?;
             about = self.about()?;
         }
         let (mut old, mut refusal) = (history::file(&about.digest), Refusal::Cancelled);
@@ -203,7 +218,7 @@ impl Link {
     ) -> Result<anyhow::Error> {
         let mut missing = Vec::new();
         for import in file.imports() {
-            if self.ask(kind::HAS, &import.id.to_le_bytes())?.is_err() {
+            if !self.has(import.id)? {
                 missing.push(import);
             }
         }

@@ -1,5 +1,7 @@
-//! The simulated board behind the host library. It runs a program that makes whichever call it is
-//! sent, so a stock OCaml program meets the very bindings that a firmware does.
+//! The board behind the host library. It runs a program that makes whichever call it is sent, so a
+//! stock OCaml program meets the very bindings that a firmware does.
+
+pub mod live;
 
 use std::fmt::Write;
 use std::{fs, io};
@@ -15,22 +17,30 @@ use crate::interrupt::Transient;
 use crate::ocaml::Ocaml;
 use crate::{cache, simulator};
 
-/// The primitives whose arguments can be copied to another process.
+/// The primitives that can be called from another process. A call has its row's place in this list.
 pub fn rows() -> impl Iterator<Item = &'static Primitive> {
-    let board = ocaml_riot_bindings::table()
-        .filter(|row| row.names[0].starts_with("riot_") && !row.arguments.contains(&Use::Escape));
-    let singles = prims::table().filter(|row| {
-        row.names[0].starts_with("ocaml_riot_float32_") && row.effect == Effect::Pure
+    let is_named = |row: &Primitive, start| row.names[0].starts_with(start);
+    let board = ocaml_riot_bindings::table().filter(move |row| {
+        is_named(row, "riot_") && (!keeps_arguments(row) || row.returns != Returns::Never)
     });
+    let singles = prims::table()
+        .filter(move |row| is_named(row, "ocaml_riot_float32_") && row.effect == Effect::Pure);
     board.chain(singles)
 }
 
-/// `relay.ml`, with an external and a case for each row. A `Float32.t` travels as a `float`.
-fn source() -> Result<String> {
-    let (mut externals, mut cases) = (String::new(), String::new());
-    for row in rows() {
+/// Copies will not do for such a row, so the relay's source has a function of its name instead.
+fn keeps_arguments(row: &Primitive) -> bool {
+    row.arguments.contains(&Use::Escape)
+}
+
+/// The relay's bytecode, with `transport` and the rows that are wanted. A `Float32.t` travels as a `float`.
+fn bytecode(transport: &str, is_wanted: impl Fn(&Primitive) -> bool) -> Result<Vec<u8>> {
+    let (mut source, mut cases) = (transport.to_owned(), String::new());
+    for (number, row) in rows().enumerate().filter(|(_, row)| is_wanted(row)) {
         let (name, types) = (row.names[0], "Obj.t -> ".repeat(row.arguments.len()));
-        writeln!(externals, "external {name} : {types}Obj.t = \"{name}\"")?;
+        if !keeps_arguments(row) {
+            writeln!(source, "external {name} : {types}Obj.t = \"{name}\"")?;
+        }
         let (mut pattern, mut call, mut written) = (String::new(), name.to_owned(), String::new());
         for (index, usage) in row.arguments.iter().enumerate() {
             write!(pattern, "a{index}; ")?;
@@ -47,31 +57,28 @@ fn source() -> Result<String> {
         }
         writeln!(
             cases,
-            "  | \"{name}\", [ {pattern}] -> Returned ({call}, [ {written}])"
+            "  | {number}, [ {pattern}] -> Returned ({call}, [ {written}])"
         )?;
     }
-    let template = include_str!("../host-lib/relay.ml");
-    Ok(externals + &template.replace("  (* CASES *)\n", &cases))
-}
-
-/// Serves one board after another, until the host has gone.
-pub fn serve() -> Result<()> {
-    let (source, scratch) = (source()?, Transient::folder()?);
-    let ocaml = Ocaml::from_environment();
+    source += &include_str!("../../host-lib/relay.ml").replace("  (* CASES *)\n", &cases);
     let entry = cache::checked_entry("relay", &source, |entry| {
+        let scratch = Transient::folder()?;
         let path = scratch.path().join("relay.ml");
         fs::write(&path, &source)?;
-        Ok(fs::write(
-            entry.join("relay.bc"),
-            ocaml.compile(&[path], &[])?.bytes,
-        )?)
+        let executable = Ocaml::from_environment().compile(&[path], &[])?;
+        Ok(fs::write(entry.join("relay.bc"), executable.bytes)?)
     })?;
-    drop(scratch);
+    Ok(fs::read(entry.join("relay.bc"))?)
+}
+
+/// Serves one simulated board after another, until the host has gone.
+pub fn serve() -> Result<()> {
+    let bytecode = bytecode(include_str!("../../host-lib/relay_simulated.ml"), |_| true)?;
     let mut options = board_options();
     options.externals.extend(remote::TABLE);
     // It starts sooner so, and spends its time waiting.
     options.disabled.extend([Pass::Analysis]);
-    let image = ocaml_riot_compiler::compile(&fs::read(entry.join("relay.bc"))?, &options)?.image();
+    let image = ocaml_riot_compiler::compile(&bytecode, &options)?.image();
     let settings = Settings {
         memory: 64 << 20,
         stress: false,
@@ -91,6 +98,6 @@ pub fn serve() -> Result<()> {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => error.to_string(),
         };
-        remote::report_end(&cause)?;
+        remote::send(b'E', cause.as_bytes())?;
     }
 }
