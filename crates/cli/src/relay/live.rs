@@ -13,6 +13,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use ocaml_riot_bindings::update::LINK_PATIENCE_MS;
 use ocaml_riot_sim::remote;
 use ocaml_riot_update::State;
 
@@ -28,8 +29,9 @@ const FLIP: u8 = 0x20;
 const MAGIC: &[u8] = &[0x84, 0x95, 0xa6, 0xbe];
 
 const LONGEST_TRIAL: Duration = Duration::from_secs(20 * 24 * 3600);
-/// After so long without an answer, the board is asked whether the relay still runs.
-const DOUBT: Duration = Duration::from_millis(500);
+/// After so long without an answer, the board is asked whether the relay still runs. Asking puts
+/// off a reset that the board is about to make, so it must be seldom.
+const DOUBT: Duration = Duration::from_millis(2 * LINK_PATIENCE_MS as u64);
 /// No call takes so long, since the host library waits in short pieces.
 const PATIENCE: Duration = Duration::from_secs(15);
 /// These would take the relay's line away, or make the relay stay.
@@ -186,8 +188,13 @@ pub fn serve(port: &Path, baud: u32) -> Result<()> {
         };
         outcome.and(release)
     });
-    // Only if the host has gone is the error this process's to show.
-    outcome.or_else(|error| remote::send(b'E', format!("{error:#}").as_bytes()).map_err(|_| error))
+    if let Err(error) = outcome {
+        // Only if the host has gone is the error this process's to show.
+        remote::send(b'E', format!("{error:#}").as_bytes()).map_err(|_| error)?;
+        // The host may write before it reads, and would die of a closed pipe.
+        io::copy(&mut io::stdin(), &mut io::sink())?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
