@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use common::{Home, free_port, ocaml_riot, transcript};
 use testkit::root;
-use testkit::toolchains::{Toolchain, Version};
+use testkit::toolchains::Toolchain;
 
 fn succeeds(command: Command) -> String {
     let transcript = transcript(command);
@@ -20,6 +20,18 @@ fn succeeds(command: Command) -> String {
 fn at(home: &Home, arguments: &str) -> Command {
     let mut command = ocaml_riot(arguments);
     command.current_dir(home.path(""));
+    command
+}
+
+fn with_ocaml5_tools(mut command: Command) -> Command {
+    let ocamlc = Toolchain::with_dune().unwrap().tool("ocamlc");
+    let stdlib = ocaml_riot::tool::run(Command::new(&ocamlc).arg("-where")).unwrap();
+    let (tools, rest) = (ocamlc.with_file_name(""), std::env::var("PATH").unwrap());
+    command.env("PATH", format!("{}:{rest}", tools.display()));
+    command.env(
+        "CAML_LD_LIBRARY_PATH",
+        format!("{}/stublibs", stdlib.trim_end()),
+    );
     command
 }
 
@@ -55,6 +67,26 @@ fn a_new_dune_project_builds_tests_and_runs() {
 }
 
 #[test]
+fn so_it_does_with_ocaml_5_and_its_dune() {
+    let home = Home::with(&[]);
+    succeeds(at(&home, "new --dune lamp"));
+    // That release's runtime does not link with this one's C library, so the test runs as plain bytecode.
+    let stanza = fs::read_to_string(home.path("lamp/test/dune")).unwrap();
+    fs::write(
+        home.path("lamp/test/dune"),
+        stanza.replace("(name", "(modes byte) (name"),
+    )
+    .unwrap();
+    let mut test = with_ocaml5_tools(Command::new("sh"));
+    let commands =
+        "dune build --root . test/test_blinker.bc && ocamlrun _build/default/test/test_blinker.bc";
+    test.args(["-c", commands]).current_dir(home.path("lamp"));
+    assert!(succeeds(test).contains("tick 2 on"));
+    let run = with_ocaml5_tools(at(&home, "run lamp --for 1500ms"));
+    assert!(succeeds(run).contains("tick 1 on"));
+}
+
+#[test]
 fn a_plain_application_tells_the_editor_where_the_library_is() {
     let home = Home::with(&[]);
     succeeds(at(&home, "new lamp"));
@@ -70,21 +102,19 @@ fn the_unit_tests_pass() {
     }
 }
 
-/// That toolchain has no toplevel, so the tests are linked.
 #[test]
 fn the_library_works_on_ocaml_5() {
-    let (home, toolchain) = (Home::with(&[]), Toolchain::host(Version::V5_3).unwrap());
-    succeeds(at(&home, "host sources 5.3.0"));
-    let script = r#"export CAML_LD_LIBRARY_PATH=$("$0" -where)/stublibs
-        "$0" -w -a -I +unix -a -o riot.cma $("$0" -depend -sort *.ml *.mli) &&
-        for test in "$2"/tests/*.ml "$2"/ocaml5/tests/*.ml; do
-          cp "$test" test.ml && "$0" -I +unix unix.cma riot.cma test.ml && "$1" ./a.out || exit
-        done"#;
-    let mut shell = Command::new("sh");
-    shell.current_dir(home.path("")).args(["-c", script]);
-    shell.args(["ocamlc", "ocamlrun"].map(|name| toolchain.tool(name)));
-    shell.arg(root().join("tests/host"));
-    succeeds(shell);
+    for folder in ["tests/host", "tests/host/ocaml5"] {
+        succeeds(with_ocaml5_tools(ocaml_riot(&format!("test {folder}"))));
+    }
+    let home = Home::with(&[("phrases", "Sys.ocaml_release.major + Riot.Led.count ();;")]);
+    let mut top = with_ocaml5_tools(at(&home, "top"));
+    top.stdin(File::open(home.path("phrases")).unwrap());
+    let said = succeeds(top);
+    assert!(
+        said.contains("int = 8") && !said.contains("Error"),
+        "{said}"
+    );
 }
 
 #[test]

@@ -118,13 +118,29 @@ impl Toolchain {
         Self::debian(version, "armhf")
     }
 
+    /// As [`Self::host`] for 5.3, with the toplevel `ocaml` and with `dune`.
+    pub fn with_dune() -> Result<Self> {
+        let more = ["ocaml-dune", "ocaml-interp", "libcompiler-libs-ocaml-dev"];
+        Self::debian_with(Version::V5_3, &debian::host_architecture()?, "-dune", &more)
+    }
+
     fn debian(version: Version, architecture: &str) -> Result<Self> {
+        Self::debian_with(version, architecture, "", &[])
+    }
+
+    fn debian_with(
+        version: Version,
+        architecture: &str,
+        suffix: &str,
+        more: &[&str],
+    ) -> Result<Self> {
         let release = release(version)?;
-        let root = once(&format!("{version}-{architecture}"), |root| {
+        let root = once(&format!("{version}-{architecture}{suffix}"), |root| {
             let mut packages = vec!["libc6", "libgcc-s1", "libzstd1", "ocaml-base", "ocaml"];
             if version >= Version::V5_3 {
                 packages.extend(["libstdlib-ocaml", "libstdlib-ocaml-dev"]);
             }
+            packages.extend(more);
             debian::unpack(release, architecture, &packages, root)?;
             write_launchers(root, architecture)?;
             let found = tool::run(Command::new(root.join("bin/ocamlrun")).arg("-vnum"))?;
@@ -179,7 +195,7 @@ fn write_launchers(root: &Path, architecture: &str) -> Result<()> {
         loader.display(),
     );
     launcher(root, "exec", &exec)?;
-    for name in TOOLS {
+    for name in TOOLS.into_iter().chain(["ocaml", "dune"]) {
         let Ok(program) = fs::read(root.join("usr/bin").join(name)) else {
             continue;
         };
