@@ -116,7 +116,7 @@ val notify : string -> unit
 (** {1 Asking}
 
     [port] is 5683 by default, and 5684 with DTLS. A body over [max_body] bytes, by default
-    8,192, is [`Too_large]. *)
+    8,192, is [`Too_large]. {!Riot_dns.resolve} gives the address for a host name. *)
 
 type error =
   [ `Timeout

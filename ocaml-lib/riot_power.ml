@@ -8,8 +8,16 @@ let wants_radio = ref true
 let wants_console = ref true
 let sleepers = ref 0
 
+(* It is [false] too while the radio is only about to go off. *)
+let has_radio = ref true
+
 let apply () =
-  switch_radio (!wants_radio && !sleepers = 0);
+  let radio = !wants_radio && !sleepers = 0 in
+  if radio <> !has_radio then begin
+    Riot_delivery.cancel ();
+    if radio then switch_radio true else Riot_delivery.afterwards (fun () -> switch_radio false);
+    has_radio := radio
+  end;
   switch_console (!wants_console && !sleepers = 0)
 
 let set_radio is_on = wants_radio := is_on; apply ()

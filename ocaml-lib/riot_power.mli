@@ -7,7 +7,10 @@
 val set_radio : bool -> unit
 (** Switches an IEEE 802.15.4 radio. It is on at boot, if the program uses the network. While it is
     off, what is sent is lost and nothing arrives, but sockets stay open. On the simulator it
-    switches the whole network. *)
+    switches the whole network.
+
+    It stays on, for up to 5 s, until peers have acknowledged what {!Riot_tcp} has written or closed.
+    A handler waits for that, here and before a sleep. The top level and fibers do not. *)
 
 val set_console_input : bool -> unit
 (** Switches the receiver of a console that is a UART. It is on at boot, if the program reads input.

@@ -30,6 +30,7 @@ external transmit : int -> string -> int -> int -> int = "riot_tcp_transmit"
 external peer_of : int -> Riot_ip.endpoint = "riot_tcp_peer"
 external reset : int -> unit = "riot_tcp_reset"
 external close_connection : int -> unit = "riot_tcp_close"
+external is_delivering : unit -> bool = "riot_tcp_delivering"
 external open_listener : int -> int = "riot_tcp_listen"
 external port_of : int -> int = "riot_tcp_port"
 external has_client : int -> bool = "riot_tcp_has_client"
@@ -54,8 +55,11 @@ let failure = function
 
 let await ?timeout_ms ready = Loop.await ?timeout_ms ~wait:(Loop.park_until ready) ready
 let live t = Handle.live "Tcp" t.connection
-let unopened () = { connection = { number = Handle.closed }; handlers = ref []; started = None }
 let peer t = peer_of (live t)
+
+let unopened () =
+  Riot_delivery.watch is_delivering;
+  { connection = { number = Handle.closed }; handlers = ref []; started = None }
 
 let shut close_device handle handlers =
   let reserve = Reserve.release () in

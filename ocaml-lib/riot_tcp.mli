@@ -43,7 +43,10 @@ val connect_with :
 val close : t -> unit
 (** Returns at once, and the network stack goes on to deliver what has been written. If the peer
     has sent bytes that were never read, it gets a reset instead. This cancels the connection's
-    handlers, and whoever waits on it gets {!Riot.Closed}. One that has failed must be closed too. *)
+    handlers, and whoever waits on it gets {!Riot.Closed}. One that has failed must be closed too.
+
+    Delivery gets up to 5 s before the radio goes off, and before the program ends, reboots or
+    switches the board off. Only an answer from the peer proves that it has the bytes. *)
 
 val peer : t -> Riot_ip.endpoint
 

@@ -24,7 +24,8 @@ type error =
   | `Congested  (** The network stack has no room at the moment. *) ]
 
 val send : t -> Riot_ipv6.endpoint -> string -> (unit, [> error ]) result
-(** Hands a datagram to the network stack, which may still lose it or find no route. *)
+(** Hands a datagram to the network stack, which may still lose it or find no route.
+    {!Riot_dns.resolve} gives the address for a host name. *)
 
 val receive : ?timeout_ms:int -> t -> (Riot_ipv6.endpoint * string, [> `Timeout ]) result
 (** Waits for a datagram, while handlers and fibers run, and gives it with its sender. *)

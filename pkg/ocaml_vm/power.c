@@ -33,6 +33,7 @@ static void drain_output(void)
 
 #ifdef MODULE_GNRC_NETIF
 #include "net/gnrc/netif.h"
+#include "net/gnrc/netif/pktq.h"
 #include "net/gnrc/pktbuf.h"
 #ifdef MODULE_NRF802154
 #  include "nrf_clock.h"
@@ -53,6 +54,16 @@ static int discard(gnrc_netif_t *netif, gnrc_pktsnip_t *packet)
         gnrc_pktbuf_release(packet);
     }
     return -ENETDOWN;
+}
+
+/* A datagram can be many frames, which wait in a queue after its sender has gone on. */
+static void finish_sending(gnrc_netif_t *netif)
+{
+    const unsigned most_ms = IS_USED(MODULE_GNRC_NETIF_PKTQ) ? 1000 : 0;
+
+    for (unsigned waited_ms = 0; waited_ms < most_ms && !gnrc_netif_pktq_empty(netif); waited_ms++) {
+        ztimer_sleep(ZTIMER_MSEC, 1);
+    }
 }
 
 static void set_state(gnrc_netif_t *netif, netopt_state_t state)
@@ -102,6 +113,7 @@ void ocaml_vm_switch_radio(bool is_on)
             netif->ops = working;
         }
         else {
+            finish_sending(netif);
             working = netif->ops;
             muted = *working;
             muted.send = discard;
@@ -152,13 +164,28 @@ static void take_byte(void *pipe, uint8_t byte)
     isrpipe_write_one(pipe, byte);
 }
 
+/* These drivers call the function for a byte that arrives, even if they were given none. */
+#if defined(CPU_LPC1768) || defined(CPU_LM4F120) || defined(MODULE_CC26XX_CC13XX)
+static void drop_byte(void *pipe, uint8_t byte)
+{
+    (void)pipe, (void)byte;
+}
+#  define NO_RECEIVER drop_byte
+#else
+#  define NO_RECEIVER NULL
+#endif
+
 static void switch_receiver(bool is_on)
 {
     drain_output();
     /* The last byte may still be on its way. */
     ztimer_sleep(ZTIMER_MSEC, 2 + 10 * 1000 / STDIO_UART_BAUDRATE);
+#ifdef CPU_NRF51
+    /* The driver leaves it enabled, and a byte may still be in the receiver. */
+    NRF_UART0->INTENCLR = UART_INTENCLR_RXDRDY_Msk;
+#endif
     uart_poweroff(STDIO_UART_DEV);
-    uart_init(STDIO_UART_DEV, STDIO_UART_BAUDRATE, is_on ? take_byte : NULL, &stdin_isrpipe);
+    uart_init(STDIO_UART_DEV, STDIO_UART_BAUDRATE, is_on ? take_byte : NO_RECEIVER, &stdin_isrpipe);
 }
 #endif
 

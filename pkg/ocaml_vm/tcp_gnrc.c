@@ -212,6 +212,8 @@ static void take_event(connection_t *it, _gnrc_tcp_fsm_event_t event, gnrc_pktsn
         end(it, TIMEOUT);
     }
     else {
+        /* The event may have waited in the queue while the timer was set for the next segment. */
+        _gnrc_tcp_eventloop_unsched(&it->tcb.event_retransmit);
         tell(&it->tcb, event);
     }
     review(it);
@@ -368,6 +370,16 @@ void ocaml_vm_tcp_disconnect(size_t number)
         end(it, RESET);
     }
     end_turn(priority);
+}
+
+bool ocaml_vm_tcp_is_delivering(void)
+{
+    FOR_EACH(it) {
+        if (it->condition == OPEN && it->tcb.pkt_retransmit) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool ocaml_vm_tcp_listen(size_t listener, uint16_t port)

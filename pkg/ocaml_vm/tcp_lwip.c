@@ -281,6 +281,18 @@ void ocaml_vm_tcp_disconnect(size_t number)
     UNLOCK_TCPIP_CORE();
 }
 
+bool ocaml_vm_tcp_is_delivering(void)
+{
+    bool is_delivering = false;
+
+    LOCK_TCPIP_CORE();
+    for (const struct tcp_pcb *pcb = tcp_active_pcbs; pcb; pcb = pcb->next) {
+        is_delivering |= pcb->state >= ESTABLISHED && (pcb->unsent || pcb->unacked);
+    }
+    UNLOCK_TCPIP_CORE();
+    return is_delivering;
+}
+
 bool ocaml_vm_tcp_listen(size_t listener, uint16_t port)
 {
     LOCK_TCPIP_CORE();

@@ -16,6 +16,7 @@ unsafe extern "C" {
     fn ocaml_vm_tcp_transmit(connection: usize, bytes: *const u8, length: usize) -> usize;
     safe fn ocaml_vm_tcp_reset(connection: usize);
     safe fn ocaml_vm_tcp_disconnect(connection: usize);
+    safe fn ocaml_vm_tcp_is_delivering() -> bool;
     safe fn ocaml_vm_tcp_listen(listener: usize, port: u16) -> bool;
     safe fn ocaml_vm_tcp_listening_port(listener: usize) -> u16;
     safe fn ocaml_vm_tcp_has_client(listener: usize) -> bool;
@@ -66,6 +67,10 @@ impl Tcp for crate::Riot {
         ocaml_vm_tcp_disconnect(connection);
     }
 
+    fn is_delivering(&mut self) -> bool {
+        ocaml_vm_tcp_is_delivering()
+    }
+
     fn listen(&mut self, listener: usize, port: u16) -> bool {
         ocaml_vm_tcp_listen(listener, port)
     }
@@ -87,7 +92,17 @@ impl Tcp for crate::Riot {
     }
 }
 
-/// Leaves no listener open, and closes the connections.
+/// As in `riot_delivery.ml`.
+const PATIENCE_MS: u32 = 5000;
+const GLANCE_MS: u32 = 20;
+
+/// Leaves no listener open, closes the connections, and lets them deliver before any reset.
 pub fn release() {
     ocaml_riot_bindings::network::tcp::release_all(&mut crate::Riot);
+    for _ in (0..PATIENCE_MS / GLANCE_MS).take_while(|_| ocaml_vm_tcp_is_delivering()) {
+        #[cfg(service = "watchdog")]
+        super::watchdog::kick_if_running();
+        // SAFETY: this is a thread, and both network stacks have the clock.
+        unsafe { riot_sys::ztimer_sleep(riot_sys::ZTIMER_MSEC, GLANCE_MS) };
+    }
 }

@@ -44,8 +44,8 @@ extern "C" fn ocaml_vm_note_watchdog() {
     crate::restart::note(ocaml_riot_bindings::restart::reset::Reason::Watchdog);
 }
 
-/// A transfer over the link holds up the program, or may be meant to mend it.
-#[cfg(service = "link")]
+/// For while the program cannot: during a transfer over the link, or TCP's last deliveries.
+#[cfg(any(service = "link", service = "tcp"))]
 pub fn kick_if_running() {
     if RUNS.get() {
         crate::Riot.kick_watchdog();

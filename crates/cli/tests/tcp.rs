@@ -48,6 +48,7 @@ cases! {
     deaf_peer: "",
     fuzz_dns: "",
     handlers: "",
+    last_words: "--virtual-time",
     ocaml5_fibers: "--virtual-time",
     outage: "--virtual-time",
     radio: "--virtual-time",

@@ -43,6 +43,8 @@ pub trait Tcp: Net {
     fn reset(&mut self, connection: usize);
     /// Takes the connection from the program, and ends it in the background.
     fn disconnect(&mut self, connection: usize);
+    /// Whether a peer has yet to acknowledge bytes or a close, on any connection, held or not.
+    fn is_delivering(&mut self) -> bool;
 
     /// Opens a closed listener on the port, or for 0 on a free one, and tells whether it could.
     fn listen(&mut self, listener: usize, port: u16) -> bool;
@@ -149,6 +151,10 @@ fn close<B: Tcp>(vm: &mut Vm<B>, connection: i32) {
     }
 }
 
+fn delivering<B: Tcp>(vm: &mut Vm<B>, (): ()) -> bool {
+    vm.board.is_delivering()
+}
+
 /// Gives the listener, -1 if none is left, or -2 if the port is not to be had.
 fn listen<B: Tcp>(vm: &mut Vm<B>, port: i32) -> Result<i32> {
     let (port, board) = (ipv6::port(vm, port)?, &mut vm.board);
@@ -196,6 +202,7 @@ ocaml_riot_vm::primitives! {
     transmit(Int, Read, Int, Int) -> Int, World = "riot_tcp_transmit";
     reset(Int) -> Unit, World = "riot_tcp_reset";
     close(Int) -> Unit, World = "riot_tcp_close";
+    delivering(Unit) -> Bool, World = "riot_tcp_delivering";
     listen(Int) -> Int, World = "riot_tcp_listen";
     port(Int) -> Int, World = "riot_tcp_port";
     has_client(Int) -> Bool, World = "riot_tcp_has_client";

@@ -211,11 +211,12 @@ impl Layer {
         for connection in self.connections.iter_mut().flatten() {
             has_changed |= connection.advance();
         }
+        let closing = self.closing.len();
         self.closing.retain_mut(|connection| {
             connection.advance();
             connection.host.is_some() && !connection.outgoing.is_empty()
         });
-        has_changed
+        has_changed || self.closing.len() < closing
     }
 
     fn client_of(&self, listener: usize) -> Option<usize> {
@@ -307,6 +308,12 @@ impl Tcp for &mut World<'_> {
             Some(it) if !it.outgoing.is_empty() || !self.link.is_up() => layer.closing.push(it),
             _ => {}
         }
+    }
+
+    fn is_delivering(&mut self) -> bool {
+        let layer = &self.chip.network.tcp;
+        let has_more = |it: &Connection| it.host.is_some() && !it.outgoing.is_empty();
+        !layer.closing.is_empty() || layer.connections.iter().flatten().any(has_more)
     }
 
     fn listen(&mut self, listener: usize, port: u16) -> bool {
