@@ -53,6 +53,12 @@ let url text =
   in
   require (host <> "" && port >= 1 && port <= 0xffff && not (String.contains authority '@'));
   let target = after rest (String.length authority) in
+  (* The interface means nothing to the server. *)
+  let authority =
+    match (cut authority '%', cut authority ']') with
+    | (address, Some _), (_, Some port) -> address ^ "]" ^ port
+    | _ -> authority
+  in
   { is_secure; authority; host; port; target = (if Text.starts_with ~prefix:"/" target then target else "/" ^ target) }
 
 let is_token name =
@@ -109,9 +115,12 @@ let line r =
   if is_value line then line else malformed ()
 
 let rec fields r found =
-  match cut (line r) ':' with
-  | "", None -> List.rev found
-  | name, Some value when is_token name -> fields r ((String.lowercase_ascii name, String.trim value) :: found)
+  let text = line r in
+  match (cut text ':', found) with
+  | ("", None), _ -> List.rev found
+  | _, (name, value) :: earlier when text.[0] = ' ' || text.[0] = '\t' ->
+    fields r ((name, String.trim (value ^ " " ^ String.trim text)) :: earlier)
+  | (name, Some value), _ when is_token name -> fields r ((String.lowercase_ascii name, String.trim value) :: found)
   | _ -> malformed ()
 
 let rec head r =

@@ -56,8 +56,7 @@ let await (session : Session.t) ~due is_over =
 let failed (session : Session.t) =
   match session.failure with Some (#Session.error as error) -> Error error | None -> Error `Timeout
 
-let ask (session : Session.t) ~timeout_ms ~id packet =
-  let request = { Session.id; packet; progress = Unsent } in
+let ask (session : Session.t) ~timeout_ms (request : Session.request) =
   let is_settled () = request.progress == Granted || request.progress == Denied in
   (* One that is given up counts as settled, and leaves the list when the next is added. *)
   let give_up () = if not (is_settled ()) then request.progress <- Denied in
@@ -115,17 +114,19 @@ let publish { session; _ } ?(qos = 0) ?(retain = false) ?(timeout_ms = session.t
   if not (Packet.is_topic topic) then Error `Invalid
   else
     let id = if qos = 0 then 0 else Session.fresh_id session in
-    ask session ~timeout_ms ~id (Packet.publish ~id ~retain ~topic payload)
+    ask session ~timeout_ms { id; packet = Packet.publish ~id ~retain ~topic payload; progress = Unsent }
 
 let subscribe { session; _ } ?(qos = 0) filter deliver =
   check_qos qos;
   if not (Packet.is_filter filter) then Error `Invalid
   else begin
-    let it = { Session.filter; qos; deliver; is_wanted = true; is_granted = false } in
+    let id = Session.fresh_id session and is_returned = ref false in
+    let request = { Session.id; packet = Session.subscribe_packet session ~id ~qos filter; progress = Unsent } in
+    let it = { Session.filter; qos; deliver; is_wanted = true; request } in
     let handler = { Loop.stop = (fun () -> it.is_wanted <- false; session.has_unwanted <- true) } in
-    Handle.protect ~finally:(fun () -> if not it.is_granted then Loop.cancel handler) () @@ fun () ->
+    Handle.protect ~finally:(fun () -> if not !is_returned then Loop.cancel handler) () @@ fun () ->
     session.subscriptions <- session.subscriptions @ [ it ];
-    let id = Session.fresh_id session in
-    ask session ~timeout_ms:session.timeout_ms ~id (Session.subscribe_packet session ~id filter)
-    |> Result.map (fun () -> it.is_granted <- true; handler)
+    let outcome = Result.map (fun () -> handler) (ask session ~timeout_ms:session.timeout_ms request) in
+    is_returned := Result.is_ok outcome;
+    outcome
   end

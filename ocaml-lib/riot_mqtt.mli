@@ -4,6 +4,7 @@
     keeps the program alive until {!close}. It pings an idle broker. When the connection fails, or
     an answer takes longer than the time-out, it connects again and renews its subscriptions. The
     pause before that doubles from a quarter of a second to a minute, less up to half at random.
+    A renewal that the broker refuses fails the connection with [`Denied].
     Each session is clean, so what others publish meanwhile is missed, unless it is retained.
 
     What waits here does so as {!Riot_udp.receive} does, and may be called in a handler. *)
@@ -79,8 +80,12 @@ val subscribe :
     any level and a last [#] any number of them. It waits as {!publish} does, until the broker
     agrees. Retained messages may come before it returns. Cancelling the handler unsubscribes.
 
-    While a handler waits for the broker, up to 8 KB of messages are kept. More are counted in
-    {!Riot_event.lost}. *)
+    Where filters overlap, a broker may send a message once for each, and all of them get each copy.
+
+    While a handler waits for the broker's answer, as in {!publish} with QoS 1, up to 8 KB of
+    messages are kept. More are lost whatever their QoS, and counted in {!Riot_event.lost}. Those
+    kept are acknowledged only once handled, so a broker with a small window holds back the rest. *)
 
 val close : t -> unit
-(** Takes leave of the broker without waiting. Whoever waits on the client gets {!Riot.Closed}. *)
+(** Takes leave of the broker without waiting. Whoever waits on the client gets {!Riot.Closed}.
+    If the network stack has no room for the farewell, a handler tries until the time-out. *)

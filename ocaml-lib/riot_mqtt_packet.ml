@@ -91,7 +91,7 @@ let disconnect = "\xe0\000"
 
 type t =
   | Connected of int
-  | Message of { id : int; topic : string; payload : string option }
+  | Message of { id : int; content : (string * string) option }
   | Answer of { id : int; is_granted : bool }
 
 type reader = {
@@ -120,28 +120,35 @@ let decode first body ~length =
   | _ when is_message first ->
     let size = pair 0 and has_id = first land 2 <> 0 in
     let start = 2 + size + if has_id then 2 else 0 in
-    if start > kept then malformed ();
-    let topic = Bytes.sub_string body 2 size in
-    let payload = if length > kept then None else Some (Bytes.sub_string body start (length - start)) in
-    Message { id = (if has_id then id (2 + size) else 0); topic; payload }
+    if start > length then malformed ();
+    let id = if has_id then id (if length > kept then 2 else 2 + size) else 0 in
+    if length > kept then Message { id; content = None }
+    else Message { id; content = Some (Bytes.sub_string body 2 size, Bytes.sub_string body start (length - start)) }
   | _ -> malformed ()
-
-let shorter (a : int) b = if a < b then a else b
 
 let note_header r byte =
   if r.seen = 0 then r.first <- byte
   else begin
     r.length <- r.length lor ((byte land 0x7f) lsl (7 * (r.seen - 1)));
     if (r.length > 3 && not (is_message r.first)) || (byte >= 0x80 && r.seen = 4) then malformed ();
-    if byte < 0x80 then r.body <- Some (Bytes.create (shorter r.length r.limit))
+    if byte < 0x80 then r.body <- Some (Bytes.create (if r.length > r.limit then 4 else r.length))
   end;
   r.seen <- r.seen + 1
+
+(* Of a message that is too long, [body] gets the topic's size and the two bytes after the topic. *)
+let skip r body input =
+  let left = r.length - r.got in
+  for i = 0 to input r.scrap 0 (if left < Bytes.length r.scrap then left else Bytes.length r.scrap) - 1 do
+    let place = if r.got < 2 then r.got else r.got - Bytes.get_uint16_be body 0 in
+    if r.got < 2 || place = 2 || place = 3 then Bytes.set body place (Bytes.get r.scrap i);
+    r.got <- r.got + 1
+  done
 
 let read r input =
   (match r.body with
   | None -> if input r.scrap 0 1 > 0 then note_header r (Bytes.get_uint8 r.scrap 0)
-  | Some body when r.got < Bytes.length body -> r.got <- r.got + input body r.got (Bytes.length body - r.got)
-  | Some _ -> r.got <- r.got + input r.scrap 0 (shorter (r.length - r.got) (Bytes.length r.scrap)));
+  | Some body when r.length > r.limit -> skip r body input
+  | Some body -> r.got <- r.got + input body r.got (r.length - r.got));
   match r.body with
   | Some body when r.got = r.length ->
     let length = r.length in

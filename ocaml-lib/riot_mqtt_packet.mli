@@ -30,8 +30,8 @@ val disconnect : string
 
 type t =
   | Connected of int  (** With the broker's return code. *)
-  | Message of { id : int; topic : string; payload : string option }
-      (** The [id] is 0 with QoS 0. A payload that is too long has been skipped. *)
+  | Message of { id : int; content : (string * string) option }
+      (** The [id] is 0 with QoS 0. The topic and payload are skipped if they are too long. *)
   | Answer of { id : int; is_granted : bool }  (** The [id] of a ping is 0. *)
 
 type reader

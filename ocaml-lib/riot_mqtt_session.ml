@@ -15,7 +15,7 @@ type subscription = {
   qos : int;
   deliver : topic:string -> string -> unit;
   mutable is_wanted : bool;
-  mutable is_granted : bool;
+  request : request;
 }
 
 type connection = {
@@ -25,6 +25,7 @@ type connection = {
   mutable sending : request;
   mutable sent : int;
   mutable chores : string;  (* The session's own packets, which go next. *)
+  mutable owed : string;  (* Acknowledgements, which wait for an empty inbox so that the broker does. *)
   mutable awaits_answer : bool;  (* Then [due] is its time-out, and otherwise [ping_at]. *)
   mutable ping_at : int;
 }
@@ -77,18 +78,11 @@ let rec fresh_id t =
 let is_wanted t ?(qos = 0) filter =
   List.exists (fun it -> it.is_wanted && it.qos >= qos && it.filter = filter) t.subscriptions
 
-let subscribe_packet t ~id filter = Packet.subscribe ~id ~qos:(if is_wanted t ~qos:1 filter then 1 else 0) filter
+let subscribe_packet t ~id ~qos filter = Packet.subscribe ~id ~qos:(if is_wanted t ~qos:1 filter then 1 else qos) filter
 
 (* The inbox *)
 
 let cost (topic, payload) = String.length topic + String.length payload + 48
-
-let keep t message =
-  if t.inbox_bytes >= inbox_room then Riot_loop.lose 1
-  else begin
-    Queue.add message t.inbox;
-    t.inbox_bytes <- t.inbox_bytes + cost message
-  end
 
 let take_message t =
   let message = Queue.take_opt t.inbox in
@@ -105,7 +99,13 @@ let add_chore c packet = c.chores <- c.chores ^ packet
 let chore packet = { id = 0; packet; progress = Sent }
 let left_to_send c = String.length c.sending.packet - c.sent
 let is_unsent request = request.progress == Unsent
-let is_reading t c ~eager = (eager || Queue.is_empty t.inbox) && String.length c.chores < chores_room
+let is_listening t c ~eager = Queue.is_empty t.inbox || (eager && c.awaits_answer)
+let is_reading t c ~eager = is_listening t c ~eager && String.length c.chores < chores_room
+let must_acknowledge t c = String.length c.owed > 0 && Queue.is_empty t.inbox
+
+let acknowledge c =
+  add_chore c c.owed;
+  c.owed <- ""
 
 let has_more_to_send t c =
   left_to_send c > 0 || c.chores <> "" || (c.is_accepted && List.exists is_unsent t.requests)
@@ -129,7 +129,8 @@ let hear t c (packet : Packet.t) =
   (match packet with
   | Connected 0 when not c.is_accepted ->
     let renew it =
-      if it.is_wanted && it.is_granted then add_chore c (subscribe_packet t ~id:(fresh_id t) it.filter)
+      if it.is_wanted && it.request.progress == Granted then
+        add_chore c (subscribe_packet t ~id:(fresh_id t) ~qos:it.qos it.filter)
     in
     List.iter renew t.subscriptions;
     c.is_accepted <- true;
@@ -137,17 +138,22 @@ let hear t c (packet : Packet.t) =
     t.failure <- None
   | Connected code when not c.is_accepted ->
     raise (Refused (if code = 1 || code = 3 then `Unavailable else `Denied))
-  | Message { id; topic; payload } when c.is_accepted ->
-    (match payload with Some payload -> keep t (topic, payload) | None -> Riot_loop.lose 1);
-    if id > 0 then add_chore c (Packet.acknowledge id)
+  | Message { id; content } when c.is_accepted -> (
+    if id > 0 then c.owed <- c.owed ^ Packet.acknowledge id;
+    match content with
+    | Some message when t.inbox_bytes < inbox_room ->
+      Queue.add message t.inbox;
+      t.inbox_bytes <- t.inbox_bytes + cost message
+    | _ ->
+      (* The broker would not send it again, and would hold others back for it. *)
+      Riot_loop.lose 1;
+      acknowledge c)
   | Answer { id; is_granted } when c.is_accepted ->
-    let settle request =
-      if id > 0 && request.id = id && request.progress == Sent then
-        request.progress <- (if is_granted then Granted else Denied)
-    in
-    List.iter settle t.requests;
-    (* Only now, so that a broker that accepts and hangs up is not called on ever faster. *)
-    t.pause_ms <- shortest_pause_ms;
+    let asked = List.filter (fun request -> id > 0 && request.id = id && request.progress == Sent) t.requests in
+    List.iter (fun request -> request.progress <- (if is_granted then Granted else Denied)) asked;
+    (* Only now, so that a broker that accepts and then fails is not called on ever faster. *)
+    if id = 0 || asked != [] then t.pause_ms <- shortest_pause_ms
+    else if not is_granted then raise (Refused `Denied);
     c.ping_at <- Errand.due_in t.keep_alive_ms
   | _ -> raise (Link.Broken `Malformed));
   c.awaits_answer <- false;
@@ -172,8 +178,11 @@ let unsubscribe t c =
 let talk t c ~eager =
   if is_reading t c ~eager then receive t c ~reads:64;
   if t.has_unwanted then unsubscribe t c;
+  if must_acknowledge t c then acknowledge c;
   if Errand.left t.due <= 0 then begin
-    if c.awaits_answer then raise (Link.Broken `Timeout);
+    (* The answer may lie unread while slow handlers work through the inbox. *)
+    if c.awaits_answer && is_listening t c ~eager then raise (Link.Broken `Timeout);
+    c.awaits_answer <- false;
     add_chore c Packet.ping;
     c.ping_at <- Errand.due_in t.keep_alive_ms;
     expect_answer t c
@@ -193,7 +202,7 @@ let dial t (attempt : attempt) =
     t.phase <-
       Talking
         { link; reader = Packet.reader ~limit:t.max_message; is_accepted = false; sending = chore t.hello;
-          sent = 0; chores = ""; awaits_answer = true; ping_at = 0 };
+          sent = 0; chores = ""; owed = ""; awaits_answer = true; ping_at = 0 };
     t.due <- attempt.ends;
     attempt.finally ()
 
@@ -223,7 +232,9 @@ let ready t ~eager =
   | Resting -> false
   | Dialling { errand = Wait { ready; _ }; _ } -> ready ()
   | Dialling _ -> true
-  | Talking c -> t.has_unwanted || c.link.ready ~reading:(is_reading t c ~eager) ~writing:(has_more_to_send t c)
+  | Talking c ->
+    t.has_unwanted || must_acknowledge t c
+    || c.link.ready ~reading:(is_reading t c ~eager) ~writing:(has_more_to_send t c)
 
 let advance t ~eager =
   (try
@@ -243,15 +254,29 @@ let advance t ~eager =
   if not (is_closed t) then Task.schedule t.alarm ~due:t.due;
   Reserve.restore reserve
 
-(* A socket that is closed with unread bytes is reset, and the broker may then miss the farewell. *)
-let take_leave c =
-  let scrap = Bytes.create 64 in
+(* Without the farewell the broker would publish the will. If the socket has no room for it yet, a
+   handler sends it and then closes the socket. *)
+let take_leave t c =
+  let text = String.sub c.sending.packet c.sent (left_to_send c) ^ Packet.disconnect in
+  let scrap = Bytes.create 64 and sent = ref 0 and until = Errand.due_in t.timeout_ms in
+  (* A socket that is closed with unread bytes is reset, and the broker may then miss the farewell. *)
   let rec drain reads = if reads > 0 && c.link.read scrap 0 64 > 0 then drain (reads - 1) in
-  drain 256;
-  if left_to_send c = 0 then ignore (c.link.write Packet.disconnect 0 2)
+  let is_over () =
+    try
+      drain 256;
+      sent := !sent + c.link.write text !sent (String.length text - !sent);
+      (!sent = String.length text && c.link.is_flushed ()) || Errand.left until <= 0
+    with Link.Broken _ | Out_of_memory -> true
+  in
+  let ready () = c.link.ready ~reading:true ~writing:true in
+  let rec next () = if is_over () then Errand.Done () else Wait { until; ready; next } in
+  if not (is_over ()) then begin
+    ignore (Errand.in_background ~finally:c.link.close next ignore);
+    t.phase <- Closed
+  end
 
 let close t =
-  (try match t.phase with Talking c when c.is_accepted -> take_leave c | _ -> ()
-   with Link.Broken _ | Out_of_memory | Stack_overflow -> ());
+  (try match t.phase with Talking c when c.is_accepted -> take_leave t c | _ -> ()
+   with Out_of_memory | Stack_overflow -> ());
   hang_up t ~next:Closed;
   Queue.clear t.inbox

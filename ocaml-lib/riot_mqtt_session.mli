@@ -11,7 +11,7 @@ type subscription = {
   qos : int;
   deliver : topic:string -> string -> unit;
   mutable is_wanted : bool;  (** Clear it, and set [has_unwanted], to unsubscribe. *)
-  mutable is_granted : bool;  (** From then on, each new connection renews it. *)
+  request : request;  (** Once that is granted, each new connection renews the subscription. *)
 }
 
 type phase
@@ -43,14 +43,14 @@ val is_connected : t -> bool
 val is_closed : t -> bool
 val fresh_id : t -> int
 
-val subscribe_packet : t -> id:int -> string -> string
-(** Asks for the highest QoS that any subscription to this filter wants. *)
+val subscribe_packet : t -> id:int -> qos:int -> string -> string
+(** Asks for a higher QoS if another subscription to this filter wants one. *)
 
 val ready : t -> eager:bool -> bool
 (** Whether {!advance} has work. It is fit for {!Riot_loop.poll}. *)
 
 val advance : t -> eager:bool -> unit
-(** Unless it is [eager], it reads nothing while a message is in the inbox. *)
+(** While a message is in the inbox it reads nothing, unless it is [eager] and an answer is due. *)
 
 val take_message : t -> (string * string) option
 val close : t -> unit

@@ -28,17 +28,23 @@ let load mark path =
         if really_input_string channel 4 <> mark then damaged path;
         Some (really_input_string channel (in_channel_length channel - 4)))
 
-(* The rename is the one step that a power cut cannot divide. *)
-let save mark path text =
-  let draft = path ^ ".new" in
-  writing (open_out_bin draft) (mark ^ text);
+let delete path = if Sys.file_exists path then Sys.remove path
+let draft path = path ^ ".new"
+
+(* The rename is the one step that a power cut cannot divide. What else the change must write comes
+   after the draft, so that it cannot take the room that the next draft needs. *)
+let save mark path text ~write_rest =
+  let draft = draft path in
+  (try
+     writing (open_out_bin draft) (mark ^ text);
+     write_rest ()
+   with e -> delete draft; raise e);
   Sys.rename draft path
 
-let delete path = if Sys.file_exists path then Sys.remove path
 let setting name = check name; name ^ ".set"
 let get name = load setting_mark (setting name)
-let set name text = save setting_mark (setting name) text
-let remove name = delete (setting name)
+let set name text = save setting_mark (setting name) text ~write_rest:ignore
+let remove name = delete (draft (setting name)); delete (setting name)
 
 (* A queue is a stream of items, each its length in two bytes and then its text.
 
@@ -74,8 +80,8 @@ module Queue = struct
 
   let live t = if t.is_open then t.state else raise (Riot_handle.Closed "Store.Queue")
 
-  let commit t state =
-    save queue_mark (state_path t.name) (encode state);
+  let commit t ~write_rest state =
+    save queue_mark (state_path t.name) (encode state) ~write_rest;
     t.state <- state
 
   (* It is deleted after the state has left it, so a power cut may leave one behind. *)
@@ -132,8 +138,8 @@ module Queue = struct
     if wrap (state.tail - state.head) + waiting > t.capacity then Error `Full
     else begin
       let spills = waiting > most_recent in
-      if spills then write t state.tail recent;
       commit t
+        ~write_rest:(fun () -> if spills then write t state.tail recent)
         { state with
           tail = (if spills then wrap (state.tail + waiting) else state.tail);
           recent = (if spills then "" else recent);
@@ -158,7 +164,7 @@ module Queue = struct
     | Some item ->
       let { head; tail; recent; length; _ } as state = t.state and size = String.length item + 2 in
       let length = length - 1 in
-      commit t
+      commit t ~write_rest:ignore
         (if head = tail then { state with length; recent = String.sub recent size (String.length recent - size) }
          else { state with length; head = wrap (head + size) });
       if t.state.head / page <> head / page then delete_passed_page t

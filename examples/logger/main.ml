@@ -21,6 +21,7 @@ let measure () =
   match Store.Queue.push readings ("[" ^ serial ^ "," ^ time ^ "," ^ millidegrees () ^ "]") with
   | Ok () -> ()
   | Error `Full -> print_endline "The queue is full"
+  | exception Sys_error message -> print_endline message
 
 let () =
   let period = number "period" 60_000 and time_server = Store.get "ntp" in

@@ -9,6 +9,17 @@ let () =
   | "push" -> if Store.Queue.push queue (item (Store.Queue.pushed queue)) <> Ok () then print_endline "full"
   | "drop" -> Store.Queue.drop queue
   | "set" -> Store.set "name" (item (Store.Queue.pushed queue))
+  | "fill" ->
+    (* A queue that has filled the volume can be emptied, also after a setting that did not fit. *)
+    let large = Store.Queue.open_ "large" ~capacity:1_000_000 and item = String.make 700 'x' in
+    (try while Store.Queue.push large item = Ok () do () done with Sys_error _ -> print_endline "no room");
+    (try Store.set "large" (String.make 9000 'x') with Sys_error _ -> print_endline "no room");
+    assert (Store.Queue.length large > 10 && not (Sys.file_exists "large.set.new"));
+    while Store.Queue.length large > 0 do
+      assert (Store.Queue.peek large = Some item);
+      Store.Queue.drop large
+    done;
+    assert (Store.Queue.push large item = Ok ())
   | _ ->
     (* One more push shows that what a cut has left does no harm. This empties the queue. *)
     let pushed = Store.Queue.pushed queue and length = Store.Queue.length queue in

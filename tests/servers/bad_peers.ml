@@ -53,6 +53,7 @@ let () =
       ("chunks", says (chunked ^ "A;x=y\r\n0123456789\r\n1\r\n!\r\n0\r\nA: b\r\n\r\n"));
       ("huge chunk", says (chunked ^ "ffffffffff\r\n")); ("negative", says (ok ^ "Content-Length: -1\r\n\r\n"));
       ("huge length", says (ok ^ "Content-Length: 4294967297\r\n\r\na"));
+      ("folded", says (ok ^ "Content-Length:\r\n\t2\r\n\r\nab")); ("no content", says "HTTP/1.1 204\r\nContent-Length: 9\r\n\r\n");
       ("two lengths", says (ok ^ "Content-Length: 1\r\nContent-Length: 2\r\n\r\nab")) ];
   behave := (fun client text -> print_endline (List.hd (String.split_on_char '\r' text)); leaves (ok ^ "\r\n") client text);
   List.iter (fun url -> timed "URL" (get url))

@@ -36,6 +36,15 @@ let () =
   List.iter (send a "echo") [ "1"; "2"; "3" ];
   expect 3;
 
+  let busy = connect "busy" and answered = ref 0 in
+  let tell text = Result.get_ok (Mqtt.publish busy ~topic:"answer" text) in
+  ignore (Mqtt.subscribe busy "burst" (fun ~topic:_ text -> tell text; tell text; tell text; incr answered));
+  (* No other handler runs within this one, so the broker has them all before the first is answered. *)
+  ignore (Timer.after ~ms:0 (fun () -> for _ = 1 to 200 do send a "burst" (String.make 100 'x') done));
+  until (fun () -> !answered + Event.lost () > 200);
+  Printf.printf "  %d of a burst answered\n" !answered;
+  Mqtt.close busy;
+
   print_endline "a namesake takes over, which publishes the will, and the client comes back";
   let c = connect ~will:{ topic = "kept/will"; message = "gone"; qos = 1; retain = false } "c" in
   ignore (listen c "back");

@@ -67,7 +67,7 @@ let topic text =
   if is_topic then begin
     assert (Packet.matches ~filter:text text && Packet.matches ~filter:(text ^ "/#") text);
     let sent = Packet.publish ~id:7 ~retain:false ~topic:text "x" in
-    assert (fst (packets (source sent ~most:5)) = [ Message { id = 7; topic = text; payload = Some "x" } ])
+    assert (fst (packets (source sent ~most:5)) = [ Message { id = 7; content = Some (text, "x") } ])
   end;
   is_topic
 

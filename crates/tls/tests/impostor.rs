@@ -98,7 +98,10 @@ struct Server {
 
 impl Server {
     fn new(has_key: bool) -> Self {
-        let (mut client, theirs) = client(has_key);
+        Self::facing(client(has_key), has_key)
+    }
+
+    fn facing((mut client, theirs): (Session, Vec<u8>), has_key: bool) -> Self {
         let share = theirs.windows(5).position(|it| it == [0, 23, 0, 65, 4]);
         let early = extract(&[], if has_key { &KEY } else { &[0; 32] });
         let handshake_secret = next_secret(&early, &theirs[share.unwrap() + 5..][..32]);
@@ -189,6 +192,32 @@ fn a_server_must_show_a_certificate_and_sign_with_its_key() {
     };
     assert_eq!(certified().finish(), Status::Untrusted);
     assert_eq!(certified().say(&signature()), Status::Untrusted);
+}
+
+#[test]
+fn a_server_cannot_pass_over_the_shared_key() {
+    let status = Server::facing(client(true), false).finish();
+    assert_eq!(status, Status::Untrusted);
+}
+
+#[test]
+fn what_the_library_lacks_is_an_error() {
+    // A request to retry names a group, and has no share.
+    let extensions = counted(2, &[0, 43, 0, 2, 3, 4, 0, 51, 0, 2, 0, 23]);
+    let retry = message(2, &[&[3; 34][..], &[0, 0x13, 1, 0], &extensions].concat());
+    let status = feed(&mut client(false).0, &record(HANDSHAKE, &retry));
+    assert_eq!(status, Status::Malformed);
+    let half = &certificate()[..200];
+    assert_eq!(Server::new(false).say(half), Status::Malformed);
+    let key_update = message(24, &[0]);
+    assert_eq!(Server::open().say(&key_update), Status::Malformed);
+
+    // Behind a ticket it goes unseen, until a record comes under the new key.
+    let mut server = Server::open();
+    server.say(&[message(4, &[]), key_update].concat());
+    server.traffic_secret = expand(&server.traffic_secret, "traffic upd", &[]);
+    server.sent = 0;
+    assert_eq!(server.encrypted(b"text\x17"), Status::Malformed);
 }
 
 #[test]

@@ -141,6 +141,11 @@ fn bad_peers_give_errors_in_time() {
 }
 
 #[test]
+fn a_session_bears_refusals_long_topics_and_a_full_socket() {
+    Site::new().check("sessions", "--virtual-time --for 1h");
+}
+
+#[test]
 fn parsers_bear_damaged_input() {
     Site::new().check("fuzz", "");
 }

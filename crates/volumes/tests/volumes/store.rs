@@ -58,3 +58,14 @@ fn each_change_on_littlefs_is_whole_or_absent() {
 fn each_change_on_fat_is_whole_or_absent() {
     Fat::with(256 << 10, |fat| sweep(&mut FileSystem::new(fat), &[false]));
 }
+
+fn fill(files: &mut FileSystem<impl Volume>) {
+    assert_eq!(PROGRAM.run(files, "fill\n"), "no room\nno room\nexit 0\n");
+}
+
+#[test]
+fn a_queue_that_fills_the_volume_can_be_emptied() {
+    let flash = Littlefs::formatted(Chip::NRF52, 0x8000);
+    fill(&mut FileSystem::new(flash));
+    Fat::with(256 << 10, |fat| fill(&mut FileSystem::new(fat)));
+}
