@@ -140,8 +140,10 @@ let hear t c (packet : Packet.t) =
     raise (Refused (if code = 1 || code = 3 then `Unavailable else `Denied))
   | Message { id; content } when c.is_accepted -> (
     if id > 0 then c.owed <- c.owed ^ Packet.acknowledge id;
-    match content with
-    | Some message when t.inbox_bytes < inbox_room ->
+    match (t.subscriptions, content) with
+    (* So a program that never subscribes has no code for the inbox. *)
+    | [], _ -> acknowledge c
+    | _, Some message when t.inbox_bytes < inbox_room ->
       Queue.add message t.inbox;
       t.inbox_bytes <- t.inbox_bytes + cost message
     | _ ->

@@ -6,7 +6,7 @@ USEMODULE += ocaml_vm
 # A logger needs little memory and no speed, so these settings favour flash.
 OCAML_MEMORY ?= 16K
 OCAML_BACKTRACE ?= none
-OCAML_FLAGS ?= --disable expand,recursion
+OCAML_FLAGS ?= --disable expand,recursion,specialise,sink
 CFLAGS += -DLOG_LEVEL=LOG_NONE -DLFS_NO_DEBUG -DLFS_NO_WARN -DLFS_NO_ERROR
 export CARGO_PROFILE_FIRMWARE_OPT_LEVEL ?= z
 
