@@ -5,7 +5,6 @@ use super::algebra::{Algebra, Simpler};
 use crate::ir::{Operation::*, *};
 use cranelift_entity::SecondaryMap;
 use ocaml_riot_image::block::tag;
-use ocaml_riot_vm::{Effect, Primitive, Returns, Use};
 use rustc_hash::FxHashMap;
 
 /// Numbers the states of memory, so that two reads with the same number agree.
@@ -76,14 +75,6 @@ fn is_test(op: Op) -> bool {
     matches!(op, Op::Basic(eq | lt | below | not | is_int | block_tag))
 }
 
-/// Whether a primitive is a function from numbers to a number.
-fn is_arithmetic(primitive: &Primitive) -> bool {
-    let is_number = |usage: &Use| matches!(usage, Use::Int | Use::Float | Use::Int32 | Use::Int64);
-    primitive.effect == Effect::Pure
-        && primitive.arguments.iter().all(is_number)
-        && !matches!(primitive.returns, Returns::String | Returns::Any)
-}
-
 impl Folder<'_> {
     fn new_epoch(&mut self) -> u32 {
         self.last_epoch += 1;
@@ -117,7 +108,7 @@ impl Folder<'_> {
         let args = self.unchecked(args);
         let epoch = match op {
             Op::Field(_) => 0,
-            Op::Primitive(id) if is_arithmetic(&self.algebra.program.primitives[id]) => 0,
+            Op::Primitive(id) if self.algebra.program.primitives[id].is_arithmetic() => 0,
             Op::Basic(field) => args[1]
                 .index()
                 .map_or(self.epochs.any_field, |index| self.epochs.fields[index % 8]),
