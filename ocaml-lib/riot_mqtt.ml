@@ -61,11 +61,16 @@ let ask (session : Session.t) ~timeout_ms (request : Session.request) =
   (* One that is given up counts as settled, and leaves the list when the next is added. *)
   let give_up () = if not (is_settled ()) then request.progress <- Denied in
   let is_open (other : Session.request) = other.progress == Unsent || other.progress == Sent in
+  (* No message is handled within a handler, so an answer behind a full inbox would never be read. *)
+  let is_jammed () = request.id > 0 && request.progress == Sent && Session.is_inbox_full session && Loop.in_handler () in
   Handle.protect ~finally:give_up () @@ fun () ->
   session.requests <- List.filter is_open session.requests @ [ request ];
-  await session ~due:(Errand.due_in timeout_ms) is_settled;
+  await session ~due:(Errand.due_in timeout_ms) (fun () -> is_settled () || is_jammed ());
   session.requests <- List.filter (fun other -> other != request) session.requests;
-  match request.progress with Granted -> Ok () | Denied -> Error `Denied | Unsent | Sent -> failed session
+  match request.progress with
+  | Granted -> Ok ()
+  | Denied -> Error `Denied
+  | Unsent | Sent -> if is_jammed () then Error `No_memory else failed session
 
 (* Connecting *)
 

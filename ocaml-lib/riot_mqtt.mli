@@ -83,8 +83,8 @@ val subscribe :
     Where filters overlap, a broker may send a message once for each, and all of them get each copy.
 
     While a handler waits for the broker's answer, as in {!publish} with QoS 1, up to 8 KB of
-    messages are kept. More are lost whatever their QoS, and counted in {!Riot_event.lost}. Those
-    kept are acknowledged only once handled, so a broker with a small window holds back the rest. *)
+    messages are kept, and acknowledged only once handled. If more come before the answer, they stay
+    with the broker, and the wait ends with [`No_memory] although the request has been sent. *)
 
 val close : t -> unit
 (** Takes leave of the broker without waiting. Whoever waits on the client gets {!Riot.Closed}.

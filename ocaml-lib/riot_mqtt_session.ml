@@ -84,6 +84,8 @@ let subscribe_packet t ~id ~qos filter = Packet.subscribe ~id ~qos:(if is_wanted
 
 let cost (topic, payload) = String.length topic + String.length payload + 48
 
+let is_inbox_full t = t.inbox_bytes >= inbox_room
+
 let take_message t =
   let message = Queue.take_opt t.inbox in
   (match message with Some it -> t.inbox_bytes <- t.inbox_bytes - cost it | None -> ());
@@ -99,7 +101,7 @@ let add_chore c packet = c.chores <- c.chores ^ packet
 let chore packet = { id = 0; packet; progress = Sent }
 let left_to_send c = String.length c.sending.packet - c.sent
 let is_unsent request = request.progress == Unsent
-let is_listening t c ~eager = Queue.is_empty t.inbox || (eager && c.awaits_answer)
+let is_listening t c ~eager = Queue.is_empty t.inbox || (eager && c.awaits_answer && not (is_inbox_full t))
 let is_reading t c ~eager = is_listening t c ~eager && String.length c.chores < chores_room
 let must_acknowledge t c = String.length c.owed > 0 && Queue.is_empty t.inbox
 
@@ -143,11 +145,11 @@ let hear t c (packet : Packet.t) =
     match (t.subscriptions, content) with
     (* So a program that never subscribes has no code for the inbox. *)
     | [], _ -> acknowledge c
-    | _, Some message when t.inbox_bytes < inbox_room ->
+    | _, Some message ->
       Queue.add message t.inbox;
       t.inbox_bytes <- t.inbox_bytes + cost message
-    | _ ->
-      (* The broker would not send it again, and would hold others back for it. *)
+    | _, None ->
+      (* It is too long. The broker would not send it again, and would hold others back for it. *)
       Riot_loop.lose 1;
       acknowledge c)
   | Answer { id; is_granted } when c.is_accepted ->

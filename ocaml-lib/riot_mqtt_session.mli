@@ -52,5 +52,8 @@ val ready : t -> eager:bool -> bool
 val advance : t -> eager:bool -> unit
 (** While a message is in the inbox it reads nothing, unless it is [eager] and an answer is due. *)
 
+val is_inbox_full : t -> bool
+(** Then nothing is read, not even an answer, until a message is taken. *)
+
 val take_message : t -> (string * string) option
 val close : t -> unit

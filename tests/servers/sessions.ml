@@ -60,6 +60,22 @@ let () =
   Printf.printf "  %d heard on %d connection\n" !heard !connections;
   Mqtt.close t;
 
+  print_endline "answers lie behind more messages than the inbox holds";
+  let burst = String.concat "" (List.init 100 (fun _ -> "\x30\x67\000\001t" ^ String.make 100 'x')) in
+  behave := (fun client text ->
+      if text.[0] = '\x82' then say client (suback text "\000" ^ burst)
+      else if text.[0] = '\x32' then say client ("\x40\002" ^ String.sub text 5 2));
+  let t = connect () and heard = ref 0 in
+  let answer ~topic:_ _ =
+    let outcome = Mqtt.publish t ~qos:1 ~timeout_ms:100 ~topic:"u" "" in
+    if !heard = 0 then mqtt "  the first" outcome;
+    incr heard
+  in
+  ignore (Mqtt.subscribe t "t" answer);
+  Timer.sleep_s 20;
+  Printf.printf "  %d heard on %d connection\n" !heard !connections;
+  Mqtt.close t;
+
   print_endline "messages are acknowledged after the inbox is worked through";
   let listener = Tcp.listen () and buffer = Bytes.create 1024 in
   let t = Mqtt.start ~port:(Tcp.port listener) ~client_id:"node" "::1" in
