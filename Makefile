@@ -3,7 +3,7 @@
 EXAMPLE ?= blinky
 
 HOST_TOOLS = build-essential ocaml
-DUNE_TOOLS = ocaml-dune ocaml-findlib libyojson-ocaml-dev
+DUNE_TOOLS = ocaml-dune ocaml-findlib libyojson-ocaml-dev utop liblwt-ocaml-dev
 DEVICE_TOOLS = gcc-arm-none-eabi qemu-system-arm qemu-system-misc gdb-multiarch
 # To unpack and run Debian's other builds of OCaml, which results and speed are compared with.
 PEER_TOOLS = apt-lists debian-archive-keyring xz-utils qemu-user

@@ -1,44 +1,4 @@
-
-(* Lets the board's time pass, and handlers run, for as long as the prompt waits. *)
 let () =
-  let is_gone = ref false in
-  (* A live board's clock needs no help: only its handlers do. *)
-  let advance ms =
-    try if not !is_gone then Riot_sim.advance ~ms:(if Riot_host.is_live then 1 else ms) with
-    | Riot_sim.Stopped cause when Riot_host.is_live ->
-      is_gone := true;
-      print_endline ("The board is lost: " ^ cause)
-    | Riot_sim.Reset ->
-      print_endline "The board has reset.";
-      Riot_sim.boot ()
-    | Riot_sim.Stopped _ ->
-      print_endline "The board has stopped, and a fresh one takes its place.";
-      Riot_sim.start ~log:true ()
-    | Sys.Break -> raise Sys.Break
-    | e -> print_endline ("Exception in a handler: " ^ Printexc.to_string e)
-  in
-  let rec await ~since =
-    match Unix.select [ Unix.stdin ] [] [] 0.02 with
-    | [], _, _ ->
-      let ms = max 0 (truncate ((Unix.gettimeofday () -. since) *. 1000.)) in
-      advance ms;
-      flush stdout;
-      await ~since:(since +. (float ms /. 1000.))
-    | _ -> ()
-    | exception Unix.Unix_error (Unix.EINTR, _, _) -> await ~since
-  in
-  (* Byte by byte, so that no phrase lies in a buffer while this waits for the next. *)
-  let rec read buffer count room =
-    if count = room || (count > 0 && Bytes.get buffer (count - 1) = '\n') then (count, false)
-    else begin
-      await ~since:(Unix.gettimeofday ());
-      if Unix.read Unix.stdin buffer count 1 = 0 then (count, true) else read buffer (count + 1) room
-    end
-  in
-  Toploop.read_interactive_input :=
-    (fun prompt buffer room ->
-      print_string prompt;
-      flush stdout;
-      read buffer 0 room);
+  Toploop.read_interactive_input := Riot_prompt.read;
   Riot_sim.log true
 ;;

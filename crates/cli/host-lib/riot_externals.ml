@@ -15,9 +15,17 @@ let riot_uncaught e = !Riot_host.on_uncaught (); raise e
 
 (* The library's clocks must wrap together with [int], which is wider here. *)
 let riot_timer_ticks () = Int64.to_int (remote "riot_clock_now" ())
-let riot_alarm_ticks () = Int64.to_int (remote "riot_micros_now" ())
+let latest_us = ref 0
+
+let riot_alarm_ticks () =
+  latest_us := Int64.to_int (remote "riot_micros_now" ());
+  !latest_us
+
+(* A span that the board's ints hold. The library sets an alarm again if it has rung too early. *)
+let longest = 1 lsl 29
+
 let riot_alarm_set due : unit =
-  let spare = Sys.int_size - 31 in
+  let due = !latest_us + min (due - !latest_us) longest and spare = Sys.int_size - 31 in
   remote "riot_alarm_set" ((due lsl spare) asr spare)
 
 (* A live board is asked again and again, so that Ctrl-C and a reset are noticed. *)
@@ -27,11 +35,12 @@ let riot_event_wait ms : unit =
   let is_long = Riot_host.is_live && (ms < 0 || ms > longest_live_ms) in
   remote "riot_event_wait" (if is_long then longest_live_ms else ms)
 
-let rec in_pieces sleep ~most time =
-  if Riot_host.is_live && time > most then (sleep most; in_pieces sleep ~most (time - most)) else sleep time
+let rec in_pieces sleep ~most_live time =
+  let most = if Riot_host.is_live then most_live else longest in
+  if time > most then (sleep most; in_pieces sleep ~most_live (time - most)) else sleep time
 
-let riot_timer_sleep ms : unit = in_pieces (remote "riot_timer_sleep") ~most:longest_live_ms ms
-let riot_micros_sleep us : unit = in_pieces (remote "riot_micros_sleep") ~most:(1000 * longest_live_ms) us
+let riot_timer_sleep ms : unit = in_pieces (remote "riot_timer_sleep") ~most_live:longest_live_ms ms
+let riot_micros_sleep us : unit = in_pieces (remote "riot_micros_sleep") ~most_live:(1000 * longest_live_ms) us
 let riot_console_take _ _ : int = Obj.obj (Riot_host.remote "riot_console_take" 2) () ()
 let c1_simulated () = true
 

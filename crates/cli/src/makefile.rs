@@ -12,26 +12,48 @@ pub fn setting(folder: &Path, variable: &str) -> Option<String> {
 fn value(text: &str, variable: &str) -> Option<String> {
     let text = text.trim_start_matches('\u{feff}').replace('\r', "");
     let (mut value, mut depth) = (None::<String>, 0);
+    let (mut is_overridden, mut is_in_rule) = (false, false);
     for line in text.replace("\\\n", " ").lines() {
-        let line = line.split('#').next().unwrap_or_default().trim();
+        // A recipe's line is the shell's.
+        if is_in_rule && line.starts_with('\t') {
+            continue;
+        }
+        let mut line = line.split('#').next().unwrap_or_default().trim();
+        let mut overrides = false;
+        while let Some((word @ ("export" | "override"), rest)) = line.split_once([' ', '\t']) {
+            overrides |= word == "override";
+            line = rest.trim_start();
+        }
         match line.split([' ', '\t', '(']).next() {
             Some("ifeq" | "ifneq" | "ifdef" | "ifndef" | "define") => depth += 1,
             Some("endif" | "endef") => depth -= 1,
-            _ => {}
+            Some("" | "else") => {}
+            _ => {
+                let target = line.split('=').next().unwrap_or_default();
+                let is_assignment =
+                    line.contains('=') && !target.trim_end_matches(':').contains(':');
+                is_in_rule = !is_assignment && target.contains(':');
+            }
         }
-        let line = line
-            .trim_start_matches("export ")
-            .trim_start_matches("override ");
-        let assignment = line.trim_start().strip_prefix(variable);
-        let Some((operator, new)) = assignment.and_then(|rest| rest.split_once('=')) else {
+        let assignment = line
+            .strip_prefix(variable)
+            .and_then(|it| it.split_once('='));
+        let Some((operator, new)) = assignment else {
             continue;
         };
-        value = match (operator.trim(), value) {
-            (_, old) if depth > 0 => old,
-            ("" | ":" | "::", _) | ("?" | "+", None) => Some(new.into()),
+        if depth > 0 || (is_overridden && !overrides) {
+            continue;
+        }
+        value = match (operator.trim(), value.take()) {
+            ("" | ":" | "::" | ":::", _) | ("?" | "+", None) => Some(new.into()),
             ("+", Some(old)) => Some(format!("{old} {new}")),
-            (_, old) => old,
+            ("!", _) => Some(format!("$(shell {new})")),
+            (_, old) => {
+                value = old;
+                continue;
+            }
         };
+        is_overridden |= overrides;
     }
     let value = value?.trim().to_owned();
     (!value.is_empty() && !value.contains('$')).then_some(value)
@@ -48,6 +70,13 @@ mod tests {
             ("ifeq (a,$(BOARD))\n  A = 1\nendif\nA ?= 2", Some("2")),
             ("A = $(if $(B),1,2)", None),
             ("A =", None),
+            (
+                "A = 1\nsmall:\n\n\tA=2 run\nB := c:d\n\tA += 3",
+                Some("1  3"),
+            ),
+            ("override\tA = 1\nA = 2\nsmall: A = 3", Some("1")),
+            ("export define B\nA = 1\nendef\nifdef C\nA = 2\nendif", None),
+            ("A = 1\nA != echo 2", None),
         ] {
             assert_eq!(super::value(text, "A").as_deref(), expected, "{text}");
         }

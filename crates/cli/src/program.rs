@@ -77,7 +77,8 @@ impl Program {
     pub(crate) fn all_packages(&self) -> Vec<String> {
         match self.setting("OCAML_PACKAGES") {
             Some(names) if self.packages.is_empty() => {
-                names.split_whitespace().map(String::from).collect()
+                let names = names.split([' ', '\t', ',']).filter(|it| !it.is_empty());
+                names.map(String::from).collect()
             }
             _ => self.packages.clone(),
         }

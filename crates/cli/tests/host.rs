@@ -7,6 +7,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
 use common::{Home, free_port, ocaml_riot, transcript};
+use rustix::pty::{self, OpenptFlags};
+use rustix::termios::{Winsize, tcsetwinsize};
 use testkit::root;
 use testkit::toolchains::Toolchain;
 
@@ -57,6 +59,13 @@ fn a_new_dune_project_builds_tests_and_runs() {
     let mut top = at(&home, "top lamp");
     top.stdin(File::open(home.path("phrases")).unwrap());
     assert!(succeeds(top).contains("tick 1 on simulator"));
+
+    let manual = fs::read_to_string(root().join("docs/configuration.md")).unwrap();
+    let stanzas = manual.split("```").find_map(|it| it.strip_prefix("lisp"));
+    fs::write(home.path("lamp/dune"), stanzas.unwrap()).unwrap();
+    fs::write(home.path("lamp/main.ml"), "let () = Riot.Led.toggle 0").unwrap();
+    assert_eq!(succeeds(dune("build")), "exit 0\n");
+    assert!(succeeds(at(&home, "run lamp")).contains("LED0 on"));
 
     let source = home.path("lamp/lib/blinker.ml");
     let broken = fs::read_to_string(&source)
@@ -115,6 +124,26 @@ fn the_library_works_on_ocaml_5() {
         said.contains("int = 8") && !said.contains("Error"),
         "{said}"
     );
+}
+
+#[test]
+fn a_module_may_have_the_name_of_one_of_the_compilers() {
+    let home = Home::with(&[
+        ("config.ml", "let x = 40"),
+        ("types.ml", "let y = 2"),
+        ("tests/a.ml", "let () = assert (Config.x + Types.y = 42)"),
+        ("phrases", "Config.x + Types.y;;"),
+    ]);
+    for with_tools in [|command| command, with_ocaml5_tools] {
+        succeeds(with_tools(at(&home, "test")));
+        let mut top = with_tools(at(&home, "top"));
+        top.stdin(File::open(home.path("phrases")).unwrap());
+        let said = succeeds(top);
+        assert!(
+            said.contains("int = 42") && !said.contains("Error"),
+            "{said}"
+        );
+    }
 }
 
 #[test]
@@ -179,6 +208,49 @@ fn handlers_run_while_the_prompt_waits() {
     let mut lines = BufReader::new(top.stdout.as_mut().unwrap()).lines();
     assert!(lines.any(|line| line.unwrap() == "it is 25.25"));
     assert!(top.wait().unwrap().success());
+}
+
+#[test]
+fn at_a_terminal_the_prompt_is_utop_and_handlers_run() {
+    let home = Home::with(&[("config.ml", "let x = 41")]);
+    let terminal =
+        pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+    pty::grantpt(&terminal)
+        .and(pty::unlockpt(&terminal))
+        .unwrap();
+    let size = Winsize {
+        ws_row: 24,
+        ws_col: 200,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    };
+    tcsetwinsize(&terminal, size).unwrap();
+    let name = pty::ptsname(&terminal, Vec::new())
+        .unwrap()
+        .into_string()
+        .unwrap();
+    let end = || File::options().read(true).write(true).open(&name).unwrap();
+    let mut top = at(&home, "top")
+        .env("TERM", "xterm")
+        .stdin(end())
+        .stdout(end())
+        .spawn()
+        .unwrap();
+    let terminal = File::from(terminal);
+    let mut keyboard = terminal.try_clone().unwrap();
+    // If no handler ends the toplevel, this does.
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_secs(60));
+        writeln!(keyboard, "exit 1;;")
+    });
+    let mut parts = BufReader::new(&terminal).split(b'#');
+    let mut awaits = |text| parts.any(|it| String::from_utf8_lossy(&it.unwrap()).contains(text));
+    // What is typed before utop has drawn its prompt is lost.
+    assert!(awaits("command 0"));
+    let phrase = "Riot.Timer.after ~ms:50 (fun () -> exit (Config.x + 1));;";
+    writeln!(&terminal, "{phrase}").unwrap();
+    parts.take_while(Result::is_ok).for_each(drop);
+    assert_eq!(top.wait().unwrap().code(), Some(42));
 }
 
 #[test]

@@ -117,3 +117,15 @@ let () =
       assert (I2c.read bus ~addr:0x50 ~prefix:"\x12\x34" 3 = Ok "\007\008\009");
       assert (I2c.read bus ~addr:0x48 ~prefix:"\002" 2 = Ok "\003\004");
       assert (I2c.read bus ~addr:0x48 2 = Ok "\003\004"))
+
+(* Spans that only the host's ints can hold, and a result that must have the board's width. *)
+let () =
+  let month = 30 * 86_400_000 and hour_us = 3_600_000_000 in
+  test (fun () -> Sim.advance ~ms:month; assert (Sim.now_us () / 1000 = month));
+  test (fun () -> Timer.sleep_us hour_us; assert (Sim.now_us () / 1000 = hour_us / 1000));
+  test (fun () ->
+      let rang = ref 0 in
+      ignore (Timer.after_us ~us:hour_us (fun () -> rang := Sim.now_us ()));
+      Sim.advance ~ms:month;
+      assert (!rang / 1000 = hour_us / 1000));
+  test (fun () -> for _ = 1 to 50 do assert (Rng.bits () lsr 30 = 0) done)

@@ -1,7 +1,7 @@
 //! `ocaml-riot top`, `test` and `merlin`, and the steps behind the host library.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
@@ -33,6 +33,9 @@ pub struct Top {
     application: Application,
     #[command(flatten)]
     line: Line,
+    /// Uses the stock toplevel even if utop is installed
+    #[arg(long)]
+    no_utop: bool,
 }
 
 impl Top {
@@ -40,7 +43,10 @@ impl Top {
     pub fn run(&self) -> Result<()> {
         let folder = &self.application.folder;
         let packages = Program::at(folder).all_packages();
-        let (mut ocaml, init) = Ocaml::from_environment().toplevel(folder, &packages)?;
+        let is_typed_at = io::stdin().is_terminal() && io::stdout().is_terminal();
+        let prefers_utop = is_typed_at && !self.no_utop;
+        let (mut ocaml, init) =
+            Ocaml::from_environment().toplevel(folder, &packages, prefers_utop)?;
         if let Some(port) = &self.line.port {
             // With the process's id, no program that a phrase starts takes the board too.
             let line = format!(
@@ -65,7 +71,7 @@ impl Application {
         ensure!(!tests.is_empty(), "{} has no tests/*.ml", folder.display());
         let (packages, mut failed) = (Program::at(folder).all_packages(), 0);
         for test in &tests {
-            let (mut ocaml, _) = Ocaml::from_environment().toplevel(folder, &packages)?;
+            let (mut ocaml, _) = Ocaml::from_environment().toplevel(folder, &packages, false)?;
             // The files that a test leaves are gone before the next.
             let scratch = crate::interrupt::Transient::folder()?;
             ocaml

@@ -53,8 +53,8 @@ impl Ocaml {
         let mut messages = String::from_utf8_lossy(&output.stderr).into_owned();
         if !output.status.success() {
             if messages.contains("external function") {
-                let flags = super::LINK_FLAGS.join(" ");
-                messages += &format!("help: add (link_flags ({flags})) to the executable's stanza");
+                // With `-noautolink` too, a plain `dune build` could not link the host library.
+                messages += "help: add (link_flags -no-check-prims) to the executable's stanza";
             } else if messages.contains("Don't know how to build") {
                 messages += "help: add (modes byte) to the executable's stanza";
             }

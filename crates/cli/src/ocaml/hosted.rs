@@ -10,13 +10,21 @@ use anyhow::Result;
 use super::library;
 
 const EXTERNALS: &str = include_str!("../../host-lib/riot_externals.ml");
-const OWN: [(&str, &str); 5] = [
+const OWN: [(&str, &str); 7] = [
     ("riot_host.ml", include_str!("../../host-lib/riot_host.ml")),
     (
         "riot_host.mli",
         include_str!("../../host-lib/riot_host.mli"),
     ),
     ("riot_externals.ml", EXTERNALS),
+    (
+        "riot_prompt.ml",
+        include_str!("../../host-lib/riot_prompt.ml"),
+    ),
+    (
+        "riot_prompt.mli",
+        include_str!("../../host-lib/riot_prompt.mli"),
+    ),
     ("riot_sim.ml", include_str!("../../host-lib/riot_sim.ml")),
     ("riot_sim.mli", include_str!("../../host-lib/riot_sim.mli")),
 ];
@@ -51,9 +59,12 @@ pub fn sources(major: u32) -> Result<BTreeMap<&'static str, String>> {
             text = with_state_kept(&text);
         }
         text = without_externals(&text, is_interface);
-        if name == "riot_loop.ml" {
-            text += include_str!("../../host-lib/loop_ending.ml");
-        }
+        text += match name {
+            "riot_loop.ml" => include_str!("../../host-lib/loop_ending.ml"),
+            // The library masks with `max_int`, which is wider here.
+            "riot_rng.ml" => "let bits () = bits () land 0x3fff_ffff\n",
+            _ => "",
+        };
         files.insert(name, text);
     }
     Ok(files)
