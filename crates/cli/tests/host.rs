@@ -81,15 +81,15 @@ fn so_it_does_with_ocaml_5_and_its_dune() {
     succeeds(at(&home, "new --dune lamp"));
     // That release's runtime does not link with this one's C library, so the test runs as plain bytecode.
     let stanza = fs::read_to_string(home.path("lamp/test/dune")).unwrap();
+    let as_bytecode = "(modes byte) (action (run ocamlrun %{dep:test_blinker.bc})) (name";
     fs::write(
         home.path("lamp/test/dune"),
-        stanza.replace("(name", "(modes byte) (name"),
+        stanza.replace("(name", as_bytecode),
     )
     .unwrap();
-    let mut test = with_ocaml5_tools(Command::new("sh"));
-    let commands =
-        "dune build --root . test/test_blinker.bc && ocamlrun _build/default/test/test_blinker.bc";
-    test.args(["-c", commands]).current_dir(home.path("lamp"));
+    let mut test = with_ocaml5_tools(Command::new("dune"));
+    test.args(["test", "--root", "."])
+        .current_dir(home.path("lamp"));
     assert!(succeeds(test).contains("tick 2 on"));
     let run = with_ocaml5_tools(at(&home, "run lamp --for 1500ms"));
     assert!(succeeds(run).contains("tick 1 on"));
