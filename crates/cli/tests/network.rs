@@ -8,9 +8,9 @@ mod common;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
-use common::{free_port, ocaml_riot, transcript, with_ocaml5};
+use common::{Running, free_port, ocaml_riot, transcript, with_ocaml5};
 use tempfile::TempDir;
 use testkit::root;
 
@@ -70,15 +70,6 @@ impl Board {
             .unwrap();
         let printed = String::from_utf8([output.stdout, output.stderr].concat());
         printed.unwrap().trim_end().to_owned()
-    }
-}
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
     }
 }
 

@@ -7,11 +7,11 @@ mod common;
 use std::fs;
 use std::io::{Read, Seek, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use common::{free_port, ocaml_riot, transcript, with_ocaml5};
+use common::{Running, free_port, ocaml_riot, transcript, with_ocaml5};
 use testkit::root;
 
 /// The program can read `port` on standard input.
@@ -92,42 +92,31 @@ fn bad_servers() {
     check("bad_servers", "--memory 16K", port);
 }
 
-struct Dnsmasq(Child);
-
-impl Dnsmasq {
-    /// It knows the domain `test`, and has no other server to ask. Another process may take the
-    /// port first, which ends it.
-    fn start(port: u16) -> Option<Self> {
-        let options = "--no-daemon --conf-file=/dev/null --no-resolv --no-hosts --bind-interfaces \
+/// It knows the domain `test`, and has no other server to ask. Another process may take the
+/// port first, which ends it.
+fn start_dnsmasq(port: u16) -> Option<Running> {
+    let options = "--no-daemon --conf-file=/dev/null --no-resolv --no-hosts --bind-interfaces \
             --listen-address=127.0.0.1 --local=/test/ --host-record=both.test,192.0.2.1,2001:db8::1 \
             --host-record=four.test,192.0.2.4 --host-record=six.test,2001:db8::6 \
             --cname=alias.test,four.test --host-record=node.test,127.0.0.2,::1";
-        let mut command = Command::new("/usr/sbin/dnsmasq");
-        command
-            .args(options.split_whitespace())
-            .arg(format!("--port={port}"));
-        let mut server = Self(command.stderr(Stdio::null()).spawn().unwrap());
-        while server.0.try_wait().unwrap().is_none() {
-            if TcpStream::connect(("127.0.0.1", port)).is_ok() {
-                return Some(server);
-            }
-            thread::sleep(Duration::from_millis(10));
+    let mut command = Command::new("/usr/sbin/dnsmasq");
+    command
+        .args(options.split_whitespace())
+        .arg(format!("--port={port}"));
+    let mut server = Running(command.stderr(Stdio::null()).spawn().unwrap());
+    while server.0.try_wait().unwrap().is_none() {
+        if TcpStream::connect(("127.0.0.1", port)).is_ok() {
+            return Some(server);
         }
-        None
+        thread::sleep(Duration::from_millis(10));
     }
-}
-
-impl Drop for Dnsmasq {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
+    None
 }
 
 #[test]
 fn dnsmasq() {
     let mut ports = std::iter::repeat_with(free_port).take(5);
-    let (_server, port) = (ports.find_map(|port| Some((Dnsmasq::start(port)?, port)))).unwrap();
+    let (_server, port) = (ports.find_map(|port| Some((start_dnsmasq(port)?, port)))).unwrap();
     check("dnsmasq", &format!("--name-server 127.0.0.1:{port}"), 0);
 }
 

@@ -7,11 +7,11 @@ mod common;
 use std::fs::{self, File};
 use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use common::{free_port, ocaml_riot, transcript};
+use common::{Running, free_port, ocaml_riot, transcript};
 use ocaml_riot::compilation::Compilation;
 use ocaml_riot::program::Program;
 use ocaml_riot::tool;
@@ -24,15 +24,6 @@ use testkit::root;
 
 /// A folder with the keys `own` and `other`, in which the application is `node`.
 struct Desk(TempDir);
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
 
 impl Desk {
     fn new() -> Self {

@@ -2,8 +2,8 @@
 
 use std::fs::{self, File};
 
-use crate::common::ocaml_riot;
-use crate::site::{Running, Site, until};
+use crate::common::{Running, ocaml_riot};
+use crate::site::{Site, until};
 
 const READINGS: usize = 10_000;
 

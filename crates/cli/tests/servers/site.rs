@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,18 +11,9 @@ use ocaml_riot::tool;
 use tempfile::TempDir;
 use testkit::{root, toolchains};
 
-use crate::common::{ocaml_riot, transcript};
+use crate::common::{Running, ocaml_riot, transcript};
 
 pub struct Site(TempDir);
-
-pub struct Running(pub Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
 
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
