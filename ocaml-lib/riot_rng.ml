@@ -11,4 +11,4 @@ let string len = Bytes.unsafe_to_string (bytes len)
 
 let bits () =
   let buffer = bytes 4 in
-  ((Bytes.get_uint16_le buffer 0 lsl 16) lor Bytes.get_uint16_le buffer 2) land max_int
+  ((Bytes.get_uint16_le buffer 0 lsl 16) lor Bytes.get_uint16_le buffer 2) land 0x3fff_ffff

@@ -144,7 +144,7 @@ module Queue = struct
           tail = (if spills then wrap (state.tail + waiting) else state.tail);
           recent = (if spills then "" else recent);
           length = state.length + 1;
-          pushed = (state.pushed + 1) land max_int };
+          pushed = (state.pushed + 1) land 0x3fff_ffff };
       Ok ()
     end
 

@@ -59,12 +59,9 @@ pub fn sources(major: u32) -> Result<BTreeMap<&'static str, String>> {
             text = with_state_kept(&text);
         }
         text = without_externals(&text, is_interface);
-        text += match name {
-            "riot_loop.ml" => include_str!("../../host-lib/loop_ending.ml"),
-            // The library masks with `max_int`, which is wider here.
-            "riot_rng.ml" => "let bits () = bits () land 0x3fff_ffff\n",
-            _ => "",
-        };
+        if name == "riot_loop.ml" {
+            text += include_str!("../../host-lib/loop_ending.ml");
+        }
         files.insert(name, text);
     }
     Ok(files)
